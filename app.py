@@ -1,0 +1,27 @@
+"""The dashboard. Start it with `spatialfair`, or with `streamlit run app.py`."""
+
+import streamlit as st
+
+from spatialfair_core.ui import server, sidebar
+
+PAGES = {
+    "data": "Data",
+    "partitionings": "Partitionings",
+    "train": "Train",
+    "runs": "Runs",
+}
+
+
+def shell() -> None:
+    st.set_page_config(
+        page_title="SpatialFair", page_icon=server.ICON, layout="wide", initial_sidebar_state=210
+    )
+    page = st.navigation(
+        [st.Page(f"pages/{name}.py", title=title) for name, title in PAGES.items()]
+    )
+    sidebar.run_with_sidebar(page)
+
+
+app = st.App(
+    shell, routes=server.routes(), middleware=server.middleware(), lifespan=server.lifespan
+)

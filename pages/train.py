@@ -1,0 +1,63 @@
+"""Train: can the model be made fairer, or less fair?"""
+
+import streamlit as st
+
+from spatialfair_core.runs.findings import live_headline
+from spatialfair_core.ui import session
+from spatialfair_core.ui.job_controls import job_controls, poll_interval, show_failure
+from spatialfair_core.ui.run_board import run_board
+from spatialfair_core.ui.run_results import run_details, run_finding
+from spatialfair_core.ui.train_form import train_form
+
+workspace, scene, shelf = session.workspace(), session.scene(), session.shelf()
+job = session.job("Train")
+polling = bool(job and job.active)
+
+
+def setup() -> None:
+    if request := train_form(scene, shelf):
+        work = request.work(scene, workspace.new_run_folder(workspace.scene_key))
+        session.start_job("Train", work, about=workspace.scene_key)
+        st.rerun()
+
+
+@st.fragment(run_every=poll_interval(job))
+@session.showing_errors()
+def page() -> None:
+    if polling and job and not job.active:
+        st.rerun()  # only a full run can stop the polling
+    summary, controls, board, details = (st.container() for _ in range(4))
+    if polling and job:
+        replay = job.progress.replay
+        with summary:
+            session.finding(live_headline(replay))
+        with controls:
+            job_controls(job)
+        if replay and job.about == workspace.scene_key:
+            with board:
+                run_board(replay, scene.labels, shelf.partitionings(), None)
+        elif replay:
+            board.info("This run is on another scene. Choose that scene in the sidebar to watch.")
+        return
+
+    run = workspace.newest_run(workspace.scene_key)
+    with summary:
+        show_failure(job)
+        if run:
+            run_finding(run)
+        else:
+            session.finding(
+                f"Press Start to train an ordinary model on {scene.name}, see where it does "
+                "badly, and watch it become fairer."
+            )
+    with controls:
+        setup()
+    if run:
+        with board:
+            run_board(run.replay, run.labels, workspace.partitionings_for(run), run.folder.name)
+        with details:
+            run_details(run)
+
+
+st.title("Train")
+page()

@@ -1,0 +1,1 @@
+"""Counts, and every score that is computed from them."""

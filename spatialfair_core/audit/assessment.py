@@ -1,0 +1,118 @@
+"""The scores of one model on one set of pixels, as plain data."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from spatialfair_core.audit.counts import TRUE
+from spatialfair_core.audit.fairness import Yardstick
+from spatialfair_core.audit.scores import Score
+from spatialfair_core.partitionings.atoms import WHOLE
+from spatialfair_core.partitionings.partitioning import Partitioning
+
+
+@dataclass(frozen=True)
+class PartitionScore:
+    """`score` is None for a partition that is left out."""
+
+    name: str
+    pixels: int
+    score: float | None
+
+
+@dataclass(frozen=True)
+class PartitioningScores:
+    """The figures are None where no partition is eligible."""
+
+    name: str
+    overall: float | None
+    m_fair: float | None
+    shortfall: float | None
+    partitions: tuple[PartitionScore, ...]
+
+    @property
+    def scores(self) -> np.ndarray:
+        """One for each partition, NaN where it is left out."""
+        return np.array([each.score for each in self.partitions], float)
+
+
+@dataclass(frozen=True)
+class WorstPartition:
+    partitioning: str
+    name: str
+    score: float
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Headline figures. `m_fair` (M_fair) and `shortfall` are means over the partitionings."""
+
+    pixels: int
+    overall: float | None
+    m_fair: float | None
+    shortfall: float | None
+    worst: WorstPartition | None
+
+
+@dataclass(frozen=True)
+class Assessment(Summary):
+    partitionings: tuple[PartitioningScores, ...]
+
+    def __getitem__(self, name: str) -> PartitioningScores:
+        return {each.name: each for each in self.partitionings}[name]
+
+    @property
+    def summary(self) -> Summary:
+        return Summary(self.pixels, self.overall, self.m_fair, self.shortfall, self.worst)
+
+
+def assess(
+    score: Score,
+    partitionings: Sequence[Partitioning],
+    counts: np.ndarray,
+    base_counts: np.ndarray | None = None,
+) -> Assessment:
+    """Score counts. The shortfall is from the model behind `base_counts`, by default this one."""
+    yardstick = Yardstick.fit(score, partitionings, counts)
+    overall = yardstick.overall(counts)
+    base_overall = overall if base_counts is None else yardstick.overall(base_counts)
+    m_fair, shortfall = yardstick.m_fair(counts), yardstick.shortfall(counts, base_overall)
+    scores = np.where(yardstick.weights > 0, score(counts), np.nan)
+    pixels = counts[:, TRUE].sum(axis=1).astype(int)
+
+    rows = zip(pixels.tolist(), scores.tolist(), strict=True)
+    details = [
+        PartitioningScores(
+            each.name,
+            overall=_figure(overall[index], scorable),
+            m_fair=_figure(m_fair[index], scorable),
+            shortfall=_figure(shortfall[index], scorable),
+            partitions=tuple(
+                PartitionScore(name, n, _figure(value, not math.isnan(value)))
+                for name, (n, value) in zip(each.partition_names, rows, strict=False)
+            ),
+        )
+        for index, (each, scorable) in enumerate(
+            zip(partitionings, yardstick.scorable, strict=True)
+        )
+    ]
+    scored = [
+        WorstPartition(each.name, partition.name, partition.score)
+        for each in details
+        for partition in each.partitions
+        if partition.score is not None
+    ]
+    return Assessment(
+        pixels=int(pixels[WHOLE]),
+        overall=_figure(yardstick.whole(counts), score.defined(counts[WHOLE]).item()),
+        m_fair=_figure(yardstick.combined(m_fair), bool(scored)),
+        shortfall=_figure(yardstick.combined(shortfall), bool(scored)),
+        worst=min(scored, key=lambda partition: partition.score, default=None),
+        partitionings=tuple(details),
+    )
+
+
+def _figure(value: float, defined: bool) -> float | None:
+    return float(value) if defined else None

@@ -1,0 +1,70 @@
+"""How good a map is, from its counts.
+
+The formulas use only operators that NumPy arrays and torch tensors share, so the scores that are
+reported are the ones that the trainer differentiates.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Literal, Self, TypeAlias
+
+import numpy as np
+
+from spatialfair_core.audit.counts import HITS, PREDICTED, TRUE
+from spatialfair_core.errors import InputError
+from spatialfair_core.scenes.legend import Legend
+
+Array: TypeAlias = Any  # a NumPy array or a torch tensor
+ScoreKind = Literal["f1", "macro", "accuracy", "class"]
+
+_TITLES: dict[ScoreKind, str] = {"f1": "F1", "macro": "macro F1", "accuracy": "accuracy"}
+
+
+@dataclass(frozen=True)
+class Score:
+    """A score from 0 (worst) to 1, of (..., 3, classes) counts.
+
+    With F1ₖ = 2·hitsₖ / (trueₖ + predictedₖ):
+
+    - f1: the mean of F1ₖ, weighted by each class's true pixels;
+    - macro: the plain mean of F1ₖ over the classes that are true or predicted somewhere;
+    - accuracy: the share of pixels that are right;
+    - class: F1ₖ of the class at `position`.
+    """
+
+    kind: ScoreKind = "f1"
+    title: str = "F1"
+    position: int = 0
+
+    @classmethod
+    def parse(cls, text: str, legend: Legend) -> Self:
+        """Read `f1`, `macro`, `accuracy` or `class:NAME`, where NAME may be a class's value."""
+        word, _, name = text.partition(":")
+        word = word.strip().lower()
+        if word == "class" and name:
+            position = legend.find(name)
+            return cls("class", f"F1 of {legend[position].name}", position)
+        for kind, title in _TITLES.items():
+            if word == kind and not name:
+                return cls(kind, title)
+        raise InputError(f"'{text}' is not a score. Use f1, macro, accuracy or class:NAME.")
+
+    def __call__(self, counts: Array) -> Array:
+        """The score, or 0 where it is not `defined`, which keeps gradients finite."""
+        hits, true, predicted = (counts[..., layer, :] for layer in (HITS, TRUE, PREDICTED))
+        if self.kind == "accuracy":
+            return ratio(hits.sum(-1), true.sum(-1))
+        f1 = ratio(2 * hits, true + predicted)
+        if self.kind == "class":
+            return f1[..., self.position]
+        weights = true if self.kind == "f1" else true + predicted > 0
+        return ratio((f1 * weights).sum(-1), weights.sum(-1))
+
+    def defined(self, counts: np.ndarray) -> np.ndarray:
+        """Where there is something to score. It depends on the labels, never on the model."""
+        true = counts[..., TRUE, :]
+        return (true[..., self.position] if self.kind == "class" else true.sum(-1)) > 0
+
+
+def ratio(numerator: Array, denominator: Array) -> Array:
+    """A quotient that is 0 where both are 0."""
+    return numerator / (denominator + (denominator == 0))

@@ -1,0 +1,23 @@
+"""The named options of settings, in a module light enough for `spatialfair --help`."""
+
+from typing import Literal
+
+SplitKind = Literal["random", "blocks"]
+GoalName = Literal["none", "fair", "level", "bias", "hide"]
+MethodName = Literal["steer", "paper", "reg", "adl", "uniform"]
+ModelName = Literal["dnn", "lstm"]
+
+GOAL_TITLES: dict[GoalName, str] = {
+    "fair": "Lift the worst served",
+    "level": "Level, even downward",
+    "bias": "Add bias (demonstration)",
+    "hide": "Hide bias (demonstration)",
+    "none": "Base model only",
+}
+METHOD_TITLES: dict[MethodName, str] = {
+    "steer": "Steering",
+    "paper": "The paper's algorithm",
+    "reg": "REG: a penalty",
+    "adl": "ADL: an adversary",
+    "uniform": "Control: more training",
+}

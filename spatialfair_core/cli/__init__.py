@@ -1,0 +1,21 @@
+"""The command line. Commands import the library when they run, so that `--help` is quick."""
+
+import sys
+
+import typer
+
+from spatialfair_core.cli import dashboard, training
+from spatialfair_core.errors import InputError
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+app.callback(invoke_without_command=True)(dashboard.serve)
+app.command()(training.train)
+
+
+def main() -> None:
+    """Exit with 0 on success, and with 2 on bad input."""
+    try:
+        app()
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

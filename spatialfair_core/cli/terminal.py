@@ -1,0 +1,54 @@
+"""Progress on standard error, and a Ctrl-C that keeps the work so far."""
+
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from spatialfair_core.runs.progress import OnProgress, Progress
+
+INTERRUPTED = 130
+
+
+@contextmanager
+def progress_bar() -> Iterator["OnProgress"]:
+    """A bar on a terminal; in a log, one line for each stage."""
+    from rich import progress
+    from rich.console import Console
+
+    console = Console(stderr=True, markup=False, highlight=False)
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TimeRemainingColumn(),
+    )
+    with progress.Progress(*columns, console=console, disable=not console.is_terminal) as bar:
+        task = bar.add_task("", total=1)
+
+        def show(update: "Progress") -> None:
+            if not console.is_terminal and update.stage != bar.tasks[0].description:
+                console.print(f"{update.share:4.0%} {update.stage}", soft_wrap=True)
+            bar.update(task, completed=update.share, description=update.stage)
+
+        yield show
+
+
+@contextmanager
+def stop_on_interrupt() -> Iterator[threading.Event]:
+    """The first Ctrl-C sets the event, and a second one interrupts as usual."""
+    stop = threading.Event()
+
+    def on_interrupt(*_: object) -> None:
+        stop.set()
+        signal.signal(signal.SIGINT, usual)
+
+    usual = signal.signal(signal.SIGINT, on_interrupt)
+    try:
+        yield stop
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    if stop.is_set():
+        raise SystemExit(INTERRUPTED)

@@ -1,0 +1,1 @@
+"""Map images, colour scales and Plotly figures. Nothing here imports Streamlit."""

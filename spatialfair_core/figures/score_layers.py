@@ -1,0 +1,70 @@
+"""How each partition is drawn on a map: its colour, its label and its tooltip."""
+
+import json
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+
+from spatialfair_core.audit.assessment import PartitioningScores
+from spatialfair_core.figures.scales import Scale
+from spatialfair_core.partitionings.partitioning import Partitioning
+from spatialfair_core.runs.findings import points
+from spatialfair_core.scenes.canvas import Canvas
+from spatialfair_core.scenes.legend import default_colour
+
+
+@dataclass(frozen=True)
+class Shading:
+    """One entry for each partition, all plain text. A fill of None is a partition left out."""
+
+    fills: list[str | None]
+    labels: list[str]
+    tips: list[str]
+    opacity: float = 1
+
+
+def by_score(scores: PartitioningScores, title: str, scale: Scale) -> Shading:
+    tips = [
+        f"{each.name}\nLeft out: too few pixels to score ({each.pixels:,})"
+        if each.score is None
+        else f"{each.name}\n{title}: {points(each.score)} "
+        f"({points(each.score - (scores.overall or 0), signed=True)} from overall)\n"
+        f"{each.pixels:,} pixels"
+        for each in scores.partitions
+    ]
+    labels = ["" if each.score is None else f"{100 * each.score:.0f}" for each in scores.partitions]
+    return Shading(scale.colours(scores.scores), labels, tips)
+
+
+def by_change(
+    before: PartitioningScores, after: PartitioningScores, title: str, scale: Scale
+) -> Shading:
+    change = after.scores - before.scores
+    labels = ["" if np.isnan(value) else points(value, signed=True) for value in change]
+    tips = [
+        f"{old.name}\n{title}: {points(old.score)} → {points(new.score)}\n{old.pixels:,} pixels"
+        for old, new in zip(before.partitions, after.partitions, strict=True)
+    ]
+    return Shading(scale.colours(change), labels, tips)
+
+
+def by_name(partitioning: Partitioning, pixels: np.ndarray) -> Shading:
+    """Tints that only tell the partitions apart."""
+    names = partitioning.partition_names
+    fills = [default_colour(index) if count else None for index, count in enumerate(pixels)]
+    tips = [f"{name}\n{count:,} labelled pixels" for name, count in zip(names, pixels, strict=True)]
+    return Shading(fills, list(names), tips, opacity=0.35)
+
+
+def outlines(partitioning: Partitioning) -> bytes:
+    """GeoJSON in map coordinates, with a point in each partition for its label."""
+    canvas = Canvas(partitioning.frame)
+    shapes = shapely.simplify(partitioning.shapes(), max(partitioning.frame.shape) / 5000)
+    anchors = shapely.get_coordinates(canvas.to_map(shapely.point_on_surface(shapes)))
+    placed = shapely.transform(canvas.to_map(shapes), lambda points: points.round(6))
+    features = (
+        f'{{"type":"Feature","geometry":{geometry},"properties":{{"anchor":{json.dumps(anchor)}}}}}'
+        for geometry, anchor in zip(shapely.to_geojson(placed), anchors.tolist(), strict=True)
+    )
+    return f'{{"type":"FeatureCollection","features":[{",".join(features)}]}}'.encode()

@@ -1,0 +1,1 @@
+"""Grids, borders and drawings as zone numbers, and the atoms that they share."""

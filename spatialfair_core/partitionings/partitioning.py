@@ -1,0 +1,48 @@
+"""What every partitioning can do."""
+
+from collections.abc import Iterable
+from typing import Any, Protocol
+
+import numpy as np
+
+from spatialfair_core.scenes.frame import Frame
+
+OUTSIDE = -1
+MAX_PARTITIONS = 20_000
+
+
+class Partitioning(Protocol):
+    """Splits a study area on `frame` into named partitions that do not overlap."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def frame(self) -> Frame: ...
+
+    @property
+    def partition_names(self) -> tuple[str, ...]: ...
+
+    def zones(self, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
+        """Each pixel's position in `partition_names`, or OUTSIDE. `rows` and `cols` broadcast."""
+        ...
+
+    def shapes(self) -> np.ndarray:
+        """One shapely geometry for each partition, in pixel space."""
+        ...
+
+    def record(self) -> dict[str, Any]:
+        """The JSON form that `specs.from_record` reads back."""
+        ...
+
+
+def distinct_names(names: Iterable[str]) -> list[str]:
+    """Number the repeats: a, a (2), a (3)."""
+    taken: dict[str, None] = {}
+    for name in names:
+        candidate, repeat = name, 1
+        while candidate in taken:
+            repeat += 1
+            candidate = f"{name} ({repeat})"
+        taken[candidate] = None
+    return list(taken)

@@ -1,0 +1,168 @@
+"""From a scene to a saved run. The dashboard, the command line and the API all come here."""
+
+import threading
+import time
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+
+from spatialfair_core.audit.counts import count_maps
+from spatialfair_core.errors import InputError
+from spatialfair_core.partitionings.specs import Spec
+from spatialfair_core.runs import run as files
+from spatialfair_core.runs.progress import OnProgress, Progress, ignore_progress
+from spatialfair_core.runs.run import BeforeAfter, Run, RunRecord, SceneRecord, Scores
+from spatialfair_core.runs.storage import encode_document, staged
+from spatialfair_core.runs.tables import partition_rows, to_csv
+from spatialfair_core.scenes.class_maps import ClassMap
+from spatialfair_core.scenes.rasters import create_geotiff
+from spatialfair_core.scenes.scene import Scene, StrPath
+from spatialfair_core.scenes.split import TEST
+from spatialfair_core.training.loop import Trainer
+from spatialfair_core.training.networks import Network
+from spatialfair_core.training.plan import Plan
+from spatialfair_core.training.prediction import predict, single_threaded
+from spatialfair_core.training.settings import Settings
+from spatialfair_core.training.weights import encode_model
+
+DEMONSTRATION = "Demonstration: this model was made unfair on purpose. Do not use it for decisions."
+
+_TRAINING_SHARE = 0.93
+_STAGES = {
+    "fair": "Lifting the poorly served partitions",
+    "level": "Levelling the partitions",
+    "bias": "Adding bias",
+    "hide": "Hiding bias",
+}
+
+
+def train(
+    scene: Scene,
+    out: StrPath,
+    settings: Settings = Settings(),  # noqa: B008 - frozen
+    *,
+    protect: Spec | Iterable[Spec] | None = None,
+    target: Spec | None = None,
+    network: Network | None = None,
+    base: Network | None = None,
+    overwrite: bool = False,
+    on_progress: OnProgress = ignore_progress,
+    stop: threading.Event | None = None,
+) -> Run:
+    """Train a base model, move it towards the goal, and save the run in the folder `out`.
+
+    `protect` and `target` are grids such as "4x4" or "upto:5x5", files of borders, or
+    partitionings. `network` is your own untrained module, and `base` your own trained one: both
+    map (pixels, bands) to (pixels, classes) logits, and are copied. Setting `stop` ends the
+    training early, and the best model so far is saved.
+    """
+    started, folder = time.monotonic(), Path(out).expanduser()
+    plan = Plan.resolve(scene.frame, scene.legend, settings, protect, target)
+    _check_destination(folder, scene, overwrite)
+    on_progress(Progress(0, "Reading the pixels"))
+    with single_threaded():
+        trainer = Trainer(scene, plan, network=network, base=base)
+        with staged(folder, last=files.RECORD) as stage:
+            stopped = _drain(trainer, on_progress, stop or threading.Event())
+            maps = _predict(trainer, scene, on_progress)
+            scores = _score(plan, files.only_role(scene.labels, trainer.split.roles, TEST), maps)
+            record = RunRecord(
+                version=version("spatialfair"),
+                created=datetime.now(UTC),
+                seconds=round(time.monotonic() - started, 1),
+                stopped=stopped,
+                notice=DEMONSTRATION if settings.attacks else None,
+                scene=_describe(scene),
+                settings=settings,
+                block_size=trainer.split.block_size,
+                history=trainer.replay.history,
+                base=trainer.replay.base,
+                kept=trainer.replay.kept,
+                scores=scores,
+            )
+            _write(stage, record, trainer, scene.labels, maps)
+    on_progress(Progress(1, "Saved", trainer.replay))
+    return Run(folder, record)
+
+
+def _check_destination(folder: Path, scene: Scene, overwrite: bool) -> None:
+    existing = [folder / name for name in files.RUN_FILES if (folder / name).exists()]
+    for path in existing:
+        if any(path.samefile(source) for source in (*scene.imagery.paths, scene.labels_path)):
+            raise InputError(f"The run would replace its own input {path}. Choose another folder.")
+    if existing and not overwrite:
+        raise InputError(
+            f"{folder} already holds {existing[0].name}. Choose another folder, or replace its "
+            "files with --overwrite (overwrite=True in Python)."
+        )
+
+
+def _drain(trainer: Trainer, on_progress: OnProgress, stop: threading.Event) -> bool:
+    """Train until the end or until `stop`. Returns whether it was cut short."""
+    for replay in trainer:
+        moment = replay.snapshots[-1].moment
+        in_base = moment.phase == "base"
+        stage = "Training the base model" if in_base else _STAGES[replay.plan.settings.goal]
+        on_progress(Progress(_TRAINING_SHARE * moment.progress, stage, replay))
+        if stop.is_set():
+            return True
+    return False
+
+
+def _predict(trainer: Trainer, scene: Scene, on_progress: OnProgress) -> list[ClassMap]:
+    def report(share: float) -> None:
+        done = _TRAINING_SHARE + 0.05 * share
+        on_progress(Progress(done, "Mapping the whole scene", trainer.replay))
+
+    report(0)
+    models = [trainer.base] if trainer.model is trainer.base else [trainer.base, trainer.model]
+    maps = predict(models, scene.imagery, scene.legend, report)
+    return [maps[0], maps[-1]]
+
+
+def _score(plan: Plan, test_labels: ClassMap, maps: list[ClassMap]) -> Scores:
+    base, model = count_maps(plan.partitionings, test_labels, maps)
+    (before, target_before), (after, target_after) = (
+        plan.assess(base, base),
+        plan.assess(model, base),
+    )
+    target = BeforeAfter(target_before, target_after) if target_before and target_after else None
+    return Scores(BeforeAfter(before, after), target)
+
+
+def _describe(scene: Scene) -> SceneRecord:
+    images = tuple(path.name for path in scene.imagery.paths)
+    bands = scene.imagery.band_names
+    return SceneRecord(
+        scene.name, images, scene.labels_path.name, scene.ignore, bands, scene.legend
+    )
+
+
+def _write(
+    stage: Path, record: RunRecord, trainer: Trainer, labels: ClassMap, maps: list[ClassMap]
+) -> None:
+    plan, classes = trainer.replay.plan, len(labels.legend)
+    labels.write(stage / files.LABELS)
+    maps[0].write(stage / files.BASE_MAP)
+    maps[1].write(stage / files.PREDICTION, record.notice)
+    with create_geotiff(stage / files.SPLIT, labels.frame, dtype="uint8") as split:
+        split.write(trainer.split.roles, 1)
+
+    rows = partition_rows(record.scores.protected)
+    if record.scores.target:
+        rows = [
+            {**row, "notice": record.notice} for row in rows + partition_rows(record.scores.target)
+        ]
+    stored = files.StoredPartitionings(
+        [each.record() for each in plan.protected], plan.target.record() if plan.target else None
+    )
+    for name, content in {
+        files.BASE_WEIGHTS: encode_model(trainer.base, classes),
+        files.WEIGHTS: encode_model(trainer.model, classes, record.notice),
+        files.SCORES: to_csv(rows),
+        files.REPLAY: files.encode_replay(trainer.replay),
+        files.PARTITIONINGS: encode_document(stored),
+        files.RECORD: encode_document(record),
+    }.items():
+        (stage / name).write_bytes(content)

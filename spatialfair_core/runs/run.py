@@ -1,0 +1,178 @@
+"""A finished run: a folder of files from which every score can be recomputed."""
+
+import io
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from spatialfair_core.audit.assessment import Assessment, assess
+from spatialfair_core.audit.counts import count_maps
+from spatialfair_core.errors import InputError
+from spatialfair_core.partitionings.specs import Spec, from_record, resolve_specs
+from spatialfair_core.runs.storage import read_document
+from spatialfair_core.scenes.class_maps import MASKED, ClassMap, read_class_map
+from spatialfair_core.scenes.frame import Frame
+from spatialfair_core.scenes.legend import Legend
+from spatialfair_core.scenes.rasters import open_raster
+from spatialfair_core.scenes.scene import StrPath
+from spatialfair_core.scenes.split import TEST
+from spatialfair_core.training.plan import Plan
+from spatialfair_core.training.replay import Moment, Replay, Snapshot
+from spatialfair_core.training.settings import Settings
+
+RECORD = "run.json"
+PARTITIONINGS = "partitionings.json"
+SCORES = "scores.csv"
+REPLAY = "replay.npz"
+LABELS, SPLIT, BASE_MAP, PREDICTION = "labels.tif", "split.tif", "base.tif", "prediction.tif"
+BASE_WEIGHTS, WEIGHTS = "base.safetensors", "model.safetensors"
+RUN_FILES = (
+    *(RECORD, PARTITIONINGS, SCORES, REPLAY),
+    *(LABELS, SPLIT, BASE_MAP, PREDICTION, BASE_WEIGHTS, WEIGHTS),
+)
+
+
+@dataclass(frozen=True)
+class BeforeAfter:
+    """The base model and the run's model, on the same pixels."""
+
+    base: Assessment
+    model: Assessment
+
+
+@dataclass(frozen=True)
+class Scores:
+    """On test pixels: over the protected partitionings, and on an attack's target."""
+
+    protected: BeforeAfter
+    target: BeforeAfter | None
+
+
+@dataclass(frozen=True)
+class SceneRecord:
+    name: str
+    images: tuple[str, ...]
+    labels: str
+    ignore: tuple[int, ...]
+    bands: tuple[str, ...]
+    legend: Legend
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    """The content of run.json. `base` and `kept` are positions in `history`."""
+
+    version: str
+    created: datetime
+    seconds: float
+    stopped: bool
+    notice: str | None
+    scene: SceneRecord
+    settings: Settings
+    block_size: int
+    history: tuple[Moment, ...]
+    base: int
+    kept: int
+    scores: Scores
+
+
+@dataclass(frozen=True)
+class StoredPartitionings:
+    protected: list[dict[str, Any]]
+    target: dict[str, Any] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """A saved run. Its rasters are read when they are first needed."""
+
+    folder: Path
+    record: RunRecord
+
+    @property
+    def scores(self) -> BeforeAfter:
+        """Both models on test pixels, over the protected partitionings."""
+        return self.record.scores.protected
+
+    @cached_property
+    def frame(self) -> Frame:
+        with open_raster(self.folder / LABELS) as dataset:
+            return Frame.of(dataset)
+
+    @cached_property
+    def plan(self) -> Plan:
+        stored = read_document(self.folder / PARTITIONINGS, StoredPartitionings)
+        protected = [from_record(record, self.frame) for record in stored.protected]
+        target = from_record(stored.target, self.frame) if stored.target else None
+        legend, settings = self.record.scene.legend, self.record.settings
+        return Plan.resolve(self.frame, legend, settings, protected, target)
+
+    @cached_property
+    def replay(self) -> Replay:
+        record = self.record
+        try:
+            with np.load(self.folder / REPLAY, allow_pickle=False) as stored:
+                pixels = stored["rows"], stored["cols"], stored["classes"]
+                predicted = np.bitwise_xor.accumulate(stored["changes"])
+        except Exception as error:  # zipfile, zlib and NumPy each have their own
+            raise InputError(f"{self.folder / REPLAY} is missing or damaged.") from error
+        snapshots = tuple(map(Snapshot, record.history, predicted))
+        return Replay(self.plan, record.scene.legend, *pixels, snapshots, record.base, record.kept)
+
+    @cached_property
+    def labels(self) -> ClassMap:
+        return self._read(LABELS)
+
+    @cached_property
+    def base_map(self) -> ClassMap:
+        return self._read(BASE_MAP)
+
+    @cached_property
+    def prediction(self) -> ClassMap:
+        return self._read(PREDICTION)
+
+    @cached_property
+    def test_labels(self) -> ClassMap:
+        return self.labels_of(TEST)
+
+    def labels_of(self, role: int) -> ClassMap:
+        """The labels, masked outside one part of the split."""
+        with open_raster(self.folder / SPLIT) as split:
+            return only_role(self.labels, split.read(1), role)
+
+    def assess(self, partitionings: Spec | Iterable[Spec]) -> BeforeAfter:
+        """Score both models on test pixels, over any partitionings."""
+        found = resolve_specs(partitionings, self.frame)
+        base, model = count_maps(found, self.test_labels, [self.base_map, self.prediction])
+        score = self.plan.score
+        return BeforeAfter(assess(score, found, base), assess(score, found, model, base))
+
+    def _read(self, name: str) -> ClassMap:
+        return read_class_map(self.folder / name).with_legend(self.record.scene.legend)
+
+
+def open_run(folder: StrPath) -> Run:
+    """Open the folder that `train` wrote."""
+    path = Path(folder).expanduser()
+    if not (path / RECORD).is_file():
+        raise InputError(f"{path} holds no finished run: it has no {RECORD}. Check the path.")
+    return Run(path, read_document(path / RECORD, RunRecord))
+
+
+def only_role(labels: ClassMap, roles: np.ndarray, role: int) -> ClassMap:
+    return replace(labels, classes=np.where(roles == role, labels.classes, MASKED))
+
+
+def encode_replay(replay: Replay) -> bytes:
+    """Each snapshot is stored as its XOR with the one before, which is mostly zeros."""
+    predicted: Sequence[np.ndarray] = [snapshot.predicted for snapshot in replay.snapshots]
+    changes = np.stack([predicted[0], *map(np.bitwise_xor, predicted, predicted[1:])])
+    rows, cols = replay.rows.astype(np.int32), replay.cols.astype(np.int32)
+    buffer = io.BytesIO()
+    np.savez_compressed(buffer, rows=rows, cols=cols, classes=replay.classes, changes=changes)
+    return buffer.getvalue()

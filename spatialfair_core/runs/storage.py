@@ -1,0 +1,90 @@
+"""Versioned JSON documents, and writes that happen whole or not at all."""
+
+import functools
+import json
+import os
+import secrets
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter
+
+from spatialfair_core.errors import InputError
+
+FORMAT = 1
+STAGING_PREFIX = ".staging-"
+
+Document = TypeVar("Document")
+
+_adapter: Callable[[Any], TypeAdapter[Any]] = functools.cache(TypeAdapter)
+
+
+def new_key() -> str:
+    """A folder or file name that is unique, and sorts by time."""
+    return f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{secrets.token_hex(2)}"
+
+
+@contextmanager
+def staged(folder: Path, last: str | None = None) -> Iterator[Path]:
+    """A scratch folder whose files move into `folder` if the block succeeds.
+
+    The file named `last` marks the set as complete, so it is removed first and arrives last.
+    """
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        stage = Path(tempfile.mkdtemp(prefix=STAGING_PREFIX, dir=folder))
+    except OSError as error:
+        raise _cannot_write(folder, error) from error
+    try:
+        yield stage
+        files = sorted(stage.iterdir(), key=lambda path: path.name == last)
+        for path in files:
+            with path.open("rb+") as written:
+                os.fsync(written.fileno())
+        if last:
+            (folder / last).unlink(missing_ok=True)
+        for path in files:
+            path.replace(folder / path.name)
+    except OSError as error:
+        raise _cannot_write(folder, error) from error
+    finally:
+        shutil.rmtree(stage, ignore_errors=True)
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    with staged(path.parent) as stage:
+        (stage / path.name).write_bytes(content)
+
+
+def encode_document(document: Any) -> bytes:
+    """A dataclass as JSON that starts with the format version."""
+    fields = _adapter(type(document)).dump_python(document, mode="json")
+    return json.dumps({"format": FORMAT, **fields}, ensure_ascii=False).encode()
+
+
+def write_document(path: Path, document: Any) -> None:
+    write_bytes(path, encode_document(document))
+
+
+def read_document(path: Path, kind: type[Document]) -> Document:
+    try:
+        fields = json.loads(path.read_bytes())
+        if (version := fields.pop("format")) <= FORMAT:
+            return _adapter(kind).validate_python(fields)
+    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+        raise InputError(f"{path} is missing or damaged. Restore it from a copy.") from error
+    raise InputError(
+        f"{path} is in format {version}, from a newer SpatialFair. Upgrade to open it."
+    )
+
+
+def _cannot_write(folder: Path, error: OSError) -> InputError:
+    return InputError(
+        f"Cannot write to {folder}: {error.strerror or error}. Free some space or choose another "
+        "folder."
+    )

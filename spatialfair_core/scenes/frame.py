@@ -1,0 +1,103 @@
+"""The pixel grid that a scene lives on, and its place on Earth.
+
+Geometry inside the library is in pixel space: x is the column and y the row, counted from the
+outer corner of the first pixel.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pyproj
+import shapely
+from affine import Affine
+from rasterio.crs import CRS
+
+LONLAT = "OGC:CRS84"
+STRIP_VALUES = 2**24
+TILE_SIZE = 256
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A raster's size, transform and CRS. With no CRS it is a plain pixel map."""
+
+    height: int
+    width: int
+    transform: Affine = Affine.identity()  # noqa: RUF009 - immutable
+    crs: CRS | None = None
+
+    @classmethod
+    def of(cls, dataset: Any) -> Self:
+        return cls(dataset.height, dataset.width, dataset.transform, dataset.crs or None)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.height, self.width
+
+    @property
+    def outline(self) -> shapely.Polygon:
+        return shapely.box(0, 0, self.width, self.height)
+
+    @property
+    def on_earth(self) -> bool:
+        """False with no CRS, and for a local CRS that has no longitude and latitude."""
+        return self.crs is not None and (self.crs.is_geographic or self.crs.is_projected)
+
+    @property
+    def crs_name(self) -> str:
+        return pyproj.CRS(self.crs).name if self.crs else "no CRS"
+
+    def strips(self, bands: int = 1) -> Iterator[slice]:
+        """Row ranges that cover the frame, each small enough to hold `bands` layers of it."""
+        rows = max(1, STRIP_VALUES // (self.width * max(bands, 8)))
+        rows = rows - rows % TILE_SIZE or rows
+        for start in range(0, self.height, rows):
+            yield slice(start, min(start + rows, self.height))
+
+    def to_world(self, pixels: np.ndarray) -> np.ndarray:
+        """(n, 2) points to longitude and latitude or, off Earth, to the raster's coordinates.
+
+        Longitudes stay continuous across the antimeridian, so they may pass ±180.
+        """
+        x, y = _apply(self.transform, pixels[:, 0], pixels[:, 1])
+        if self.on_earth:
+            x, y = self._to_lonlat.transform(x, y)
+            x = _unwrap(x, self.central_longitude)
+        return np.column_stack([x, y])
+
+    def from_world(self, points: np.ndarray, crs: str = LONLAT) -> np.ndarray:
+        """The inverse of `to_world`, from any CRS. A point with no place in ours is infinite."""
+        x, y = points[:, 0], points[:, 1]
+        if self.crs is not None and self.on_earth:
+            if crs == LONLAT:
+                x, y = self._to_lonlat.transform(x, y, direction="INVERSE")
+            else:
+                x, y = pyproj.Transformer.from_crs(crs, self.crs, always_xy=True).transform(x, y)
+            if self.crs.is_geographic:
+                x = _unwrap(x, self._centre[0])
+        with np.errstate(invalid="ignore"):
+            return np.column_stack(_apply(~self.transform, x, y))
+
+    @cached_property
+    def central_longitude(self) -> float:
+        return float(self._to_lonlat.transform(*self._centre)[0])
+
+    @property
+    def _centre(self) -> tuple[float, float]:
+        return self.transform @ (self.width / 2, self.height / 2)
+
+    @cached_property
+    def _to_lonlat(self) -> pyproj.Transformer:
+        return pyproj.Transformer.from_crs(self.crs, LONLAT, always_xy=True)
+
+
+def _apply(transform: Affine, x: Any, y: Any) -> tuple[Any, Any]:
+    return transform @ (x, y)
+
+
+def _unwrap(longitudes: np.ndarray, centre: float) -> np.ndarray:
+    with np.errstate(invalid="ignore"):
+        return longitudes - 360 * np.round((longitudes - centre) / 360)

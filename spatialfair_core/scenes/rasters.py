@@ -1,0 +1,174 @@
+"""Opening rasters safely, and reading them strip by strip on another raster's grid."""
+
+import warnings
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import rasterio
+from rasterio.crs import CRS
+from rasterio.enums import ColorInterp, MaskFlags, Resampling
+from rasterio.errors import NotGeoreferencedWarning, RasterioError
+from rasterio.io import DatasetReader
+from rasterio.vrt import WarpedVRT
+
+from spatialfair_core.errors import InputError
+from spatialfair_core.scenes.frame import TILE_SIZE, Frame
+
+# GDAL goes by content, not by name, and formats such as VRT can read other files and URLs.
+DRIVERS = ["GTiff", "PNG", "JPEG", "JP2OpenJPEG"]
+MAX_PIXELS = 500_000_000
+
+# No sensor measures this much: it is infinity, or a fill value that was never declared.
+_FILL_MAGNITUDE = 1e30
+
+# Lets GDAL resample between two rasters that have transforms but no CRS.
+_SHARED_PLANE = CRS.from_wkt('LOCAL_CS["plane",UNIT["metre",1]]')
+
+# A raster with no CRS is ordinary input here. catch_warnings would not be thread-safe.
+warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
+
+
+@contextmanager
+def open_raster(path: Path) -> Iterator[DatasetReader]:
+    """Open a local raster. Failures, also while it is read, become an `InputError`."""
+    if not path.is_file():
+        raise InputError(f"{path}: there is no such file. Check the path.")
+    try:
+        with rasterio.Env():
+            dataset = DatasetReader(str(path.resolve()), driver=DRIVERS)
+    except RasterioError as error:
+        raise InputError(
+            f"{path.name} is not a raster that can be read. Save it as a GeoTIFF (.tif)."
+        ) from error
+    try:
+        if dataset.height * dataset.width > MAX_PIXELS:
+            raise InputError(
+                f"{path.name} has {dataset.height:,} × {dataset.width:,} pixels, and the "
+                f"limit is {MAX_PIXELS:,} in all. Clip it to the study area."
+            )
+        yield dataset
+    except RasterioError as error:
+        raise InputError(
+            f"{path.name} cannot be read to the end: it is damaged or was cut short. "
+            "Copy or export it again."
+        ) from error
+    finally:
+        dataset.close()
+
+
+def data_bands(dataset: DatasetReader) -> list[int]:
+    """Band numbers without the alpha band, which is a mask and no measurement."""
+    return [
+        band
+        for band, kind in zip(dataset.indexes, dataset.colorinterp, strict=True)
+        if kind != ColorInterp.alpha
+    ]
+
+
+def shares_grid(source: Frame, frame: Frame) -> bool:
+    """Whether pixels correspond one to one. Equal size decides where a raster has no position."""
+    if source.shape != frame.shape:
+        return False
+    if not (_positioned(source) and _positioned(frame)):
+        return True
+    same_crs = source.crs is None or frame.crs is None or source.crs == frame.crs
+    drift = ~frame.transform @ source.transform
+    corners = (np.array([0, frame.width, 0]), np.array([0, 0, frame.height]))
+    return same_crs and bool(np.allclose(drift @ corners, corners, rtol=0, atol=0.01))
+
+
+def read_strips(
+    path: Path, frame: Frame, strips: list[slice], *, categorical: bool = False
+) -> Generator[np.ndarray, None, None]:
+    """Yield (bands, rows, width) floats on `frame`, NaN where the file has no data.
+
+    A finer image is averaged; everything else takes the nearest pixel.
+    """
+    with open_raster(path) as dataset:
+        bands = data_bands(dataset)
+        dtype = "float64" if categorical else "float32"  # class codes must stay exact
+        scales, offsets = (
+            np.array(values, dtype)[np.array(bands) - 1, None, None]
+            for values in (dataset.scales, dataset.offsets)
+        )
+        with _on_frame(dataset, path, frame, dtype, categorical) as aligned:
+            # Warping has already turned every kind of mask into NaN.
+            masked = any(MaskFlags.all_valid not in flags for flags in dataset.mask_flag_enums)
+            needs_mask = masked and aligned is dataset
+            for rows in strips:
+                window = ((rows.start, rows.stop), (0, frame.width))
+                values = aligned.read(bands, window=window, out_dtype=dtype)
+                missing = ~(np.abs(values) < _FILL_MAGNITUDE)
+                if needs_mask:
+                    missing |= aligned.read_masks(bands, window=window) == 0
+                np.copyto(values, np.nan, where=missing)
+                if not categorical and ((scales != 1).any() or offsets.any()):
+                    values = values * scales + offsets
+                yield values
+
+
+@contextmanager
+def create_geotiff(path: Path, frame: Frame, **profile: Any) -> Iterator[Any]:
+    """A tiled, compressed GeoTIFF on `frame`, open for writing."""
+    with rasterio.open(
+        path,
+        "w",
+        driver="GTiff",
+        height=frame.height,
+        width=frame.width,
+        transform=frame.transform,
+        crs=frame.crs,
+        tiled=True,
+        blockxsize=TILE_SIZE,
+        blockysize=TILE_SIZE,
+        compress="deflate",
+        zlevel=1,
+        **{"count": 1, **profile},
+    ) as dataset:
+        yield dataset
+
+
+@contextmanager
+def _on_frame(
+    dataset: DatasetReader, path: Path, frame: Frame, dtype: str, categorical: bool
+) -> Iterator[Any]:
+    source = Frame.of(dataset)
+    if shares_grid(source, frame):
+        yield dataset
+        return
+    comparable = source.on_earth == frame.on_earth and _positioned(source) and _positioned(frame)
+    if not comparable:
+        raise InputError(
+            f"{path.name} ({source.height:,} × {source.width:,} pixels) cannot be aligned with "
+            f"the labels ({frame.height:,} × {frame.width:,}), because one of them has no CRS. "
+            "Give both a CRS, or export both on the same grid."
+        )
+    averaged = not categorical and _pixels_per_frame_pixel(source, frame) > 2
+    with WarpedVRT(
+        dataset,
+        src_crs=source.crs if source.on_earth else _SHARED_PLANE,
+        crs=frame.crs if frame.on_earth else _SHARED_PLANE,
+        transform=frame.transform,
+        height=frame.height,
+        width=frame.width,
+        dtype=dtype,
+        nodata=np.nan,
+        resampling=Resampling.average if averaged else Resampling.nearest,
+        tolerance=0.001,
+    ) as warped:
+        yield warped
+
+
+def _positioned(frame: Frame) -> bool:
+    return frame.crs is not None or not frame.transform.is_identity
+
+
+def _pixels_per_frame_pixel(source: Frame, frame: Frame) -> float:
+    corners = np.array([[0, 0], [1, 0], [0, 1]]) + np.array([frame.width, frame.height]) / 2
+    origin, right, down = source.from_world(frame.to_world(corners))
+    with np.errstate(invalid="ignore"):
+        (a, b), (c, d) = right - origin, down - origin
+        return float(abs(a * d - b * c))

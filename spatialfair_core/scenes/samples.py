@@ -1,0 +1,55 @@
+"""The scenes that ship with SpatialFair."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from spatialfair_core.errors import InputError
+from spatialfair_core.locations import APP_ROOT
+from spatialfair_core.scenes.scene import Scene, load_scene
+
+DEFAULT_SAMPLE = "united-states"
+
+
+@dataclass(frozen=True)
+class Sample:
+    key: str
+    title: str
+    description: str
+
+    @property
+    def folder(self) -> Path:
+        return APP_ROOT / "sample_data" / self.key
+
+    @property
+    def borders(self) -> dict[str, Path]:
+        """Real borders that come with the scene, by name."""
+        return {path.stem.title(): path for path in sorted(self.folder.glob("*.geojson"))}
+
+
+SAMPLES = {
+    sample.key: sample
+    for sample in (
+        Sample(
+            "united-states",
+            "United States",
+            "A teaching scene: land cover in 2019 (MODIS MCD12C1, Friedl and Sulla-Menashe) over "
+            "NASA's Blue Marble, a colour composite from another year.",
+        ),
+        Sample(
+            "raleigh",
+            "Raleigh",
+            "Landsat 7 and land cover near Raleigh, from the GRASS GIS North Carolina data set "
+            "(Neteler and Mitasova, CC BY-SA 3.0).",
+        ),
+    )
+}
+
+
+def load_sample(key: str = DEFAULT_SAMPLE, *, ignore: Collection[int] = ()) -> Scene:
+    """Load a sample scene: "united-states" or "raleigh"."""
+    if key not in SAMPLES:
+        raise InputError(f"There is no sample '{key}'. Choose from: {', '.join(SAMPLES)}.")
+    sample = SAMPLES[key]
+    image, labels = sample.folder / "image.tif", sample.folder / "labels.tif"
+    return load_scene(image, labels, ignore=ignore, name=sample.title)

@@ -1,0 +1,1 @@
+"""Networks, goals, methods, and the one loop that runs them."""

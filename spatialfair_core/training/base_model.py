@@ -1,0 +1,70 @@
+"""The base model: cross-entropy until the validation loss stops falling."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from torch import nn
+
+from spatialfair_core.training.learner import (
+    Learner,
+    batch_size,
+    cross_entropy,
+    log_probabilities,
+    shuffled_batches,
+)
+from spatialfair_core.training.task import Checkpoint, PixelSet
+
+PEAK_RATE = 8e-3
+WEIGHT_DECAY = 0.02
+WARM_UP_STEPS = 60
+MAX_STEPS = 20_000
+COOL_DOWN = 0.5  # of the steps before it
+
+_SMALLEST_GAIN = 0.002  # of the loss
+_WATCHED_PIXELS = 20_000
+
+
+def train_base(
+    start: nn.Module, training: PixelSet, validation: PixelSet, rng: np.random.Generator
+) -> Iterator[Checkpoint]:
+    """Hold the rate while the validation loss falls, then cool it to zero.
+
+    So a small scene stops before it overfits, and a rich one gets the steps that it needs.
+    """
+    learner = Learner(start, memory=50, weight_decay=WEIGHT_DECAY)
+    batches = shuffled_batches(np.arange(len(training)), batch_size(start), rng)
+    classes = torch.from_numpy(training.classes).long()
+    watched = validation.subset(rng.permutation(len(validation))[:_WATCHED_PIXELS])
+    interval = int(np.clip(len(training) // 200, 25, 100))
+    report_interval = interval * max(1, len(validation) // 60_000)
+
+    lowest_loss, lowest_at, cool_from, last_step = np.inf, 0, MAX_STEPS, MAX_STEPS
+    expected, progress = min(20 * interval + len(training) // 60, MAX_STEPS), 0.0
+    for step in range(1, MAX_STEPS + 1):
+        cooling = (last_step - step + 1) / (last_step - cool_from) if step > cool_from else 1
+        batch = next(batches)
+        log_p = log_probabilities(learner.network(training.features.index_select(0, batch)))
+        rate = PEAK_RATE * min(step / WARM_UP_STEPS, 1, cooling)
+        learner.step(cross_entropy(log_p, classes[batch]), rate)
+
+        if step % interval == 0 and step < cool_from:
+            loss = _loss(learner.average, watched)
+            if loss < lowest_loss * (1 - _SMALLEST_GAIN) - 1e-4:
+                lowest_loss, lowest_at = loss, step
+            stalled = step - lowest_at >= max(3 * interval, step // 5)
+            if stalled or (step + interval) * (1 + COOL_DOWN) > MAX_STEPS:
+                cool_from, last_step = step, round(step * (1 + COOL_DOWN))
+        if step % report_interval == 0 or step in (last_step, interval // 4):
+            end = last_step if step >= cool_from else max(expected, 1.2 * step * (1 + COOL_DOWN))
+            progress = max(progress, step / end)
+            yield Checkpoint(learner.average, progress)
+        if step == last_step:
+            return
+
+
+def _loss(network: nn.Module, pixels: PixelSet) -> float:
+    with torch.inference_mode():
+        logits = torch.cat([network(batch) for batch in pixels.features.split(2048)])
+        classes = torch.from_numpy(pixels.classes).long()
+        return cross_entropy(log_probabilities(logits), classes).item()

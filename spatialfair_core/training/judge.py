@@ -1,0 +1,65 @@
+"""The one checkpoint rule, for every method: the best goal among models within α."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from spatialfair_core.audit.counts import count_by_zone
+from spatialfair_core.training.goals import Goal
+from spatialfair_core.training.task import PixelSet, Standing
+
+MARGIN_ERRORS = 1.5
+_JACKKNIFE_GROUPS = 40
+
+
+@dataclass(frozen=True)
+class Verdict:
+    goal: float
+    standing: Standing
+
+    @property
+    def within_alpha(self) -> bool:
+        return self.standing.slack >= 0
+
+    def beats(self, other: "Verdict") -> bool:
+        return self.within_alpha and self.goal < other.goal
+
+
+class Judge:
+    """Measures predictions on validation pixels against the base model's.
+
+    The loss of overall score is an estimate, so α is narrowed by MARGIN_ERRORS of its standard
+    error. That error comes from a jackknife over the units that the split sampled.
+    """
+
+    def __init__(
+        self,
+        pixels: PixelSet,
+        base_predicted: np.ndarray,
+        block_size: int,
+        rng: np.random.Generator,
+    ) -> None:
+        self._pixels, plan = pixels, pixels.plan
+        base = pixels.count(base_predicted)
+        self._goal = Goal.fit(plan, base)
+        across = plan.protected[0].frame.width
+        blocks = pixels.rows // block_size * across + pixels.cols // block_size
+        found, units = np.unique(blocks, return_inverse=True)
+        self._n_groups = min(_JACKKNIFE_GROUPS, len(found))
+        self._groups = rng.permutation(len(found))[units] % self._n_groups
+        self._base_scores = self._scores_without_each_group(base_predicted)
+
+    def __call__(self, predicted: np.ndarray, counts: np.ndarray) -> Verdict:
+        goal = self._goal
+        loss = goal.yardstick.whole(goal.base[0]) - goal.yardstick.whole(counts[0])
+        losses = self._base_scores - self._scores_without_each_group(predicted)
+        standard_error = np.sqrt((self._n_groups - 1) * losses.var())
+        slack = goal.plan.settings.alpha - loss - MARGIN_ERRORS * standard_error
+        return Verdict(float(goal(counts)), Standing(float(slack), float(goal.exposure(counts))))
+
+    def _scores_without_each_group(self, predicted: np.ndarray) -> np.ndarray:
+        pixels = self._pixels
+        by_group = count_by_zone(
+            self._groups, pixels.classes, predicted, self._n_groups, pixels.n_classes
+        )
+        return pixels.plan.score(by_group.sum(axis=0) - by_group)

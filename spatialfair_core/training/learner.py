@@ -1,0 +1,92 @@
+"""A network in training: its optimiser, a running average of its weights, and its batches."""
+
+import copy
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.optim.adamw import adamw
+
+from spatialfair_core.training.networks import relative_cost
+
+BATCH = 512
+
+
+class Learner:
+    """AdamW with the rate given at each step.
+
+    `average` trails the weights over about `memory` steps, and so is steadier than they are.
+    """
+
+    def __init__(self, start: nn.Module, *, memory: float = 1, weight_decay: float = 0) -> None:
+        self.network = copy.deepcopy(start).train()
+        self._average = copy.deepcopy(start).eval()
+        self._memory, self._weight_decay = memory, weight_decay
+        pairs = zip(self.network.parameters(), self._average.parameters(), strict=True)
+        trained = [(weights, mean.detach()) for weights, mean in pairs if weights.requires_grad]
+        self._weights: list[Tensor] = [weights for weights, _ in trained]
+        self._means = [mean for _, mean in trained]
+        self._steps_taken = 0
+        self.reset_optimiser()
+
+    def reset_optimiser(self) -> None:
+        self._momenta = [torch.zeros_like(weights) for weights in self._weights]
+        self._variances = [torch.zeros_like(weights) for weights in self._weights]
+        self._ages = [torch.zeros(()) for _ in self._weights]
+
+    def step(self, loss: Tensor, rate: float) -> None:
+        gradients = torch.autograd.grad(loss, self._weights, materialize_grads=True)
+        self._steps_taken += 1
+        with torch.no_grad():
+            # The functional form: torch.optim's classes take most of a second to import a compiler.
+            adamw(
+                self._weights,
+                [gradient.contiguous() for gradient in gradients],
+                self._momenta,
+                self._variances,
+                [],
+                self._ages,
+                fused=True,
+                amsgrad=False,
+                beta1=0.9,
+                beta2=0.99,
+                lr=rate,
+                weight_decay=self._weight_decay,
+                eps=1e-8,
+                maximize=False,
+            )
+            share = 1 / min(self._memory, 1 + self._steps_taken / 4)
+            torch._foreach_lerp_(self._means, self._weights, share)
+
+    @property
+    def average(self) -> nn.Module:
+        for averaged, live in zip(self._average.buffers(), self.network.buffers(), strict=True):
+            averaged.copy_(live)
+        return self._average
+
+
+def log_probabilities(logits: Tensor) -> Tensor:
+    """(pixels, classes) to (classes, pixels): softmax is many times faster along this axis."""
+    return logits.T.contiguous().log_softmax(0)
+
+
+def cross_entropy(log_p: Tensor, classes: Tensor) -> Tensor:
+    return -log_p.gather(0, classes[None]).mean()
+
+
+def batch_size(network: nn.Module) -> int:
+    return max(128, round(BATCH / relative_cost(network)))
+
+
+def shuffled_batches(pixels: np.ndarray, size: int, rng: np.random.Generator) -> Iterator[Tensor]:
+    """Endless batches of these pixel numbers, in a new order on each pass."""
+    size = min(size, len(pixels))
+    while True:
+        order = torch.from_numpy(rng.permutation(pixels))
+        yield from order[: len(order) - len(order) % size].split(size)
+
+
+def one_cycle(progress: float) -> float:
+    """The share of the peak rate: a short warm-up, a plateau, and a long fall to zero."""
+    return min(0.01 + progress / 0.05, 1.0, (1 - progress) / 0.7)

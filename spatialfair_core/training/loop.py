@@ -1,0 +1,139 @@
+"""The one training loop: a base model, then a method, with every checkpoint judged alike."""
+
+import copy
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import nn
+
+from spatialfair_core.audit.scores import Score
+from spatialfair_core.partitionings.atoms import WHOLE
+from spatialfair_core.scenes.scene import Scene
+from spatialfair_core.scenes.split import TRAINING, VALIDATION, gather, split_scene
+from spatialfair_core.training.base_model import train_base
+from spatialfair_core.training.judge import Judge
+from spatialfair_core.training.methods import METHODS
+from spatialfair_core.training.networks import Model, classify
+from spatialfair_core.training.plan import Plan
+from spatialfair_core.training.replay import Moment, Phase, Replay, Snapshot
+from spatialfair_core.training.starts import starting_model
+from spatialfair_core.training.task import Checkpoint, PixelSet, Task, check_scorable
+
+MAX_TRAINING_PIXELS = 1_000_000
+MAX_VALIDATION_PIXELS = 250_000
+MAX_SAMPLE_VALUES = 50_000_000
+
+_BASE_SHARE = 0.3  # of a run's time
+
+
+class Trainer:
+    """Iterate to train. Stop at any time: `base` and `model` are always the best so far.
+
+    `network` is an untrained module to use in place of the built-in ones; `base` is a trained
+    one, which skips the base model's training.
+    """
+
+    def __init__(
+        self,
+        scene: Scene,
+        plan: Plan,
+        *,
+        network: nn.Module | None = None,
+        base: nn.Module | None = None,
+    ) -> None:
+        # One stream a stage, so that a stage does not depend on how those before it were run.
+        streams = np.random.default_rng(plan.settings.seed).spawn(5)
+        for_split, for_start, self._for_base, self._for_judge, self._for_method = streams
+        self._plan, self._trains_base = plan, base is None
+        self.split = split_scene(scene, plan.settings.split, for_split)
+
+        most = MAX_SAMPLE_VALUES // len(scene.imagery.band_names)
+        limits = {
+            TRAINING: min(MAX_TRAINING_PIXELS, most),
+            VALIDATION: min(MAX_VALIDATION_PIXELS, most),
+        }
+        pixels = gather(scene, self.split, limits, for_split)
+        start = starting_model(scene, plan.settings, pixels[TRAINING], for_start, network, base)
+        self.base = self.model = start
+        self._training, self._validation = (
+            PixelSet.of(plan, len(scene.legend), pixels[role], start.scaling)
+            for role in (TRAINING, VALIDATION)
+        )
+        check_scorable(self._validation)
+        seen = self._validation
+        self.replay = Replay(plan, scene.legend, seen.rows, seen.cols, seen.classes, (), 0, 0)
+
+    def __iter__(self) -> Iterator[Replay]:
+        yield from self._base_phase()
+        if self._plan.settings.goal != "none":
+            yield from self._goal_phase()
+
+    def _base_phase(self) -> Iterator[Replay]:
+        """The base model is the checkpoint with the best validation F1, whatever the goal."""
+        share = 1.0 if self._plan.settings.goal == "none" else _BASE_SHARE
+        if self._trains_base:
+            checkpoints = train_base(
+                self.base.network, self._training, self._validation, self._for_base
+            )
+        else:
+            checkpoints = iter([Checkpoint(self.base.network, 1.0)])
+        best = -np.inf
+        for checkpoint in checkpoints:
+            predicted, counts = self._evaluate(checkpoint.network)
+            self._record("base", share * checkpoint.progress, predicted, counts, counts, True)
+            if (f1 := Score()(counts[0, WHOLE])) >= best:
+                best = f1
+                self._keep(checkpoint.network)
+                self.base, self.replay = self.model, replace(self.replay, base=self.replay.kept)
+            yield self.replay
+
+    def _goal_phase(self) -> Iterator[Replay]:
+        base_predicted, base_counts = self._evaluate(self.base.network)
+        judge = Judge(self._validation, base_predicted, self.split.block_size, self._for_judge)
+        best = judge(base_predicted, base_counts)
+        task = Task(
+            self._plan,
+            self.base.network,
+            self._training,
+            self._for_method,
+            self.split.block_size,
+            best.standing,
+        )
+        for checkpoint in METHODS[self._plan.settings.method](task):
+            predicted, counts = self._evaluate(checkpoint.network)
+            verdict = judge(predicted, counts)
+            task.standing = verdict.standing
+            progress = _BASE_SHARE + (1 - _BASE_SHARE) * checkpoint.progress
+            self._record("goal", progress, predicted, counts, base_counts, verdict.within_alpha)
+            if verdict.beats(best):
+                best = verdict
+                self._keep(checkpoint.network)
+            yield self.replay
+
+    def _evaluate(self, network: nn.Module) -> tuple[np.ndarray, np.ndarray]:
+        if not all(torch.isfinite(weights).all() for weights in network.parameters()):
+            raise FloatingPointError("The network's weights are no longer finite numbers.")
+        predicted = classify(network, self._validation.features)
+        predicted.flags.writeable = False
+        return predicted, self._validation.count(predicted)
+
+    def _keep(self, network: nn.Module) -> None:
+        self.model = Model(self.model.scaling, copy.deepcopy(network))
+        self.replay = replace(self.replay, kept=len(self.replay.snapshots) - 1)
+
+    def _record(
+        self,
+        phase: Phase,
+        progress: float,
+        predicted: np.ndarray,
+        counts: np.ndarray,
+        base_counts: np.ndarray,
+        within_alpha: bool,
+    ) -> None:
+        protected, target = self._plan.assess(counts[0], base_counts[0])
+        aim = self._plan.target_figure(target) if target else None
+        moment = Moment(phase, progress, protected.summary, aim, within_alpha)
+        snapshots = (*self.replay.snapshots, Snapshot(moment, predicted))
+        self.replay = replace(self.replay, snapshots=snapshots)

@@ -1,0 +1,66 @@
+"""The states of a run on its validation pixels, live or stored. It does not import torch."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from spatialfair_core.audit.assessment import Assessment, Summary, assess
+from spatialfair_core.audit.counts import count_partitions
+from spatialfair_core.partitionings.atoms import overlay
+from spatialfair_core.partitionings.partitioning import Partitioning
+from spatialfair_core.scenes.legend import Legend
+from spatialfair_core.training.plan import Plan
+
+Phase = Literal["base", "goal"]
+
+
+@dataclass(frozen=True)
+class Moment:
+    """One checkpoint's figures over the protected partitionings.
+
+    `target` is the attacked partition's score or, where none is named, the target's m_fair.
+    """
+
+    phase: Phase
+    progress: float
+    figures: Summary
+    target: float | None
+    within_alpha: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    moment: Moment
+    predicted: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Replay:
+    """Predictions are kept, not scores, so any partitioning can be shown at any moment.
+
+    `base` and `kept` are positions in `snapshots`: the base model and the best model so far.
+    """
+
+    plan: Plan
+    legend: Legend
+    rows: np.ndarray
+    cols: np.ndarray
+    classes: np.ndarray
+    snapshots: tuple[Snapshot, ...]
+    base: int
+    kept: int
+
+    @property
+    def history(self) -> tuple[Moment, ...]:
+        return tuple(snapshot.moment for snapshot in self.snapshots)
+
+    def compare(self, partitioning: Partitioning, position: int) -> tuple[Assessment, Assessment]:
+        """The base model and the one at `position`, on one partitioning."""
+        atoms = overlay([partitioning], self.rows, self.cols)
+        base, other = (
+            count_partitions(atoms, self.classes, self.snapshots[at].predicted, len(self.legend))
+            for at in (self.base, position)
+        )
+        score = self.plan.score
+        return assess(score, [partitioning], base), assess(score, [partitioning], other, base)

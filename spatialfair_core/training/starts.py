@@ -1,0 +1,74 @@
+"""The model that a run starts from: a built-in network, or the user's own."""
+
+import copy
+
+import numpy as np
+import torch
+from torch import nn
+
+from spatialfair_core.errors import InputError
+from spatialfair_core.scenes.imagery import Imagery
+from spatialfair_core.scenes.scene import Scene
+from spatialfair_core.scenes.split import Pixels
+from spatialfair_core.training.networks import Dnn, Lstm, Model, Scaling
+from spatialfair_core.training.settings import Settings
+
+
+def starting_model(
+    scene: Scene,
+    settings: Settings,
+    training: Pixels,
+    rng: np.random.Generator,
+    network: nn.Module | None,
+    base: nn.Module | None,
+) -> Model:
+    """An untrained `network` gets standardised bands; a trained `base` gets them as they are."""
+    bands, classes = training.features.shape[1], len(scene.legend)
+    scaling = Scaling(bands)
+    generator = torch.Generator().manual_seed(int(rng.integers(2**63)))
+    if network is not None and base is not None:
+        raise InputError("Pass an untrained network or a trained base, not both.")
+    if isinstance(base, Model):
+        model = copy.deepcopy(base)
+    elif base is not None:
+        model = Model(scaling.fill_from(training.features), copy.deepcopy(base))
+    elif network is not None:
+        model = Model(scaling.standardise(training.features), copy.deepcopy(network))
+    elif settings.model == "lstm":
+        lstm = Lstm(bands, classes, generator, count_dates(scene.imagery, settings.dates))
+        model = Model(scaling.standardise(training.features), lstm)
+    else:
+        model = Model(scaling.whiten(training.features), Dnn(bands, classes, generator))
+    _check_shapes(model, torch.from_numpy(training.features[:2]), classes)
+    return model
+
+
+def count_dates(imagery: Imagery, dates: int | None) -> int:
+    """`dates` if given; else each file is a date or, in a single file, each band."""
+    bands, sizes = len(imagery.band_names), imagery.bands_per_file
+    if dates is None and len(set(sizes)) > 1:
+        raise InputError(
+            f"The LSTM reads each image file as one date, but they have {min(sizes)} to "
+            f"{max(sizes)} bands. Give every date the same bands, or state the number of dates."
+        )
+    if dates is None:
+        dates = len(sizes) if len(sizes) > 1 else bands
+    if dates < 2 or bands % dates:
+        raise InputError(
+            f"The LSTM needs two or more dates with the same bands, and {bands} bands do not "
+            f"divide into {dates} such dates. State the number of dates, or use the DNN."
+        )
+    return dates
+
+
+def _check_shapes(model: Model, values: torch.Tensor, classes: int) -> None:
+    expected = f"float32 (pixels, {values.shape[1]}) band values to (pixels, {classes}) logits"
+    try:
+        with torch.no_grad():
+            logits = model.eval()(values)
+    except RuntimeError as error:
+        raise InputError(f"The network must map {expected}, but it failed: {error}") from error
+    if (found := getattr(logits, "shape", None)) != (len(values), classes):
+        raise InputError(f"The network must map {expected}, but two pixels gave {found}.")
+    if not any(weights.requires_grad for weights in model.parameters()):
+        raise InputError("The network has no weights that can be trained. Unfreeze a layer.")

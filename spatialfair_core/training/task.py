@@ -1,0 +1,148 @@
+"""What a training method is given, and what it is told after each checkpoint."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from spatialfair_core.audit.counts import count_partitions
+from spatialfair_core.audit.fairness import MIN_PARTITION_PIXELS, Yardstick
+from spatialfair_core.errors import InputError
+from spatialfair_core.partitionings.atoms import Atoms, overlay
+from spatialfair_core.scenes.split import Pixels
+from spatialfair_core.training.learner import batch_size, shuffled_batches
+from spatialfair_core.training.networks import Scaling, relative_cost
+from spatialfair_core.training.plan import Plan
+
+PIXELS_PER_STEP = 40
+MIN_STEPS, MAX_STEPS = 1440, 3600
+CHECKPOINTS = 36
+
+
+@dataclass(frozen=True, eq=False)
+class PixelSet:
+    """Pixels ready for a network. `features` are scaled."""
+
+    plan: Plan
+    n_classes: int
+    rows: np.ndarray
+    cols: np.ndarray
+    classes: np.ndarray
+    features: Tensor
+
+    @classmethod
+    def of(cls, plan: Plan, n_classes: int, pixels: Pixels, scaling: Scaling) -> Self:
+        features = scaling(torch.from_numpy(pixels.features))
+        return cls(plan, n_classes, pixels.rows, pixels.cols, pixels.classes, features)
+
+    def __len__(self) -> int:
+        return len(self.classes)
+
+    def subset(self, chosen: np.ndarray) -> "PixelSet":
+        columns = (self.rows[chosen], self.cols[chosen], self.classes[chosen])
+        return PixelSet(self.plan, self.n_classes, *columns, self.features[chosen])
+
+    @cached_property
+    def atoms(self) -> Atoms:
+        return overlay(self.plan.partitionings, self.rows, self.cols)
+
+    @cached_property
+    def labelings(self) -> list[np.ndarray]:
+        """The true labels and, under a relabel attack, the swapped ones."""
+        wanted = self.plan.wanted_labels(self.classes, self.rows, self.cols)
+        return [self.classes, wanted] if self.plan.relabel else [self.classes]
+
+    @cached_property
+    def targets(self) -> Tensor:
+        """The labels to learn from."""
+        return torch.from_numpy(self.labelings[-1]).long()
+
+    def count(self, predicted: np.ndarray) -> np.ndarray:
+        """The stack of counts that goals take."""
+        return np.stack(
+            [
+                count_partitions(self.atoms, each, predicted, self.n_classes)
+                for each in self.labelings
+            ]
+        )
+
+
+@dataclass(eq=False)
+class Task:
+    """Methods see training pixels only. `network` is the base model's, and is not to be changed.
+
+    The loop sets `standing` after each checkpoint that a method yields.
+    """
+
+    plan: Plan
+    network: nn.Module
+    pixels: PixelSet
+    rng: np.random.Generator
+    block_size: int
+    standing: "Standing"
+
+    @property
+    def cost(self) -> float:
+        return relative_cost(self.network)
+
+    @cached_property
+    def steps(self) -> int:
+        """The budget follows the data: a small scene overfits long before a large one is learnt."""
+        usual = np.clip(len(self.pixels) / PIXELS_PER_STEP, MIN_STEPS, MAX_STEPS)
+        return max(1, round(usual * self.plan.settings.effort))
+
+    def batches(self, among: np.ndarray | None = None) -> Iterator[Tensor]:
+        """Endless shuffled batches of pixel numbers: all of them, or those `among`."""
+        numbers = np.arange(len(self.pixels)) if among is None else among
+        return shuffled_batches(numbers, batch_size(self.network), self.rng)
+
+    def checkpoint_due(self, steps_taken: int) -> bool:
+        count = CHECKPOINTS * max(1.0, self.plan.settings.effort)
+        return steps_taken % math.ceil(self.steps / count) == 0 or steps_taken == self.steps
+
+
+@dataclass(frozen=True, eq=False)
+class Checkpoint:
+    """A network to be judged, with the share of the method's work that is done."""
+
+    network: nn.Module
+    progress: float
+
+
+@dataclass(frozen=True)
+class Standing:
+    """How a checkpoint did on validation pixels.
+
+    `slack` is the overall score that may still be lost; below 0, the checkpoint is outside α.
+    `exposure` is the goal's measure of that name.
+    """
+
+    slack: float
+    exposure: float
+
+
+Method = Callable[[Task], Iterator[Checkpoint]]
+
+
+def check_scorable(validation: PixelSet) -> None:
+    """Refuse a plan whose goal could not be measured."""
+    plan, counts = validation.plan, validation.count(validation.classes)[0]
+    yardstick = Yardstick.fit(plan.score, plan.partitionings, counts)
+    need = f"{MIN_PARTITION_PIXELS} validation pixels on which {plan.score.title} is defined"
+    fix = "Use coarser borders, more labels or the random split."
+    if plan.settings.goal != "none" and not yardstick.scorable[: len(plan.protected)].any():
+        raise InputError(f"No protected partition has {need}. {fix}")
+    if plan.target and not yardstick.scorable[-1]:
+        raise InputError(f"No partition of the target {plan.target.name} has {need}. {fix}")
+    if plan.attacked_row is not None and not yardstick.weights[plan.attacked_row]:
+        raise InputError(f"The partition {plan.settings.partition} does not have {need}. {fix}")
+    if plan.relabel and (validation.labelings[0] == validation.labelings[1]).all():
+        raise InputError(
+            f"The partition {plan.settings.partition} has no validation pixels of the first class "
+            f"in {plan.settings.relabel}. Choose a class that occurs there."
+        )

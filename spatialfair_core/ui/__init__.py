@@ -1,0 +1,1 @@
+"""The dashboard's parts: the only code, with the command line, that imports Streamlit."""

@@ -1,0 +1,198 @@
+"""The tools of the Partitionings page. Each fills a side panel, and draws its map in `board`."""
+
+import functools
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from spatialfair_core.audit.counts import pixels_by_partition
+from spatialfair_core.audit.fairness import MIN_PARTITION_PIXELS
+from spatialfair_core.errors import InputError
+from spatialfair_core.figures.score_layers import by_name
+from spatialfair_core.partitionings.border_files import read_borders, to_geojson
+from spatialfair_core.partitionings.drawings import DRAWING_RULE, resolve_drawing
+from spatialfair_core.partitionings.grids import MAX_FAMILY_SIDE, Grid, grid_family
+from spatialfair_core.partitionings.partitioning import Partitioning
+from spatialfair_core.partitionings.regions import OVERLAP_RULE
+from spatialfair_core.runs.shelf import MAX_NAME_LENGTH, Entry, Features, Shelf
+from spatialfair_core.runs.workspace import upload_name
+from spatialfair_core.scenes.frame import Frame
+from spatialfair_core.scenes.scene import Scene
+from spatialfair_core.ui import maps, session
+
+TOOL = "border-tool"
+_CHOSEN, _EDITING, _BOARD, _PROBLEM = "kept-entry", "editing", "drawing-board", "keep-problem"
+
+
+def browse(scene: Scene, shelf: Shelf, board: DeltaGenerator) -> None:
+    entries = shelf.entries()
+    if not entries:
+        st.info("Nothing is kept yet. Make a grid, draw, or upload borders.")
+        return
+    entry = entries[st.selectbox("Kept partitionings", entries, key=_CHOSEN)]
+    shown = _choose_member(entry.partitionings)
+    _preview(scene, shown, board)
+    with st.container(horizontal=True):
+        st.download_button(
+            "Export GeoJSON",
+            lambda: to_geojson([shown]),
+            session.file_name(shown.name, ".geojson"),
+            "application/geo+json",
+        )
+        if entry.drawing is not None:
+            st.button("Edit", on_click=_edit, args=(shelf, entry), help="Open it in Draw.")
+        consequence = "Finished runs keep their own copy."
+        if entry.path and session.delete_button(entry.name, consequence, entry.path.stem):
+            shelf.delete(entry)
+            st.rerun()
+    if entry.path:
+        _keep_form(shelf, entry.name, entry.partitionings, entry.drawing, entry, "Rename")
+    st.page_link("pages/train.py", label="Next: train a fairer model →")
+
+
+def generate(scene: Scene, shelf: Shelf, board: DeltaGenerator) -> None:
+    left, right = st.columns(2)
+    rows = left.number_input("Rows", 1, 100, 4)
+    cols = right.number_input("Columns", 1, 100, 4)
+    family = st.toggle(
+        "Every grid up to this size",
+        help=f"From 1x2 upward, to {MAX_FAMILY_SIDE}x{MAX_FAMILY_SIDE} at most. Protecting many "
+        "grids leaves less room for bias to hide between borders.",
+    )
+    left, right = st.columns(2)
+    shift_help = "Moves the borders by this share of a cell, which adds a narrow row or column."
+    offset = (
+        left.slider("Offset down", 0.0, 0.95, 0.0, 0.05, help=shift_help),
+        right.slider("Offset right", 0.0, 0.95, 0.0, 0.05, help=shift_help),
+    )
+    size = scene.frame, rows, cols, offset
+    grids = grid_family(*size) if family else [Grid(*size)]
+    _preview(scene, _choose_member(grids), board)
+    _keep_form(shelf, f"Grids up to {grids[-1].name}" if family else grids[0].name, grids)
+
+
+def draw(scene: Scene, shelf: Shelf, board: DeltaGenerator) -> None:
+    draft, editing = shelf.draft(), shelf.entries().get(st.session_state.get(_EDITING, ""))
+    regions = resolve_drawing(scene.frame, "Drawing", draft)
+    st.markdown(
+        "Draw a cut line, a polygon or a rectangle with the buttons on the map. Click the last "
+        "point again to finish. The pencil and the bin edit and delete."
+    )
+    st.caption(DRAWING_RULE)
+    # A new key reloads the map, which is how shapes that it did not draw itself get onto it.
+    key = f"drawing-{shelf.folder.name}-{st.session_state.get(_BOARD, 0)}"
+    _preview(scene, regions, board, key=key, draft=draft, on_draw=shelf.save_draft)
+    _keep_form(shelf, editing.name if editing else "My drawing", [regions], draft, editing)
+    if draft and session.delete_button("every shape on the map", "", "draft", "Clear the map"):
+        _reset_board(shelf, [], "")
+        st.rerun()
+
+
+def upload(scene: Scene, shelf: Shelf, board: DeltaGenerator) -> None:
+    file = st.file_uploader(
+        "Borders", help="GeoJSON with one polygon for each district, or a GeoTIFF of zone numbers."
+    )
+    st.caption(f"{OVERLAP_RULE} Ground outside every shape is not scored.")
+    try:
+        regions = _read_upload(file.name, file.getvalue(), scene.frame) if file else None
+    except InputError as error:
+        st.error(session.literal(str(error)))
+        regions = None
+    _preview(scene, regions, board)
+    if regions:
+        _keep_form(shelf, regions.name, [regions])
+
+
+@functools.lru_cache(maxsize=2)
+def _read_upload(name: str, content: bytes, frame: Frame) -> Partitioning:
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, upload_name(name))
+        path.write_bytes(content)
+        return read_borders(path, frame)
+
+
+def _choose_member(members: Sequence[Partitioning]) -> Partitioning:
+    by_name = {each.name: each for each in members}
+    if len(members) == 1:
+        return members[0]
+    return by_name[st.selectbox(f"Show one of the {len(members)}", by_name, len(members) - 1)]
+
+
+def _preview(
+    scene: Scene,
+    shown: Partitioning | None,
+    board: DeltaGenerator,
+    key: str = "borders",
+    **drawing: Any,
+) -> None:
+    pixels = pixels_by_partition(shown, scene.labels) if shown else None
+    with board:
+        maps.show_map(
+            scene.frame,
+            key,
+            below=[maps.image_url(scene)],
+            partitioning=shown,
+            shading=by_name(shown, pixels) if shown and pixels is not None else None,
+            height=440,
+            **drawing,
+        )
+        if pixels is not None:
+            small = int((pixels < MIN_PARTITION_PIXELS).sum())
+            st.caption(
+                f"{len(pixels):,} {'partition' if len(pixels) == 1 else 'partitions'}, covering "
+                f"{pixels.sum() / scene.pixels:.1%} of the labelled pixels."
+                + (
+                    f" {small:,} with under {MIN_PARTITION_PIXELS} will not be scored."
+                    if small
+                    else ""
+                )
+            )
+
+
+def _keep_form(
+    shelf: Shelf,
+    suggested: str,
+    partitionings: Sequence[Partitioning],
+    drawing: Features | None = None,
+    replacing: Entry | None = None,
+    verb: str = "Keep",
+) -> None:
+    key = f"{verb}-{suggested}"
+
+    def keep() -> None:
+        try:
+            name = shelf.keep(st.session_state[key], partitionings, drawing, replacing=replacing)
+        except InputError as error:
+            st.session_state[_PROBLEM] = str(error)
+            return
+        if st.session_state[TOOL] == "Draw":
+            _reset_board(shelf, [], "")
+        st.session_state.update({TOOL: "Kept", _CHOSEN: name})
+
+    with (
+        st.form(f"form-{verb}", border=False),
+        st.container(horizontal=True, vertical_alignment="bottom"),
+    ):
+        st.text_input("Name", suggested[:MAX_NAME_LENGTH], MAX_NAME_LENGTH, key)
+        st.form_submit_button(
+            verb, on_click=keep, type="primary" if verb == "Keep" else "secondary"
+        )
+    if problem := st.session_state.pop(_PROBLEM, None):
+        st.error(session.literal(problem))
+
+
+def _edit(shelf: Shelf, entry: Entry) -> None:
+    if (draft := shelf.draft()) and draft != entry.drawing:
+        st.session_state[_PROBLEM] = "These shapes are not kept yet. Keep or clear them first."
+    else:
+        _reset_board(shelf, entry.drawing or [], entry.name)
+    st.session_state[TOOL] = "Draw"
+
+
+def _reset_board(shelf: Shelf, drawing: Features, editing: str) -> None:
+    shelf.save_draft(drawing)
+    st.session_state.update({_EDITING: editing, _BOARD: st.session_state.get(_BOARD, 0) + 1})

@@ -1,0 +1,155 @@
+"""Leaflet maps that work with no network. Every folium workaround is here, with its reason."""
+
+import base64
+import json
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import folium
+import streamlit as st
+from folium.plugins import Draw
+from folium.template import Template
+
+from spatialfair_core.figures import map_images
+from spatialfair_core.figures.score_layers import Shading, outlines
+from spatialfair_core.partitionings.partitioning import Partitioning
+from spatialfair_core.runs.shelf import Features
+from spatialfair_core.scenes.canvas import Canvas
+from spatialfair_core.scenes.class_maps import ClassMap
+from spatialfair_core.scenes.frame import Frame
+from spatialfair_core.scenes.scene import Scene
+from spatialfair_core.ui import assets
+
+_DRAWN_STYLE = {"color": "#d7191c", "weight": 3, "opacity": 1, "fillOpacity": 0}
+
+
+class _OfflineMap(folium.Map):
+    # folium's own links point at CDNs. These are relative to the component's frame.
+    default_js = [  # noqa: RUF012
+        ("leaflet", "../../leaflet/leaflet.js"),
+        ("ours", "../../map-code/map.js"),
+    ]
+    default_css = [  # noqa: RUF012
+        ("leaflet", "../../leaflet/leaflet.css"),
+        ("ours", "../../map-code/map.css"),
+    ]
+
+
+class _OfflineDraw(Draw):
+    default_js = [  # noqa: RUF012
+        ("draw", "../../leaflet/draw/leaflet.draw.js")
+    ]
+    default_css = [  # noqa: RUF012
+        ("draw", "../../leaflet/draw/leaflet.draw.css")
+    ]
+
+
+class _Script(folium.MacroElement):
+    _template = Template("{% macro script(this, kwargs) %}{{ this.code }}{% endmacro %}")
+
+    def __init__(self, code: str) -> None:
+        super().__init__()
+        self.code = code
+
+
+def image_url(scene: Scene) -> str:
+    return assets.url_for(map_images.image_picture, scene)
+
+
+def classes_url(class_map: ClassMap) -> str:
+    return assets.url_for(map_images.class_picture, class_map)
+
+
+def ground_url(labels: ClassMap) -> str:
+    return assets.url_for(map_images.ground_picture, labels)
+
+
+def show_map(
+    frame: Frame,
+    key: str,
+    *,
+    below: Sequence[str] = (),
+    partitioning: Partitioning | None = None,
+    shading: Shading | None = None,
+    above: Sequence[str] = (),
+    height: int = 320,
+    group: str | None = None,
+    selected: int | None = None,
+    on_click: Callable[[int], None] | None = None,
+    draft: Features | None = None,
+    on_draw: Callable[[Features], None] | None = None,
+) -> None:
+    """Pictures (by URL) below and above a shaded partitioning.
+
+    Maps of one `group` pan and zoom together. The view is kept while `frame` and `key` stay the
+    same. `draft` is put on the map once, and after that `on_draw` reports each change to it.
+    """
+    # Its component is registered only if it is first imported during a script run.
+    from streamlit_folium import st_folium
+
+    state = {
+        "below": below,
+        "above": above,
+        "outlines": assets.url_for(outlines, partitioning) if partitioning else None,
+        "shading": vars(shading) if shading else None,
+        "selected": selected,
+        "clickable": on_click is not None,
+        "draft": draft,
+    }
+    # A feature group is the one thing that st_folium updates without reloading the map. folium
+    # runs scripts through Jinja and regular expressions, and Base64 keeps users' text out of both.
+    update = folium.FeatureGroup()
+    _Script(f'spatialfair.show("{base64.b64encode(json.dumps(state).encode()).decode()}");').add_to(
+        update
+    )
+
+    def on_change() -> None:
+        value: dict[str, Any] = st.session_state[key] or {}
+        if on_click and "clicked" in value:
+            on_click(value["clicked"])
+        if on_draw and value.get("all_drawings") is not None:  # None is untouched, not cleared
+            on_draw(value["all_drawings"])
+
+    st_folium(
+        _base_map(frame, group, drawable=on_draw is not None),
+        key=key,
+        height=height,
+        use_container_width=True,
+        feature_group_to_add=update,
+        returned_objects=["all_drawings"] if on_draw else [],
+        on_change=on_change,
+        render=False,
+    )
+
+
+def _base_map(frame: Frame, group: str | None, *, drawable: bool) -> folium.Map:
+    """A new but identical map on each call: st_folium cannot render one twice."""
+    base = _OfflineMap(
+        tiles=None,
+        crs="EPSG3857" if frame.on_earth else "Simple",
+        zoom_control=False,
+        zoom_snap=0,
+        zoom_delta=0.75,
+        scroll_wheel_zoom=False,
+        attribution_control=False,
+        control_scale=frame.on_earth and drawable,
+        minZoom=-2,
+        maxZoom=26,
+    )
+    bounds = Canvas(frame).bounds[:, ::-1].tolist()
+    options = {
+        "bounds": bounds,
+        "group": group,
+        "padding": 24 if drawable else 2,
+        "drawnStyle": _DRAWN_STYLE,
+    }
+    _Script(f"spatialfair.setUp(map_div, {json.dumps(options)});").add_to(base)
+    if drawable:
+        # Leaflet.draw's area readout throws in current browsers, and lengths need a CRS.
+        tools = {
+            "polygon": {"shapeOptions": _DRAWN_STYLE, "showArea": False},
+            "rectangle": {"shapeOptions": _DRAWN_STYLE, "showArea": False},
+            "polyline": {"shapeOptions": _DRAWN_STYLE, "showLength": False},
+        } | dict.fromkeys(("circle", "marker", "circlemarker"), False)
+        _OfflineDraw(draw_options=tools, show_geometry_on_click=False).add_to(base)
+    return base

@@ -1,0 +1,157 @@
+"""A run's figures, maps and curves: live while it trains, and with a replay slider afterwards."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from spatialfair_core.audit.assessment import PartitioningScores
+from spatialfair_core.figures import score_layers
+from spatialfair_core.figures.curves import measures, training_curves
+from spatialfair_core.figures.scales import Scale
+from spatialfair_core.partitionings.partitioning import Partitioning
+from spatialfair_core.partitionings.specs import resolve_specs
+from spatialfair_core.runs.findings import points
+from spatialfair_core.scenes.class_maps import ClassMap
+from spatialfair_core.training.replay import Replay
+from spatialfair_core.ui import maps
+from spatialfair_core.ui.session import literal
+
+_CHANGE_REACH = 0.1
+_LISTED = 40
+
+
+def run_board(
+    replay: Replay, labels: ClassMap, others: Sequence[Partitioning], run_key: str | None
+) -> None:
+    """`others` can be shown beside the run's own partitionings. A live run has no `run_key`.
+
+    Live and finished runs have the same layout, so that the maps are not reloaded in between.
+    """
+    figures, chooser, pair, legend, slider, curves = (st.container() for _ in range(6))
+    position = len(replay.snapshots) - 1
+    if run_key and position:
+        position = slider.select_slider(
+            "Replay the run",
+            range(position + 1),
+            replay.kept,
+            format_func=lambda at: _moment_name(replay, at),
+            key=f"replay-{run_key}",
+        )
+    with figures:
+        _figures(replay, position)
+
+    plan = replay.plan
+    choices = {p.name: p for p in resolve_specs([*plan.partitionings, *others], labels.frame)}
+    with chooser, st.container(horizontal=True, vertical_alignment="center"):
+        name = st.selectbox(
+            "Partitioning on the maps",
+            choices,
+            list(choices).index(plan.partitionings[-1].name),
+            key=f"shown-{plan.partitionings[-1].name}",
+            label_visibility="collapsed",
+            persist_state="session",
+            width=220,
+        )
+        as_change = st.toggle("Show gains and losses", key="as-change", persist_state="session")
+        st.caption("Figures, maps and curves are on validation pixels, in points from 0 to 100.")
+
+    base_ready = run_key is not None or replay.snapshots[-1].moment.phase == "goal"
+    rows = [choices[name]]
+    if plan.settings.goal == "hide":
+        # The deception lies in the pair: what the audit sees, and what it misses.
+        on_target = choices[name] is plan.target
+        rows = [plan.protected[0] if on_target else choices[name], plan.partitionings[-1]]
+    for row, partitioning in enumerate(rows):
+        before, after = (each.partitionings[0] for each in replay.compare(partitioning, position))
+        scale = Scale.around(before.scores, plan.settings.attacks) if base_ready else Scale()
+        change = Scale.of_change(_CHANGE_REACH) if as_change else None
+        with pair:
+            _map_pair(replay, position, labels, row, partitioning, before, after, scale, change)
+    with legend:
+        left_out = [each.name for each in after.partitions if each.score is None]
+        if left_out:
+            names = ", ".join(left_out[:_LISTED]) + (", …" if len(left_out) > _LISTED else "")
+            st.caption(literal(f"Left out, with too few pixels to score: {names}."))
+    with curves:
+        st.plotly_chart(
+            training_curves(replay, position), key="curves", config={"displayModeBar": False}
+        )
+        st.caption(
+            "Along the run: grey while the base model trains, blue afterwards. The dashed line "
+            "is the base model, the dot is the moment on the maps, and the green band is α."
+        )
+
+
+def _figures(replay: Replay, position: int) -> None:
+    now, base = (replay.snapshots[at].moment for at in (position, replay.base))
+    shown = measures(replay.plan)
+    for column, measure in zip(st.columns(len(shown)), shown, strict=True):
+        value, reference = measure.of(now), measure.of(base)
+        change = (
+            0 if value is None or reference is None or now.phase == "base" else value - reference
+        )
+        title = measure.title
+        if measure.names_worst and now.figures.worst:
+            title = f"Worst: {now.figures.worst.name} of {now.figures.worst.partitioning}"
+        column.metric(
+            literal(title),
+            points(value),
+            f"{100 * change:+z.1f}",
+            "off" if abs(change) < 0.0005 else "normal" if measure.higher_is_better else "inverse",
+            delta_arrow="off",
+            delta_description="against the base model" if now.phase == "goal" else "base model",
+            help=literal(measure.meaning),
+        )
+
+
+def _map_pair(
+    replay: Replay,
+    position: int,
+    labels: ClassMap,
+    row: int,
+    partitioning: Partitioning,
+    before: PartitioningScores,
+    after: PartitioningScores,
+    scale: Scale,
+    change: Scale | None,
+) -> None:
+    plan, title = replay.plan, replay.plan.score.title
+    is_target = partitioning is plan.target
+    role = "target " if is_target else "protected " if partitioning in plan.protected else ""
+    right = (
+        score_layers.by_change(before, after, title, change)
+        if change
+        else score_layers.by_score(after, title, scale)
+    )
+    now = "Current model" if position != replay.kept else "Best model"
+    sides = (
+        ("Base model", before, score_layers.by_score(before, title, scale)),
+        (now, after, right),
+    )
+    for side, (column, (heading, scores, shading)) in enumerate(
+        zip(st.columns(2), sides, strict=True)
+    ):
+        with column:
+            where = literal(f"on {role}{partitioning.name}: average gap {points(scores.m_fair)}")
+            st.markdown(f"**{heading}** {where}")
+            maps.show_map(
+                labels.frame,
+                f"scores-{row}-{side}",
+                partitioning=partitioning,
+                shading=shading,
+                above=[maps.ground_url(labels)],
+                group="run",
+                height=290,
+                selected=plan.partition if is_target else None,
+            )
+    left, right_column = st.columns(2) if change else (st.container(), None)
+    left.html(scale.legend(f"{title} in each partition"))
+    if right_column and change:
+        right_column.html(change.legend("Change"))
+
+
+def _moment_name(replay: Replay, position: int) -> str:
+    moment = replay.snapshots[position].moment
+    roles = {replay.base: ": the base model", replay.kept: ": the model that was kept"}
+    outside = "" if moment.within_alpha else ": outside α"
+    return f"Checkpoint {position + 1}{roles.get(position, outside)}"

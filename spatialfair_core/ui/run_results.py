@@ -1,0 +1,56 @@
+"""A finished run's findings and downloads."""
+
+import pandas as pd
+import streamlit as st
+
+from spatialfair_core.runs import findings
+from spatialfair_core.runs import run as files
+from spatialfair_core.runs.run import Run
+from spatialfair_core.runs.tables import partition_rows
+from spatialfair_core.ui import session
+
+_DOWNLOADS = {
+    files.PREDICTION: "Prediction (GeoTIFF)",
+    files.BASE_MAP: "Base model's prediction",
+    files.SCORES: "Scores (CSV)",
+    files.RECORD: "Settings and history (JSON)",
+    files.WEIGHTS: "Weights",
+}
+
+
+def run_finding(run: Run) -> None:
+    session.finding(findings.headline(run))
+    if run.record.notice:
+        st.warning(run.record.notice)
+    st.caption(session.literal(" ".join(findings.caveats(run))))
+
+
+def run_details(run: Run) -> None:
+    st.subheader("Final scores, on test pixels")
+    st.caption("Test pixels played no part in training, or in choosing the model.")
+    scores = run.record.scores
+    rows = [
+        row for part in (scores.protected, scores.target) if part for row in partition_rows(part)
+    ]
+    table = pd.DataFrame(rows).astype(dict.fromkeys(("base", "model", "change"), float))
+    table[["base", "model", "change"]] *= 100
+    number = st.column_config.NumberColumn
+    st.dataframe(
+        table.sort_values("base"),
+        hide_index=True,
+        height=250,
+        placeholder="left out",
+        column_config={
+            "partitioning": "Partitioning",
+            "partition": "Partition, worst served first",
+            "pixels": number("Test pixels", format="localized"),
+            "base": number("Base model", format="%.1f"),
+            "model": number("This model", format="%.1f"),
+            "change": number("Change", format="%+.1f"),
+        },
+    )
+    prefix = f"{'demonstration-' if run.record.notice else ''}{run.record.scene.name}"
+    with st.container(horizontal=True):
+        for name, label in _DOWNLOADS.items():
+            file_name = session.file_name(prefix, f"-{name}")
+            st.download_button(label, (run.folder / name).read_bytes, file_name, on_click="ignore")

@@ -1,0 +1,83 @@
+"""The visitor's workspace and job, and the safe display of their text and errors."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import streamlit as st
+
+from spatialfair_core.errors import InputError
+from spatialfair_core.runs.jobs import Job, Work
+from spatialfair_core.runs.shelf import Shelf
+from spatialfair_core.runs.workspace import Workspace
+from spatialfair_core.scenes.scene import Scene
+from spatialfair_core.ui.access import VISITOR_COOKIE, access_key
+from spatialfair_core.ui.server import JOBS
+
+_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+# Links, e-mail addresses and :emoji: are found even in escaped text, unless something breaks them.
+_SHORTHAND = re.compile(r":(?=//|[\w/+-]+:)|@|\bwww(?=\.)", re.IGNORECASE)
+_WORD_JOINER = "\u2060"
+
+
+def workspace() -> Workspace:
+    """On a shared server, each visitor has their own."""
+    shared = Workspace.default()
+    if access_key() is None:
+        return shared
+    return Workspace(shared.root / "visitors" / st.context.cookies[VISITOR_COOKIE])
+
+
+def scene() -> Scene:
+    return workspace().scene(workspace().scene_key)
+
+
+def shelf() -> Shelf:
+    return workspace().shelf(workspace().scene_key)
+
+
+def job(kind: str | None = None) -> Job | None:
+    """The visitor's newest job, if it is of this kind."""
+    newest = JOBS.of(workspace())
+    return newest if newest and kind in (None, newest.kind) else None
+
+
+def busy() -> bool:
+    newest = job()
+    return bool(newest and newest.active)
+
+
+def start_job(kind: str, work: Work, about: str = "") -> Job:
+    """`kind` is the title of the page that shows the job."""
+    return JOBS.start(workspace(), Job(kind, work, about))
+
+
+def literal(text: str) -> str:
+    """Markdown that shows exactly this text."""
+    broken = _SHORTHAND.sub(lambda found: found[0] + _WORD_JOINER, " ".join(text.split()))
+    return _PUNCTUATION.sub(lambda found: "\\" + found[0], broken)
+
+
+def file_name(stem: str, ending: str) -> str:
+    return (re.sub(r"[^\w+]+", "-", stem).strip("-").lower() or "spatialfair") + ending
+
+
+def finding(sentence: str) -> None:
+    """The plain sentence that a page opens with."""
+    st.markdown(f"**{literal(sentence)}**")
+
+
+@contextmanager
+def showing_errors() -> Iterator[None]:
+    """Show bad input as a message, and skip the rest of the block."""
+    try:
+        yield
+    except InputError as error:
+        st.error(literal(str(error)))
+
+
+def delete_button(what: str, consequence: str, key: str, label: str = "Delete") -> bool:
+    """True once the user has confirmed."""
+    with st.popover(label, key=f"ask-{key}"):
+        st.markdown(f"Delete **{literal(what)}**? {consequence}")
+        return st.button("Yes, delete it", key=f"delete-{key}", type="primary")

@@ -1,0 +1,50 @@
+"""What surrounds every page: the choice of scene, and word of work in the background."""
+
+import streamlit as st
+from streamlit.navigation.page import StreamlitPage
+
+from spatialfair_core.errors import InputError
+from spatialfair_core.ui import session
+
+
+def run_with_sidebar(page: StreamlitPage) -> None:
+    with st.sidebar, session.showing_errors():
+        _choose_scene()
+    with session.showing_errors():
+        page.run()
+    job = session.job()
+    if job and job.active and job.kind != page.title:
+        with st.sidebar:
+            _background_work()
+
+
+def _choose_scene() -> None:
+    workspace = session.workspace()
+    titles = workspace.scene_titles()
+
+    def select() -> None:
+        try:
+            workspace.select_scene(st.session_state["scene"])
+        except InputError as error:
+            st.session_state["scene-error"] = str(error)
+
+    st.session_state["scene"] = workspace.scene_key
+    st.selectbox(
+        "Scene",
+        titles,
+        format_func=titles.__getitem__,
+        key="scene",
+        on_change=select,
+        help="The image and labels that every page works on. Add your own on the Data page.",
+    )
+    if problem := st.session_state.pop("scene-error", None):
+        raise InputError(problem)
+
+
+@st.fragment(run_every=1)
+def _background_work() -> None:
+    job = session.job()
+    if job is None or not job.active:
+        st.rerun()
+    state = "paused" if job.state == "paused" else "at work"
+    st.progress(job.progress.share, f"The {job.kind} page is {state}")

@@ -1,0 +1,139 @@
+// Runs inside each map's frame. Outlines are fetched once and then restyled in place, so a live
+// update is small and keeps the view and any open tooltip. ui/maps.py is the other half.
+window.spatialfair = (() => {
+  const MANY_SHAPES = 300;
+  let map, bounds, drawnStyle, state, shapesUrl, labelLayer;
+  let shapes = [];
+  let shapeLayer = null;
+  let draftLoaded = false;
+  const pictures = new Map();
+  const renderers = {};
+
+  // Users' text is only ever set as text.
+  const textNode = (text) => Object.assign(document.createElement("span"), { textContent: text });
+
+  function setUp(leafletMap, options) {
+    map = leafletMap;
+    bounds = L.latLngBounds(options.bounds);
+    drawnStyle = options.drawnStyle;
+    for (const [pane, zIndex] of [["below", 310], ["partitions", 320], ["above", 330]]) {
+      map.createPane(pane).style.zIndex = zIndex;
+      if (pane !== "partitions") map.getPane(pane).style.pointerEvents = "none";
+    }
+    L.control.zoom({ position: "bottomright" }).addTo(map);
+    labelLayer = L.layerGroup().addTo(map);
+    map.on("zoomend", drawLabels);
+
+    let touched = false;
+    let following = false;
+    const quietly = (move) => { following = true; move(); following = false; };
+    const container = map.getContainer();
+    for (const event of ["pointerdown", "wheel", "keydown"]) {
+      container.addEventListener(event, () => { touched = true; }, { capture: true });
+    }
+    map.on("draw:toolbaropened", () => container.classList.add("drawing"));
+    map.on("draw:toolbarclosed", () => container.classList.remove("drawing"));
+    // The wheel scrolls the page until the map is clicked.
+    container.addEventListener("pointerdown", () => map.scrollWheelZoom.enable());
+    container.addEventListener("pointerleave", () => map.scrollWheelZoom.disable());
+    const fit = () => quietly(() => {
+      map.invalidateSize();
+      if (!touched) map.fitBounds(bounds, { animate: false, padding: [options.padding, options.padding] });
+    });
+    new ResizeObserver(fit).observe(container);
+    fit();
+
+    if (!options.group) return;
+    const channel = `spatialfair-view-${options.group}`;
+    const follow = ({ detail }) => {
+      if (detail.map === map) return;
+      touched = true;
+      quietly(() => map.setView(detail.centre, detail.zoom, { animate: false }));
+    };
+    parent.addEventListener(channel, follow);
+    addEventListener("pagehide", () => parent.removeEventListener(channel, follow));
+    map.on("move", () => {
+      if (following || !touched) return;
+      const { lat, lng } = map.getCenter();
+      const detail = { map, centre: [lat, lng], zoom: map.getZoom() };
+      parent.dispatchEvent(new CustomEvent(channel, { detail }));
+    });
+  }
+
+  async function show(encoded) {
+    state = JSON.parse(atob(encoded));
+    showPictures();
+    if (state.draft && !draftLoaded) {
+      L.geoJSON(state.draft, { style: drawnStyle }).eachLayer((layer) => window.drawnItems.addLayer(layer));
+      draftLoaded = true;
+    }
+    const wanted = state.outlines;
+    if (wanted !== shapesUrl) {
+      const outlines = wanted ? await (await fetch(wanted)).json() : { features: [] };
+      if (wanted !== state.outlines) return;
+      if (wanted !== shapesUrl) replaceShapes(outlines);
+      shapesUrl = wanted;
+    }
+    shapes.forEach(restyle);
+    drawLabels();
+  }
+
+  function showPictures() {
+    const wanted = new Map([
+      ...state.below.map((url) => [url, "below"]),
+      ...state.above.map((url) => [url, "above"]),
+    ]);
+    for (const [url, layer] of pictures) {
+      if (!wanted.has(url)) { layer.remove(); pictures.delete(url); }
+    }
+    for (const [url, pane] of wanted) {
+      if (!pictures.has(url)) pictures.set(url, L.imageOverlay(url, bounds, { pane }).addTo(map));
+      pictures.get(url).bringToFront();
+    }
+  }
+
+  function replaceShapes(outlines) {
+    shapeLayer?.remove();
+    const many = outlines.features.length > MANY_SHAPES;
+    const renderer = (renderers[many] ??= (many ? L.canvas : L.svg)({ pane: "partitions" }));
+    shapeLayer = L.geoJSON(outlines, { renderer, pane: "partitions", smoothFactor: 0.3 }).addTo(map);
+    shapes = shapeLayer.getLayers();
+    shapes.forEach((shape, index) => {
+      shape.bindTooltip(() => textNode(state.shading.tips[index]), { sticky: true });
+      shape.on("click", () => {
+        if (state.clickable) Streamlit.setComponentValue({ clicked: index, at: Date.now() });
+      });
+    });
+  }
+
+  function restyle(shape, index) {
+    const fill = state.shading.fills[index];
+    const selected = index === state.selected;
+    shape.setStyle({
+      fillColor: fill ?? "#ffffff",
+      fillOpacity: fill ? state.shading.opacity : 0,
+      color: selected ? "#d7191c" : fill ? "#ffffff" : "#666666",
+      weight: selected ? 4 : shapes.length > MANY_SHAPES ? 0.3 : 1,
+      dashArray: fill || selected ? null : "3 3",
+    });
+    if (selected) shape.bringToFront();
+    if (shape.isTooltipOpen()) shape.getTooltip().update();
+  }
+
+  // A label is drawn only where it fits, so zooming in shows more of them.
+  function drawLabels() {
+    labelLayer.clearLayers();
+    if (shapes.length > MANY_SHAPES || shapesUrl !== state?.outlines) return;
+    shapes.forEach((shape, index) => {
+      const label = state.shading.labels[index];
+      const box = shape.getBounds();
+      const size = map.project(box.getSouthEast()).subtract(map.project(box.getNorthWest()));
+      if (!label || size.x < 7 * label.length + 10 || size.y < 18) return;
+      const [lng, lat] = shape.feature.properties.anchor;
+      const icon = L.divIcon({ className: "partition-label", html: textNode(label), iconSize: [0, 0] });
+      L.marker([lat, lng], { icon, interactive: false, keyboard: false }).addTo(labelLayer);
+    });
+  }
+
+  return { setUp, show };
+})();

@@ -1,0 +1,165 @@
+import re
+
+import numpy as np
+import shapely
+from playwright.sync_api import expect
+
+import spatialfair_core as sf
+from spatialfair_core.runs.workspace import Workspace
+from tests.rasters import ORIGIN, UTM, feature, read_raster, write_geojson, write_land
+
+
+def load_scene(visitor, image, labels):
+    visitor.page.get_by_text("Load your own image and labels").click()
+    visitor.upload(0, image)
+    visitor.upload(1, labels)
+    visitor.press("Load")
+
+
+def open_tool(visitor, name):
+    visitor.open("Partitionings")
+    visitor.page.get_by_role("radio", name=name).click()
+    visitor.settle()
+
+
+def kept_zones(server, name):
+    workspace = Workspace(server.workspace)
+    (partitioning,) = workspace.shelf(workspace.scene_key).entries()[name].partitionings
+    return partitioning.zones(*np.ogrid[:90, :120])
+
+
+def test_upload_draw_train_and_watch_the_map_change(visitor, server, land_files):
+    page = visitor.page
+    visitor.sees("United States has 182,")
+    load_scene(visitor, *land_files)
+    visitor.sees("image has 10,800 labelled pixels in 3 classes")
+
+    open_tool(visitor, "Draw")
+    visitor.map().get_by_title("Draw a rectangle").click()
+    visitor.drag((0.75, -0.02), (1.02, 1.02))
+    visitor.sees("2 partitions")
+    visitor.press("Keep")
+    visitor.sees("Export GeoJSON")
+    in_shape = kept_zones(server, "My drawing") == 0
+    assert in_shape[:, 92:].all()
+    assert not in_shape[:, :88].any()
+
+    visitor.open("Train")
+    visitor.choose("Protect", "My drawing")
+    visitor.press("Expert settings")
+    visitor.type("Effort", "20")
+    visitor.type("α, in points", "5")
+    page.keyboard.press("Escape")
+    visitor.press("Start")
+    visitor.sees("So far, the average gap fell")
+    assert len(visitor.fills(1)) == 2
+    assert visitor.fills(1) != visitor.fills(0)
+
+    visitor.map(1).get_by_title("Zoom in").click()
+    page.wait_for_timeout(700)
+    zoom = visitor.on_map(1, "window.marker = map.getZoom()")
+    visitor.press("Pause")
+    visitor.sees("Paused at")
+    page.mouse.move(*visitor.point(0.5, 0.5, 1))
+    expect(visitor.map(1).get_by_role("tooltip")).to_contain_text(re.compile(r"elsewhere\s+F1: \d"))
+    visitor.press("Resume")
+    visitor.sees("Lifting the poorly served")
+    assert visitor.on_map(1, "[window.marker, map.getZoom()]") == [zoom, zoom]
+    assert visitor.on_map(0, "map.getZoom()") == zoom
+
+    visitor.open("Data")
+    visitor.sees("The Train page is at work")
+    visitor.open("Train")
+    page.reload()
+    visitor.sees("So far")
+    visitor.on_map(1, "window.marker = 'not reloaded'")
+    visitor.press("Stop")
+    visitor.sees(re.compile("On test pixels.*gained.*lost"))
+    visitor.sees("stopped early")
+    visitor.settle()
+    assert visitor.on_map(1, "window.marker") == "not reloaded"
+
+    final = visitor.fills(1)
+    page.get_by_role("slider", name="Replay the run").press("Home")
+    visitor.sees("Current model")
+    page.wait_for_timeout(500)
+    assert visitor.fills(1) != final
+
+    with page.expect_download() as download:
+        visitor.press("Prediction (GeoTIFF)")
+    assert np.unique(read_raster(download.value.path())).tolist() == [0, 7, 200]
+    visitor.open("Runs")
+    visitor.sees("Saved runs (1)")
+    assert server.interrupt() == 0
+
+
+def test_shapes_on_a_pixel_map_are_drawn_edited_and_deleted(visitor, server, tmp_path):
+    (tmp_path / "notes.tif").write_text("not a raster")
+    image, labels = write_land(tmp_path, crs=None, transform=None)
+    load_scene(visitor, tmp_path / "notes.tif", labels)
+    visitor.sees("notes.tif is not a raster")
+    visitor.sees("United States has")
+    visitor.page.get_by_text("Files on this computer").click()
+    visitor.page.get_by_label("Image paths, one a line", exact=True).fill(f'"{image}"\n')
+    visitor.page.get_by_label("Labels path", exact=True).fill(str(labels))
+    visitor.press("Load")
+    visitor.sees("plain pixel map")
+
+    open_tool(visitor, "Draw")
+    visitor.map().get_by_title("Draw a polygon").click()
+    for corner in ((0.1, 0.3), (0.4, 0.3), (0.1, 0.5), (0.1, 0.3)):
+        visitor.click_map(*corner)
+    visitor.sees("2 partitions")
+    visitor.map().get_by_title("Draw a polyline").click()
+    for point in ((0.7, 0.3), (0.7, 0.6), (0.7, 0.6)):
+        visitor.click_map(*point)
+    visitor.sees("3 partitions")
+
+    visitor.page.reload()
+    open_tool(visitor, "Draw")
+    visitor.sees("3 partitions")
+    visitor.map().get_by_title("Edit layers").click()
+    visitor.drag((0.1, 0.5), (0.1, 0.9))
+    visitor.map().get_by_title("Save changes").click()
+    visitor.page.wait_for_timeout(600)
+    visitor.map().get_by_title("Delete layers").click()
+    visitor.click_map(0.7, 0.45)
+    visitor.map().get_by_title("Save changes").click()
+    visitor.sees("2 partitions")
+    visitor.press("Keep")
+    visitor.sees("Export GeoJSON")
+    assert abs((kept_zones(server, "My drawing") == 0).mean() - 0.3 * 0.6 / 2) < 0.01
+
+
+def test_uploaded_names_stay_text_and_a_failure_shows_its_cause(
+    visitor, server, land_files, tmp_path
+):
+    name = "<img src=x onerror=alert(1)> {{7*7}} **b** `c`"
+    halves = [shapely.box(*ORIGIN @ (x, 90), *ORIGIN @ (x + 60, 0)) for x in (0, 60)]
+    features = [feature(halves[0], name=name), feature(halves[1], name="East")]
+    Workspace(server.workspace).add_scene([land_files[0]], land_files[1])
+
+    open_tool(visitor, "Upload")
+    visitor.upload(0, write_geojson(tmp_path / "districts.geojson", features, UTM))
+    visitor.sees("2 partitions")
+    assert len(visitor.fills()) == 2
+    visitor.page.mouse.move(*visitor.point(0.25, 0.7))
+    expect(visitor.map().get_by_role("tooltip")).to_contain_text(name)
+    visitor.press("Keep")
+    with visitor.page.expect_download() as download:
+        visitor.press("Export GeoJSON")
+    download.value.save_as(tmp_path / "back.geojson")
+    frame = sf.load_scene(*land_files).frame
+    assert sf.read_borders(tmp_path / "back.geojson", frame).partition_names == (name, "East")
+
+    open_tool(visitor, "New grid")
+    visitor.type("Rows", "40")
+    visitor.type("Columns", "40")
+    visitor.sees("1,600 partitions")
+    visitor.press("Keep")
+    visitor.sees("Export GeoJSON")
+    visitor.open("Train")
+    visitor.page.get_by_role("combobox", name="Protect").press("Backspace")
+    visitor.choose("Protect", "40x40")
+    visitor.press("Start")
+    visitor.sees("No protected partition has 30 validation pixels")

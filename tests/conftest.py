@@ -1,0 +1,27 @@
+import pytest
+
+import spatialfair_core as sf
+from tests.rasters import write_land
+
+
+@pytest.fixture(autouse=True)
+def workspace_folder(tmp_path, monkeypatch):
+    """No test touches the real workspace."""
+    monkeypatch.setenv("SPATIALFAIR_WORKSPACE", str(tmp_path / "workspace"))
+    return tmp_path / "workspace"
+
+
+@pytest.fixture(scope="session")
+def land_files(tmp_path_factory):
+    return write_land(tmp_path_factory.mktemp("land"))
+
+
+@pytest.fixture(scope="session")
+def land(land_files):
+    return sf.load_scene(*land_files)
+
+
+@pytest.fixture(scope="session")
+def fair_run(land, tmp_path_factory):
+    settings = sf.Settings(effort=0.3, alpha=0.03)
+    return sf.train(land, tmp_path_factory.mktemp("fair"), settings, protect=["1x4", "2x2"])
