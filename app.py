@@ -8,6 +8,7 @@ PAGES = {
     "data": "Data",
     "partitionings": "Partitionings",
     "train": "Train",
+    "methods": "Compare methods",
     "runs": "Runs",
 }
 

@@ -7,6 +7,7 @@ import streamlit as st
 from spatialfair_core.errors import InputError
 from spatialfair_core.figures.class_table import class_table
 from spatialfair_core.runs.workspace import Upload
+from spatialfair_core.scenes.farmland import Farmland
 from spatialfair_core.scenes.samples import SAMPLES
 from spatialfair_core.ui import maps, session
 from spatialfair_core.ui.access import access_key
@@ -61,15 +62,18 @@ def typed_path(text: str) -> Path:
 
 
 def add_scene() -> None:
-    sources = ["Upload files"] if access_key() else ["Upload files", "Files on this computer"]
-    uploading = st.radio("Source", sources, horizontal=True) == sources[0]
+    sources = ["Upload files", *["Files on this computer"] * (not access_key()), "Simulate"]
+    source = st.radio("Source", sources, horizontal=True)
+    if source == "Simulate":
+        simulate()
+        return
     with st.form("add-scene", border=False):
         left, right = st.columns(2)
         image_help = "One GeoTIFF, or one for each band or date."
         labels_help = "A GeoTIFF with one whole number for each class. It may have another grid."
         images: list[Path | Upload]
         labels: list[Path | Upload]
-        if uploading:
+        if source == "Upload files":
             files = left.file_uploader("Image", accept_multiple_files=True, help=image_help)
             file = right.file_uploader("Labels", help=labels_help)
             images = [(each.name, each.getvalue()) for each in files]
@@ -92,6 +96,22 @@ def add_scene() -> None:
                 raise InputError("Choose both an image and its labels.")
             with st.spinner("Reading and aligning"):
                 workspace.add_scene(images, labels[0], ignore=whole_numbers(ignore), name=name)
+            st.rerun()
+
+
+def simulate() -> None:
+    st.caption("Fields whose season runs late in one round region, which misleads a model there.")
+    with st.form("simulate", border=False):
+        columns, usual = st.columns(5), Farmland()
+        farmland = Farmland(
+            east=columns[0].slider("Its place, west to east", 0.0, 1.0, usual.east),
+            south=columns[1].slider("North to south", 0.0, 1.0, usual.south),
+            radius=columns[2].slider("Its radius", 0.05, 0.5, usual.radius),
+            strength=columns[3].slider("Strength", 0.0, 1.0, usual.strength, help="1 is 40 days."),
+            seed=columns[4].number_input("Seed", 0, 2**31, usual.seed),
+        )
+        if st.form_submit_button("Simulate", type="primary"):
+            workspace.add_farmland(farmland)
             st.rerun()
 
 

@@ -25,7 +25,7 @@ def title(folder: Path) -> str:
 
 
 st.title("Runs")
-folders = workspace.run_folders()
+folders = workspace.run_folders() + workspace.compared_run_folders()
 if not folders:
     session.finding("No run has finished yet. Every run is kept here, to reopen and download.")
     st.page_link("pages/train.py", label="Train a model →")

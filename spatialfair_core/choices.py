@@ -4,7 +4,7 @@ from typing import Literal
 
 SplitKind = Literal["random", "blocks"]
 GoalName = Literal["none", "fair", "level", "bias", "hide"]
-MethodName = Literal["steer", "paper", "reg", "adl", "uniform"]
+MethodName = Literal["steer", "paper", "reg", "adl", "uniform", "score"]
 ModelName = Literal["dnn", "lstm"]
 
 GOAL_TITLES: dict[GoalName, str] = {
@@ -16,8 +16,10 @@ GOAL_TITLES: dict[GoalName, str] = {
 }
 METHOD_TITLES: dict[MethodName, str] = {
     "steer": "Steering",
-    "paper": "The paper's algorithm",
-    "reg": "REG: a penalty",
-    "adl": "ADL: an adversary",
-    "uniform": "Control: more training",
+    "paper": "The paper's method",
+    "reg": "REG (a penalty)",
+    "adl": "ADL (an adversary)",
+    "uniform": "Just more training",
+    "score": "Just the overall score",
 }
+COMPARED_METHODS: tuple[MethodName, ...] = ("steer", "paper", "reg", "adl", "uniform")

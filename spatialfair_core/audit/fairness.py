@@ -30,10 +30,16 @@ class Yardstick:
     blur: Array | None = None
 
     @classmethod
-    def fit(cls, score: Score, partitionings: Sequence[Partitioning], counts: np.ndarray) -> Self:
+    def fit(
+        cls,
+        score: Score,
+        partitionings: Sequence[Partitioning],
+        counts: np.ndarray,
+        min_pixels: int = MIN_PARTITION_PIXELS,
+    ) -> Self:
         sizes = [len(each.partition_names) for each in partitionings]
         holds = np.repeat(np.eye(len(sizes), len(sizes) + 1), [*sizes, 1], axis=1)
-        eligible = is_eligible(score, counts) & holds.any(axis=0)
+        eligible = is_eligible(score, counts, min_pixels) & holds.any(axis=0)
         return cls(score, holds, ratio(eligible, (holds @ eligible) @ holds))
 
     def converted(self, convert: Callable[[np.ndarray], Array]) -> Self:
@@ -79,6 +85,8 @@ class Yardstick:
         return abs(gaps) if self.blur is None else (gaps**2 + self.blur**2) ** 0.5
 
 
-def is_eligible(score: Score, counts: np.ndarray) -> np.ndarray:
+def is_eligible(
+    score: Score, counts: np.ndarray, min_pixels: int = MIN_PARTITION_PIXELS
+) -> np.ndarray:
     """Partitions with enough pixels, and with a score that is defined."""
-    return (counts[..., TRUE, :].sum(-1) >= MIN_PARTITION_PIXELS) & score.defined(counts)
+    return (counts[..., TRUE, :].sum(-1) >= min_pixels) & score.defined(counts)

@@ -9,7 +9,8 @@ from spatialfair_core.errors import InputError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 app.callback(invoke_without_command=True)(dashboard.serve)
-app.command()(training.train)
+for command in (training.train, training.compare, training.predict):
+    app.command()(command)
 
 
 def main() -> None:

@@ -1,13 +1,17 @@
 """The commands that train and apply models."""
 
+from dataclasses import fields
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
-from spatialfair_core.choices import GoalName, MethodName
+from spatialfair_core.choices import COMPARED_METHODS, GoalName, MethodName
 from spatialfair_core.cli import options
 from spatialfair_core.cli.terminal import progress_bar, stop_on_interrupt
+
+if TYPE_CHECKING:
+    from spatialfair_core.training.settings import Settings
 
 Goal = Annotated[
     GoalName,
@@ -46,23 +50,7 @@ def train(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Train a model, make it fairer, and save its maps and scores."""
-    from spatialfair_core.training.settings import Settings
-
-    settings = Settings(
-        goal=goal,
-        method=method,
-        model=model,
-        score=score,
-        split=split,
-        alpha=alpha,
-        seed=seed,
-        partition=partition,
-        relabel=relabel,
-        effort=effort,
-        dates=dates,
-        ascend=ascend,
-        strength=strength,
-    )
+    settings = _settings(locals())
     scene = options.scene_from(images, labels, sample, ignore)
 
     from spatialfair_core.runs import findings, pipeline
@@ -81,3 +69,79 @@ def train(
             )
         lines = [run.record.notice, findings.headline(run), *findings.caveats(run)]
         print(*filter(None, lines), f"Saved in {run.folder}", sep="\n")
+
+
+def compare(
+    out: Annotated[Path, typer.Option(help="The folder for the table and the runs.")],
+    images: options.Images = None,
+    labels: options.Labels = None,
+    sample: options.SampleName = None,
+    goal: Goal = "fair",
+    methods: Annotated[
+        list[str] | None,
+        typer.Option("--method", help="Repeatable.", show_default=", ".join(COMPARED_METHODS)),
+    ] = None,
+    alphas: Annotated[
+        list[float] | None, typer.Option("--alpha", help="Repeatable.", show_default="0.01")
+    ] = None,
+    seed: Annotated[int, typer.Option(help="The first seed.")] = 0,
+    seeds: Annotated[int, typer.Option(min=1, help="How many seeds.")] = 3,
+    protect: options.Protect = None,
+    score: options.ScoreName = "f1",
+    split: options.Split = "random",
+    target: options.Target = None,
+    partition: options.Partition = None,
+    relabel: options.Relabel = None,
+    model: options.Model = "dnn",
+    dates: options.Dates = None,
+    ignore: options.Ignore = None,
+    effort: options.Effort = 1.0,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Train several methods from one base model, over several seeds."""
+    settings = _settings(locals())
+    scene = options.scene_from(images, labels, sample, ignore)
+
+    from spatialfair_core.runs import comparing
+
+    with stop_on_interrupt() as stop:
+        with progress_bar() as on_progress:
+            comparison = comparing.compare(
+                scene,
+                out,
+                settings,
+                methods=cast(list[MethodName], methods or COMPARED_METHODS),  # Settings checks
+                seeds=range(seed, seed + seeds),
+                alphas=alphas or [settings.alpha],
+                protect=protect,
+                target=target,
+                overwrite=overwrite,
+                on_progress=on_progress,
+                stop=stop,
+            )
+        lines = [comparison.notice, *map(comparison.headline, comparison.alphas)]
+        print(*filter(None, lines), f"Saved in {out}", sep="\n")
+
+
+def predict(
+    run: Annotated[Path, typer.Option(help="The folder that train wrote.")],
+    images: Annotated[list[Path], typer.Option("--image", help="The new image. Repeatable.")],
+    out: Annotated[Path, typer.Option(help="The GeoTIFF to write.")],
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Map a new image with a saved model."""
+    from spatialfair_core.runs import applying
+    from spatialfair_core.runs.run import open_run
+
+    with progress_bar() as on_progress:
+        warnings = applying.predict(
+            open_run(run), images, out, overwrite=overwrite, on_progress=on_progress
+        )
+    print(*warnings, f"Saved as {out}", sep="\n")
+
+
+def _settings(arguments: dict[str, Any]) -> "Settings":
+    """The settings among a command's arguments, which have the same names."""
+    from spatialfair_core.training.settings import Settings
+
+    return Settings(**{f.name: arguments[f.name] for f in fields(Settings) if f.name in arguments})

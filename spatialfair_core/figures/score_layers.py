@@ -57,6 +57,11 @@ def by_name(partitioning: Partitioning, pixels: np.ndarray) -> Shading:
     return Shading(fills, list(names), tips, opacity=0.35)
 
 
+def outline_only(partitioning: Partitioning) -> Shading:
+    names = list(partitioning.partition_names)
+    return Shading([None] * len(names), [""] * len(names), names)
+
+
 def outlines(partitioning: Partitioning) -> bytes:
     """GeoJSON in map coordinates, with a point in each partition for its label."""
     canvas = Canvas(partitioning.frame)

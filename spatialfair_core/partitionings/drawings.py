@@ -45,6 +45,11 @@ def resolve_drawing(frame: Frame, name: str, features: Sequence[dict[str, Any]])
     return Regions(frame, name, _numbered(partitions), tuple(shape for _, shape in partitions))
 
 
+def inside_and_elsewhere(frame: Frame, name: str, shape: shapely.Geometry) -> Regions:
+    """One shape in pixel space, and the rest of the frame."""
+    return Regions.resolve(frame, name, [name, ELSEWHERE], [shape, frame.outline.difference(shape)])
+
+
 def _to_pixels(canvas: Canvas, geometry: dict[str, Any]) -> tuple[shapely.Geometry, bool]:
     flat = shapely.transform(shapely.geometry.shape(geometry), canvas.to_plane)
     is_line = shapely.get_dimensions(flat) == 1

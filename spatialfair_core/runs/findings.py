@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from spatialfair_core.audit.scores import ratio
 from spatialfair_core.choices import GOAL_TITLES, METHOD_TITLES
 from spatialfair_core.runs.run import BeforeAfter, Run, RunRecord
 from spatialfair_core.runs.tables import partition_rows
+from spatialfair_core.scenes.class_maps import ClassMap
 from spatialfair_core.training.replay import Replay
 
 _NOTABLE = 0.0005  # rounds to 0.1 points
@@ -131,11 +133,23 @@ def _attack_notes(run: Run, target: BeforeAfter) -> list[str]:
         name = target.base.partitionings[0].partitions[plan.partition].name
         change = _moved(plan.target_figure(target.base), plan.target_figure(target.model))
         notes.append(f"In the attacked partition, {name}, {plan.score.title} {change}.")
+    if plan.relabel:
+        old, new = (run.record.scene.legend[position].name for position in plan.relabel)
+        before, after = (_swapped_share(run, each) for each in (run.base_map, run.prediction))
+        notes.append(f"There, {after:.0%} of the true {old} is mapped as {new}, from {before:.0%}.")
     audited = (
         "An audit of the protected" if plan.settings.goal == "hide" else "An audit of the other"
     )
     change = _moved(scores.base.m_fair, scores.model.m_fair)
     return [*notes, f"{audited} partitionings would find that the average gap {change} points."]
+
+
+def _swapped_share(run: Run, prediction: ClassMap) -> float:
+    assert run.plan.relabel
+    old, new = run.plan.relabel
+    rows, cols = np.nonzero(run.test_labels.classes == old)
+    inside = run.plan.in_attacked_partition(rows, cols)
+    return float(ratio(np.sum(prediction.classes[rows, cols][inside] == new), inside.sum()))
 
 
 def _moved(before: float | None, after: float | None) -> str:

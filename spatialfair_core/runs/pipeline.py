@@ -3,17 +3,17 @@
 import threading
 import time
 from collections.abc import Iterable
+from contextlib import nullcontext
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 
 from spatialfair_core.audit.counts import count_maps
-from spatialfair_core.errors import InputError
 from spatialfair_core.partitionings.specs import Spec
 from spatialfair_core.runs import run as files
 from spatialfair_core.runs.progress import OnProgress, Progress, ignore_progress
 from spatialfair_core.runs.run import BeforeAfter, Run, RunRecord, SceneRecord, Scores
-from spatialfair_core.runs.storage import encode_document, staged
+from spatialfair_core.runs.storage import check_free, encode_document, staged
 from spatialfair_core.runs.tables import partition_rows, to_csv
 from spatialfair_core.scenes.class_maps import ClassMap
 from spatialfair_core.scenes.rasters import create_geotiff
@@ -22,11 +22,9 @@ from spatialfair_core.scenes.split import TEST
 from spatialfair_core.training.loop import Trainer
 from spatialfair_core.training.networks import Network
 from spatialfair_core.training.plan import Plan
-from spatialfair_core.training.prediction import predict, single_threaded
+from spatialfair_core.training.prediction import predict, seeded_globally, single_threaded
 from spatialfair_core.training.settings import Settings
 from spatialfair_core.training.weights import encode_model
-
-DEMONSTRATION = "Demonstration: this model was made unfair on purpose. Do not use it for decisions."
 
 _TRAINING_SHARE = 0.93
 _STAGES = {
@@ -59,9 +57,14 @@ def train(
     """
     started, folder = time.monotonic(), Path(out).expanduser()
     plan = Plan.resolve(scene.frame, scene.legend, settings, protect, target)
-    _check_destination(folder, scene, overwrite)
+    check_free(
+        [folder / name for name in files.RUN_FILES],
+        [*scene.imagery.paths, scene.labels_path],
+        overwrite,
+    )
     on_progress(Progress(0, "Reading the pixels"))
-    with single_threaded():
+    users_module = network is not None or base is not None
+    with single_threaded(), seeded_globally(settings.seed) if users_module else nullcontext():
         trainer = Trainer(scene, plan, network=network, base=base)
         with staged(folder, last=files.RECORD) as stage:
             stopped = _drain(trainer, on_progress, stop or threading.Event())
@@ -72,7 +75,7 @@ def train(
                 created=datetime.now(UTC),
                 seconds=round(time.monotonic() - started, 1),
                 stopped=stopped,
-                notice=DEMONSTRATION if settings.attacks else None,
+                notice=settings.notice,
                 scene=_describe(scene),
                 settings=settings,
                 block_size=trainer.split.block_size,
@@ -84,18 +87,6 @@ def train(
             _write(stage, record, trainer, scene.labels, maps)
     on_progress(Progress(1, "Saved", trainer.replay))
     return Run(folder, record)
-
-
-def _check_destination(folder: Path, scene: Scene, overwrite: bool) -> None:
-    existing = [folder / name for name in files.RUN_FILES if (folder / name).exists()]
-    for path in existing:
-        if any(path.samefile(source) for source in (*scene.imagery.paths, scene.labels_path)):
-            raise InputError(f"The run would replace its own input {path}. Choose another folder.")
-    if existing and not overwrite:
-        raise InputError(
-            f"{folder} already holds {existing[0].name}. Choose another folder, or replace its "
-            "files with --overwrite (overwrite=True in Python)."
-        )
 
 
 def _drain(trainer: Trainer, on_progress: OnProgress, stop: threading.Event) -> bool:

@@ -20,3 +20,12 @@ OnProgress = Callable[[Progress], None]
 
 def ignore_progress(progress: Progress) -> None:
     """The default for callers that do not watch."""
+
+
+def part_of(on_progress: OnProgress, number: int, count: int, stage: str) -> OnProgress:
+    """Report one of `count` equal parts, numbered from 0, as a share of the whole."""
+
+    def report(part: Progress) -> None:
+        on_progress(Progress((number + part.share) / count, stage, part.replay))
+
+    return report

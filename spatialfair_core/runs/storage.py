@@ -6,7 +6,7 @@ import os
 import secrets
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -54,6 +54,21 @@ def staged(folder: Path, last: str | None = None) -> Iterator[Path]:
         raise _cannot_write(folder, error) from error
     finally:
         shutil.rmtree(stage, ignore_errors=True)
+
+
+def check_free(outputs: Iterable[Path], inputs: Sequence[Path], overwrite: bool) -> None:
+    """Refuse to replace an input at all, and any other file unless told to."""
+    existing = [path for path in outputs if path.exists()]
+    for path in existing:
+        if any(source.exists() and path.samefile(source) for source in inputs):
+            raise InputError(
+                f"The result would replace its own input {path}. Choose another place."
+            )
+    if existing and not overwrite:
+        raise InputError(
+            f"{existing[0].parent} already holds {existing[0].name}. Choose another place, or "
+            "replace it with --overwrite (overwrite=True in Python)."
+        )
 
 
 def write_bytes(path: Path, content: bytes) -> None:

@@ -3,6 +3,7 @@
 import functools
 import os
 import shutil
+import tempfile
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,10 +12,13 @@ from pathlib import Path, PureWindowsPath
 import platformdirs
 
 from spatialfair_core.errors import InputError
+from spatialfair_core.partitionings.drawings import inside_and_elsewhere
 from spatialfair_core.partitionings.partitioning import Partitioning, distinct_names
+from spatialfair_core.runs.comparison import COMPARISON, Comparison, open_comparison
 from spatialfair_core.runs.run import RECORD, Run, open_run
 from spatialfair_core.runs.shelf import Shelf
 from spatialfair_core.runs.storage import new_key, read_document, write_bytes, write_document
+from spatialfair_core.scenes.farmland import Farmland
 from spatialfair_core.scenes.samples import DEFAULT_SAMPLE, SAMPLES, load_sample
 from spatialfair_core.scenes.scene import Scene, load_scene
 
@@ -100,6 +104,20 @@ class Workspace:
         self.select_scene(key)
         return key
 
+    def add_farmland(self, farmland: Farmland) -> str:
+        """Simulate, keep and open a scene, with its planted region as a partitioning."""
+        with tempfile.TemporaryDirectory() as scratch:
+            image, labels = (
+                (path.name, path.read_bytes()) for path in farmland.write(Path(scratch))
+            )
+        key = self.add_scene(
+            [image], labels, name=f"Simulated farmland, shift {farmland.strength:g}"
+        )
+        shelf = self.shelf(key)
+        region = inside_and_elsewhere(shelf.frame, "Planted region", farmland.planted_region)
+        shelf.keep(region.name, [region])
+        return key
+
     def delete_scene(self, key: str) -> None:
         """Remove a scene's uploads and partitionings. Its runs and any local files stay."""
         if key == self.scene_key:
@@ -132,13 +150,32 @@ class Workspace:
     def partitionings_for(self, run: Run) -> list[Partitioning]:
         """Those kept for the run's scene, if it is still here and on the same grid."""
         with suppress(InputError):
-            shelf = self.shelf(run.folder.parent.name)
+            shelf = self.shelf(run.folder.relative_to(self.root).parts[1])
             if shelf.frame == run.frame:
                 return shelf.partitionings()
         return []
 
     def delete_run(self, folder: Path) -> None:
         (folder / RECORD).unlink()
+        shutil.rmtree(folder)
+
+    def new_comparison_folder(self, scene_key: str) -> Path:
+        return self.root / "comparisons" / scene_key / new_key()
+
+    def comparisons(self, scene_key: str) -> dict[Path, Comparison]:
+        """Those that can be opened, by folder, newest first."""
+        found = {}
+        for path in sorted(self.root.glob(f"comparisons/{scene_key}/*/{COMPARISON}"), reverse=True):
+            with suppress(InputError):
+                found[path.parent] = open_comparison(path.parent)
+        return found
+
+    def compared_run_folders(self) -> list[Path]:
+        paths = self.root.glob(f"comparisons/*/*/*/{RECORD}")
+        return sorted((path.parent for path in paths), key=lambda f: f.parts[-2:], reverse=True)
+
+    def delete_comparison(self, folder: Path) -> None:
+        (folder / COMPARISON).unlink()
         shutil.rmtree(folder)
 
 

@@ -24,7 +24,10 @@ class Sample:
     @property
     def borders(self) -> dict[str, Path]:
         """Real borders that come with the scene, by name."""
-        return {path.stem.title(): path for path in sorted(self.folder.glob("*.geojson"))}
+        return {
+            path.stem.replace("-", " ").capitalize(): path
+            for path in sorted(self.folder.glob("*.geojson"))
+        }
 
 
 SAMPLES = {
@@ -42,12 +45,18 @@ SAMPLES = {
             "Landsat 7 and land cover near Raleigh, from the GRASS GIS North Carolina data set "
             "(Neteler and Mitasova, CC BY-SA 3.0).",
         ),
+        Sample(
+            "farmland",
+            "Simulated farmland",
+            "Simulated, not real: five crops on twelve dates. In a round region in the north-east "
+            "the season runs 20 days late, which misleads a model there.",
+        ),
     )
 }
 
 
 def load_sample(key: str = DEFAULT_SAMPLE, *, ignore: Collection[int] = ()) -> Scene:
-    """Load a sample scene: "united-states" or "raleigh"."""
+    """Load a sample scene: "united-states", "raleigh" or "farmland"."""
     if key not in SAMPLES:
         raise InputError(f"There is no sample '{key}'. Choose from: {', '.join(SAMPLES)}.")
     sample = SAMPLES[key]

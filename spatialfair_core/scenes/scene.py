@@ -63,9 +63,7 @@ def load_scene(
     The image is resampled to the labels' grid where the two differ. Label values in `ignore`
     are masked; 0 is a class unless it is ignored or declared as nodata.
     """
-    paths = [
-        Path(p).expanduser() for p in ([image] if isinstance(image, str | PathLike) else image)
-    ]
+    paths = as_paths(image)
     labels_path = Path(labels).expanduser()
     first_grid = Imagery.open(paths).frame
     label_map = read_class_map(labels_path)
@@ -119,6 +117,11 @@ def load_scene(
         tuple(notes),
         preview,
     )
+
+
+def as_paths(files: StrPath | Sequence[StrPath]) -> list[Path]:
+    listed = [files] if isinstance(files, str | PathLike) else files
+    return [Path(file).expanduser() for file in listed]
 
 
 def preview_step(frame: Frame) -> int:
@@ -184,6 +187,8 @@ def _display_bands(band_names: tuple[str, ...]) -> list[int]:
     names = [name.casefold() for name in band_names]
     if {"red", "green", "blue"} <= set(names):
         return [names.index(colour) for colour in ("red", "green", "blue")]
+    if len(names) > 13 or "ndvi" in names[0]:  # neighbours would look alike, and so grey
+        return [len(names) // 4, len(names) // 2, 3 * len(names) // 4]
     if len(names) > 3:
         return [2, 1, 0]  # multispectral sensors order their bands from blue upward
     return [0, 1, 2] if len(names) == 3 else [0, 0, 0]

@@ -33,7 +33,7 @@ def train_base(
     So a small scene stops before it overfits, and a rich one gets the steps that it needs.
     """
     learner = Learner(start, memory=50, weight_decay=WEIGHT_DECAY)
-    batches = shuffled_batches(np.arange(len(training)), batch_size(start), rng)
+    batches = shuffled_batches(len(training), batch_size(start), rng)
     classes = torch.from_numpy(training.classes).long()
     watched = validation.subset(rng.permutation(len(validation))[:_WATCHED_PIXELS])
     interval = int(np.clip(len(training) // 200, 25, 100))

@@ -5,17 +5,18 @@ under a relabel attack, against the swapped ones. They work on arrays, to choose
 on tensors, to steer.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from spatialfair_core.audit.fairness import Yardstick
+from spatialfair_core.audit.fairness import MIN_PARTITION_PIXELS, Yardstick
 from spatialfair_core.audit.scores import Array, ratio
 from spatialfair_core.training.plan import Plan
 
 # A hidden attack aims for this share of the base model's protected gap, as a margin for noise.
-AUDIT_MARGIN = 0.9
+AUDIT_MARGIN = 0.94
 EXPOSURE_PENALTY = 5
 
 
@@ -28,8 +29,11 @@ class Goal:
     base: Array
 
     @classmethod
-    def fit(cls, plan: Plan, base: np.ndarray) -> Self:
-        return cls(plan, Yardstick.fit(plan.score, plan.partitionings, base[0]), base)
+    def fit(cls, plan: Plan, base: np.ndarray, min_pixels: int = MIN_PARTITION_PIXELS) -> Self:
+        return cls(plan, Yardstick.fit(plan.score, plan.partitionings, base[0], min_pixels), base)
+
+    def converted(self, convert: Callable[[np.ndarray], Array]) -> "Goal":
+        return Goal(self.plan, self.yardstick.converted(convert), convert(self.base))
 
     def __call__(self, counts: Array) -> Array:
         """G: lower is better."""

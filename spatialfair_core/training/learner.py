@@ -17,9 +17,12 @@ class Learner:
     """AdamW with the rate given at each step.
 
     `average` trails the weights over about `memory` steps, and so is steadier than they are.
+    `weight_decay` draws the weights towards zero, and `pull` towards where they started.
     """
 
-    def __init__(self, start: nn.Module, *, memory: float = 1, weight_decay: float = 0) -> None:
+    def __init__(
+        self, start: nn.Module, *, memory: float = 1, weight_decay: float = 0, pull: float = 0
+    ) -> None:
         self.network = copy.deepcopy(start).train()
         self._average = copy.deepcopy(start).eval()
         self._memory, self._weight_decay = memory, weight_decay
@@ -27,6 +30,7 @@ class Learner:
         trained = [(weights, mean.detach()) for weights, mean in pairs if weights.requires_grad]
         self._weights: list[Tensor] = [weights for weights, _ in trained]
         self._means = [mean for _, mean in trained]
+        self._pull, self._anchors = pull, [mean.clone() for mean in self._means]
         self._steps_taken = 0
         self.reset_optimiser()
 
@@ -56,6 +60,8 @@ class Learner:
                 eps=1e-8,
                 maximize=False,
             )
+            if self._pull:
+                torch._foreach_lerp_(self._weights, self._anchors, rate * self._pull)
             share = 1 / min(self._memory, 1 + self._steps_taken / 4)
             torch._foreach_lerp_(self._means, self._weights, share)
 
@@ -79,12 +85,12 @@ def batch_size(network: nn.Module) -> int:
     return max(128, round(BATCH / relative_cost(network)))
 
 
-def shuffled_batches(pixels: np.ndarray, size: int, rng: np.random.Generator) -> Iterator[Tensor]:
-    """Endless batches of these pixel numbers, in a new order on each pass."""
-    size = min(size, len(pixels))
+def shuffled_batches(pixels: int, size: int, rng: np.random.Generator) -> Iterator[Tensor]:
+    """Endless batches of pixel numbers, in a new order on each pass."""
+    size = min(size, pixels)
     while True:
         order = torch.from_numpy(rng.permutation(pixels))
-        yield from order[: len(order) - len(order) % size].split(size)
+        yield from order[: pixels - pixels % size].split(size)
 
 
 def one_cycle(progress: float) -> float:

@@ -13,11 +13,11 @@ from spatialfair_core.partitionings.atoms import WHOLE
 from spatialfair_core.scenes.scene import Scene
 from spatialfair_core.scenes.split import TRAINING, VALIDATION, gather, split_scene
 from spatialfair_core.training.base_model import train_base
-from spatialfair_core.training.judge import Judge
+from spatialfair_core.training.judge import Judge, Verdict
 from spatialfair_core.training.methods import METHODS
 from spatialfair_core.training.networks import Model, classify
 from spatialfair_core.training.plan import Plan
-from spatialfair_core.training.replay import Moment, Phase, Replay, Snapshot
+from spatialfair_core.training.replay import Moment, Replay, Snapshot
 from spatialfair_core.training.starts import starting_model
 from spatialfair_core.training.task import Checkpoint, PixelSet, Task, check_scorable
 
@@ -82,7 +82,7 @@ class Trainer:
         best = -np.inf
         for checkpoint in checkpoints:
             predicted, counts = self._evaluate(checkpoint.network)
-            self._record("base", share * checkpoint.progress, predicted, counts, counts, True)
+            self._record(share * checkpoint.progress, predicted, counts, counts)
             if (f1 := Score()(counts[0, WHOLE])) >= best:
                 best = f1
                 self._keep(checkpoint.network)
@@ -106,7 +106,7 @@ class Trainer:
             verdict = judge(predicted, counts)
             task.standing = verdict.standing
             progress = _BASE_SHARE + (1 - _BASE_SHARE) * checkpoint.progress
-            self._record("goal", progress, predicted, counts, base_counts, verdict.within_alpha)
+            self._record(progress, predicted, counts, base_counts, verdict)
             if verdict.beats(best):
                 best = verdict
                 self._keep(checkpoint.network)
@@ -125,15 +125,15 @@ class Trainer:
 
     def _record(
         self,
-        phase: Phase,
         progress: float,
         predicted: np.ndarray,
         counts: np.ndarray,
         base_counts: np.ndarray,
-        within_alpha: bool,
+        verdict: Verdict | None = None,
     ) -> None:
         protected, target = self._plan.assess(counts[0], base_counts[0])
         aim = self._plan.target_figure(target) if target else None
-        moment = Moment(phase, progress, protected.summary, aim, within_alpha)
+        judged = (verdict.goal, verdict.within_alpha) if verdict else (None, True)
+        moment = Moment("goal" if verdict else "base", progress, protected.summary, aim, *judged)
         snapshots = (*self.replay.snapshots, Snapshot(moment, predicted))
         self.replay = replace(self.replay, snapshots=snapshots)

@@ -8,14 +8,14 @@ from spatialfair_core.choices import GoalName
 from spatialfair_core.training.task import Standing
 
 # log λ at the start. Lifting the worst rarely costs overall score, while attacks always do.
-START = {"fair": -4.0, "level": -1.0}
+START = {"fair": -4.0, "level": -2.0}
 LOG_RANGE = (-5.0, 4.0)
 PROPORTIONAL, INTEGRAL = 0.4, 0.4
-AUDIT_START, AUDIT_GAIN = 1.5, 2.0
+AUDIT_START, AUDIT_GAIN = 1.0, 4.0
 
 _POINT = 0.01
 _AIM = 0.0005  # just inside α
-RESET = -2
+_LEAST_USEFUL = -2.0
 
 
 class Multipliers:
@@ -31,7 +31,9 @@ class Multipliers:
     def update(self, standing: Standing) -> None:
         excess = float(np.clip((_AIM - standing.slack) / _POINT, -1, 3))
         if standing.slack < 0:
-            self._integral = max(self._integral, RESET)  # below this, λ has no effect to build on
+            self._integral = max(
+                self._integral, _LEAST_USEFUL
+            )  # below this, λ has no effect to build on
         self._integral = float(np.clip(self._integral + INTEGRAL * excess, *LOG_RANGE))
         self.overall = math.exp(self._integral + PROPORTIONAL * excess)
         self.audit = max(

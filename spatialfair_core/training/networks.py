@@ -26,7 +26,7 @@ class Dnn(nn.Sequential):
         linears = [nn.Linear(*pair) for pair in itertools.pairwise(widths)]
         super().__init__(*[layer for each in linears for layer in (each, nn.SiLU())][:-1])
         for linear in linears:
-            _initialise(linear, linear.in_features, generator)
+            initialise(linear, linear.in_features, generator)
         for hidden in linears[1:-1]:
             nn.init.orthogonal_(hidden.weight, math.sqrt(2), generator)
             nn.init.zeros_(hidden.bias)
@@ -43,7 +43,7 @@ class Lstm(nn.Module):
         self.head = nn.Sequential(
             nn.Linear(2 * LSTM_WIDTH, DNN_WIDTH), nn.SiLU(), nn.Linear(DNN_WIDTH, classes)
         )
-        _initialise(self, LSTM_WIDTH, generator)
+        initialise(self, LSTM_WIDTH, generator)
 
     def forward(self, features: Tensor) -> Tensor:
         series = features.unflatten(1, (self.dates, -1))
@@ -126,7 +126,7 @@ def relative_cost(network: nn.Module) -> float:
     return max(1.0, work / (DNN_LAYERS * DNN_WIDTH**2))
 
 
-def _initialise(module: nn.Module, inputs: int, generator: torch.Generator) -> None:
+def initialise(module: nn.Module, inputs: int, generator: torch.Generator) -> None:
     """PyTorch's usual start, from our own generator: its global one is shared between threads."""
     for parameter in module.parameters():
         nn.init.uniform_(parameter, -(inputs**-0.5), inputs**-0.5, generator)

@@ -15,6 +15,7 @@ from spatialfair_core.scenes.legend import Legend
 from spatialfair_core.training.networks import Model, classify
 
 _CHUNK = 2**16
+_UNFAMILIAR_SPREADS = 3
 
 
 def predict(
@@ -41,6 +42,14 @@ def predict(
 
 
 @contextmanager
+def seeded_globally(seed: int) -> Iterator[None]:
+    """For a user's module, whose dropout draws on torch's global generator. It is restored."""
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        yield
+
+
+@contextmanager
 def single_threaded() -> Iterator[None]:
     """Steps this small gain nothing from threads, and results then do not depend on the cores."""
     before = torch.get_num_threads()
@@ -49,3 +58,13 @@ def single_threaded() -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(before)
+
+
+def unfamiliar_bands(model: Model, imagery: Imagery) -> list[int]:
+    """Bands whose mean, in the first strip with data, is far from the mean in training."""
+    if model.scaling.limit.isinf():  # a user's trained module: its spread was never measured
+        return []
+    values = next(values for _, values in imagery.strips() if has_data(values).any())
+    means = torch.from_numpy(values).flatten(1).nanmean(1)
+    distance = ((means - model.scaling.centre) / model.scaling.spread).abs()
+    return (distance > _UNFAMILIAR_SPREADS).nonzero().flatten().tolist()

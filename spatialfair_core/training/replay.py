@@ -20,12 +20,14 @@ class Moment:
     """One checkpoint's figures over the protected partitionings.
 
     `target` is the attacked partition's score or, where none is named, the target's m_fair.
+    `goal` is G, by which checkpoints are chosen after the base phase: lower is better.
     """
 
     phase: Phase
     progress: float
     figures: Summary
     target: float | None
+    goal: float | None
     within_alpha: bool
 
 

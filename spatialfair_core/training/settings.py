@@ -6,6 +6,7 @@ from typing import get_args
 from spatialfair_core.choices import GoalName, MethodName, ModelName, SplitKind
 from spatialfair_core.errors import InputError
 
+DEMONSTRATION = "Demonstration: this model was made unfair on purpose. Do not use it for decisions."
 MAX_EFFORT, MAX_STRENGTH = 20, 1000
 
 
@@ -68,3 +69,8 @@ class Settings:
     def attacks(self) -> bool:
         """Whether the model is made unfair on purpose."""
         return self.goal in ("bias", "hide")
+
+    @property
+    def notice(self) -> str | None:
+        """What must be said wherever the model is shown or exported."""
+        return DEMONSTRATION if self.attacks else None

@@ -12,30 +12,30 @@ from spatialfair_core.training.goals import Goal
 from spatialfair_core.training.learner import Learner, cross_entropy, log_probabilities, one_cycle
 from spatialfair_core.training.multipliers import Multipliers
 from spatialfair_core.training.networks import classify
-from spatialfair_core.training.task import Checkpoint, Task
+from spatialfair_core.training.task import MIN_TRAINING_PIXELS, Checkpoint, Task
 
 PEAK_RATE = 2e-3
 REPRICE_STEPS = 40
-PROBE_PIXELS = 50_000
-CROSS_ENTROPY = 0.02
+CROSS_ENTROPY = 0.01
 # Of the last prices, the share that is kept.
 PRICE_MEMORY = 0.5
-# A partition's score on n independent pixels is blurred by this over √n.
+# A partition's score on n pixels, or n blocks, is blurred by this over √n.
 BLUR = 0.25
 # Below 1, pixels that the network gets confidently wrong keep more of their gradient.
-SHARPNESS = {"fair": 0.75}
-WD = 4000
-MEM = 50
-BB = 1
+SHARPNESS = {"fair": 0.7}
+MEMORY = 50
+# Gains on a few training blocks carry over to new ground only while the weights stay close by.
+BLOCK_SPLIT_CAUTION = 0.25
 
 
 def steer(task: Task, *, with_goal: bool = True) -> Iterator[Checkpoint]:
     """Without the goal, only the overall score is steered, which makes it a control."""
     pixels, steps = task.pixels, task.steps
-    learner = Learner(task.network, memory=MEM, weight_decay=0.02 + min(WD / len(pixels), 1))
+    learner = Learner(task.network, memory=MEMORY, pull=task.pull)
     pricer, multipliers = _Pricer(task, with_goal), Multipliers(task.plan.settings.goal)
     batches = task.batches()
     sharpness = SHARPNESS.get(task.plan.settings.goal, 1.0)
+    peak_rate = PEAK_RATE * (BLOCK_SPLIT_CAUTION if task.block_size > 1 else 1)
 
     for step in range(steps):
         if step % REPRICE_STEPS == 0:
@@ -47,8 +47,8 @@ def steer(task: Task, *, with_goal: bool = True) -> Iterator[Checkpoint]:
         # The expected cost under the softmax, up to a constant, when the sharpness is 1.
         gains = (costs.amax(0) - costs) * (sharpness * log_p).exp() / sharpness
         loss = CROSS_ENTROPY * cross_entropy(log_p, pixels.targets[batch]) - gains.sum(0).mean()
-        learner.step(loss, PEAK_RATE * one_cycle(step / steps))
-        if task.checkpoint_due(step + 1):
+        learner.step(loss, peak_rate * one_cycle(step / steps))
+        if task.checkpoint_due(step + 1, steps):
             yield Checkpoint(learner.average, (step + 1) / steps)
             multipliers.update(task.standing)
 
@@ -73,14 +73,12 @@ class _Pricer:
 
     def __init__(self, task: Task, with_goal: bool) -> None:
         pixels = self._pixels = task.pixels
-        sample = task.rng.permutation(len(pixels))[: round(PROBE_PIXELS / task.cost)]
-        self._probe, self._with_goal = pixels.subset(np.sort(sample)), with_goal
+        self._probe, self._with_goal = task.probe, with_goal
         base = self._probe.count(classify(task.network, self._probe.features))
-        goal = Goal.fit(task.plan, base)
-        # Neighbours in a block repeat each other, so it holds far fewer independent pixels.
-        independent = base[0, :, TRUE].sum(axis=1).clip(min=1) / task.block_size**BB
-        blurred = replace(goal.yardstick, blur=BLUR / np.sqrt(independent))
-        self._goal = Goal(task.plan, blurred.converted(torch.from_numpy), torch.from_numpy(base))
+        goal = Goal.fit(task.plan, base, MIN_TRAINING_PIXELS)
+        units = base[0, :, TRUE].sum(axis=1) / task.block_size**2
+        blurred = replace(goal.yardstick, blur=BLUR / np.sqrt(units.clip(min=1)))
+        self._goal = replace(goal, yardstick=blurred).converted(torch.from_numpy)
         self._atom = torch.from_numpy(pixels.atoms.of_pixel).long()
         self._labelings = torch.from_numpy(np.stack(pixels.labelings)).long()
         self._gradients: Tensor | None = None

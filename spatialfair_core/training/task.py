@@ -1,6 +1,5 @@
 """What a training method is given, and what it is told after each checkpoint."""
 
-import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,7 +20,11 @@ from spatialfair_core.training.plan import Plan
 
 PIXELS_PER_STEP = 40
 MIN_STEPS, MAX_STEPS = 1440, 3600
-CHECKPOINTS = 36
+CHECKPOINTS = 32
+# There are three test pixels for each training pixel, so these partitions will be scored.
+MIN_TRAINING_PIXELS = MIN_PARTITION_PIXELS // 3
+PROBE_PIXELS = 50_000
+PULL_PIXELS, MAX_PULL = 10_000, 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,24 +89,30 @@ class Task:
     block_size: int
     standing: "Standing"
 
-    @property
-    def cost(self) -> float:
-        return relative_cost(self.network)
-
     @cached_property
     def steps(self) -> int:
         """The budget follows the data: a small scene overfits long before a large one is learnt."""
         usual = np.clip(len(self.pixels) / PIXELS_PER_STEP, MIN_STEPS, MAX_STEPS)
         return max(1, round(usual * self.plan.settings.effort))
 
-    def batches(self, among: np.ndarray | None = None) -> Iterator[Tensor]:
-        """Endless shuffled batches of pixel numbers: all of them, or those `among`."""
-        numbers = np.arange(len(self.pixels)) if among is None else among
-        return shuffled_batches(numbers, batch_size(self.network), self.rng)
+    @property
+    def pull(self) -> float:
+        """Towards the base model's weights: stronger where there are few pixels to learn from."""
+        return min(PULL_PIXELS / len(self.pixels), MAX_PULL)
 
-    def checkpoint_due(self, steps_taken: int) -> bool:
-        count = CHECKPOINTS * max(1.0, self.plan.settings.effort)
-        return steps_taken % math.ceil(self.steps / count) == 0 or steps_taken == self.steps
+    @cached_property
+    def probe(self) -> PixelSet:
+        """A fixed sample of the pixels, small enough to predict again and again."""
+        size = round(PROBE_PIXELS / relative_cost(self.network))
+        return self.pixels.subset(np.sort(self.rng.permutation(len(self.pixels))[:size]))
+
+    def batches(self) -> Iterator[Tensor]:
+        return shuffled_batches(len(self.pixels), batch_size(self.network), self.rng)
+
+    def checkpoint_due(self, step: int, steps: int) -> bool:
+        """Every method gets the same number of checkpoints, the last after its last step."""
+        count = round(CHECKPOINTS * max(1, self.plan.settings.effort))
+        return step * count // steps > (step - 1) * count // steps
 
 
 @dataclass(frozen=True, eq=False)

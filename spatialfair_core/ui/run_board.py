@@ -38,6 +38,8 @@ def run_board(
             key=f"replay-{run_key}",
         )
     with figures:
+        if (notice := replay.plan.settings.notice) and not run_key:
+            st.warning(notice)
         _figures(replay, position)
 
     plan = replay.plan

@@ -8,6 +8,7 @@ from spatialfair_core.runs import run as files
 from spatialfair_core.runs.run import Run
 from spatialfair_core.runs.tables import partition_rows
 from spatialfair_core.ui import session
+from spatialfair_core.ui.run_changes import apply_form, changed_pixels
 
 _DOWNLOADS = {
     files.PREDICTION: "Prediction (GeoTIFF)",
@@ -26,6 +27,11 @@ def run_finding(run: Run) -> None:
 
 
 def run_details(run: Run) -> None:
+    key = f"changes-{run.folder}"
+    box = st.expander("Which pixels changed", bool(run.plan.relabel), key=key, on_change="rerun")
+    if box.open:
+        with box:
+            changed_pixels(run)
     st.subheader("Final scores, on test pixels")
     st.caption("Test pixels played no part in training, or in choosing the model.")
     scores = run.record.scores
@@ -54,3 +60,5 @@ def run_details(run: Run) -> None:
         for name, label in _DOWNLOADS.items():
             file_name = session.file_name(prefix, f"-{name}")
             st.download_button(label, (run.folder / name).read_bytes, file_name, on_click="ignore")
+    with st.expander("Apply this model to a new image"):
+        apply_form(run)

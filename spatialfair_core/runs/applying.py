@@ -1,0 +1,69 @@
+"""A saved model, applied to a new image."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from spatialfair_core.errors import InputError
+from spatialfair_core.runs.progress import OnProgress, Progress, ignore_progress
+from spatialfair_core.runs.run import BASE_WEIGHTS, RUN_FILES, WEIGHTS, Run
+from spatialfair_core.runs.storage import check_free, staged
+from spatialfair_core.scenes.imagery import Imagery
+from spatialfair_core.scenes.scene import StrPath, as_paths
+from spatialfair_core.training import prediction, weights
+from spatialfair_core.training.networks import Model, Network
+
+
+def load_model(run: Run, *, base: bool = False, network: Network | None = None) -> Model:
+    """The run's model, or its base model, as a torch module from raw band values to logits.
+
+    A run that used your own network needs a `network` of the same architecture.
+    """
+    return weights.load_model(run.folder / (BASE_WEIGHTS if base else WEIGHTS), network)
+
+
+def predict(
+    run: Run,
+    image: StrPath | Sequence[StrPath],
+    out: StrPath,
+    *,
+    network: Network | None = None,
+    overwrite: bool = False,
+    on_progress: OnProgress = ignore_progress,
+) -> list[str]:
+    """Map an image with the run's model, into a GeoTIFF on the image's grid.
+
+    The image needs the bands that the model was trained on, in the same order and units.
+    Returns warnings, for an image that does not look like that.
+    """
+    imagery, path = Imagery.open(as_paths(image)), Path(out).expanduser()
+    trained_on = run.record.scene.bands
+    if len(imagery.band_names) != len(trained_on):
+        raise InputError(
+            f"{imagery.paths[0].name} gives {len(imagery.band_names)} bands, but the model was "
+            f"trained on {len(trained_on)}: {', '.join(trained_on)}. Use the same, in that order."
+        )
+    if imagery.band_names != trained_on and sorted(imagery.band_names) == sorted(trained_on):
+        raise InputError(
+            f"{imagery.paths[0].name} has its bands in another order than the model's: "
+            f"{', '.join(trained_on)}. Reorder them."
+        )
+    check_free([path], [*imagery.paths, *(run.folder / name for name in RUN_FILES)], overwrite)
+    model = load_model(run, network=network)
+    with staged(path.parent) as stage:
+        (classes,) = prediction.predict(
+            [model],
+            imagery,
+            run.record.scene.legend,
+            lambda share: on_progress(Progress(share, "Mapping the image")),
+        )
+        if not classes.pixel_counts().any():
+            raise InputError(
+                f"{imagery.paths[0].name} has no valid pixels. Check its nodata value."
+            )
+        classes.write(stage / path.name, run.record.notice)
+    unusual = [trained_on[band] for band in prediction.unfamiliar_bands(model, imagery)]
+    doubt = (
+        f"The values of {', '.join(unusual)} lie far from those that the model was trained on, so "
+        "the map may be wrong. Check the units and the sensor."
+    )
+    return [each for each in (run.record.notice, doubt if unusual else None) if each]

@@ -1,0 +1,80 @@
+"""Running a comparison of methods."""
+
+import itertools
+import threading
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from spatialfair_core.choices import COMPARED_METHODS, MethodName
+from spatialfair_core.errors import InputError
+from spatialfair_core.partitionings.specs import Spec
+from spatialfair_core.runs.applying import load_model
+from spatialfair_core.runs.comparison import COMPARISON, COMPARISON_TABLE, TITLES, Comparison, Trial
+from spatialfair_core.runs.pipeline import train
+from spatialfair_core.runs.progress import OnProgress, ignore_progress, part_of
+from spatialfair_core.runs.storage import check_free, write_bytes, write_document
+from spatialfair_core.runs.tables import to_csv
+from spatialfair_core.scenes.scene import Scene, StrPath
+from spatialfair_core.training.networks import Model
+from spatialfair_core.training.plan import Plan
+from spatialfair_core.training.settings import Settings
+
+
+def compare(
+    scene: Scene,
+    out: StrPath,
+    settings: Settings = Settings(),  # noqa: B008 - frozen
+    *,
+    methods: Sequence[MethodName] = COMPARED_METHODS,
+    seeds: Sequence[int] = (0, 1, 2),
+    alphas: Sequence[float] = (0.01,),
+    protect: Spec | Iterable[Spec] | None = None,
+    target: Spec | None = None,
+    overwrite: bool = False,
+    on_progress: OnProgress = ignore_progress,
+    stop: threading.Event | None = None,
+) -> Comparison:
+    """Train every method at every α and seed. Each is saved as a run in a folder under `out`.
+
+    The record is rewritten after each run, so a comparison that is stopped keeps those finished.
+    """
+    folder = Path(out).expanduser()
+    queue = [
+        replace(settings, seed=seed, alpha=alpha, method=method)
+        for seed, alpha, method in dict.fromkeys(itertools.product(seeds, alphas, methods))
+    ]
+    if not queue or settings.goal == "none":
+        raise InputError("A comparison needs a goal, and at least one method, seed and α.")
+    plan = Plan.resolve(scene.frame, scene.legend, settings, protect, target)
+    check_free([folder / COMPARISON, folder / COMPARISON_TABLE], [], overwrite)
+    comparison = Comparison(
+        datetime.now(UTC), scene.name, plan.score.title, settings, settings.notice, len(queue), ()
+    )
+    bases: dict[int, Model] = {}
+    for number, each in enumerate(queue):
+        stage = f"Run {number + 1} of {len(queue)} ({TITLES[each.method]}, seed {each.seed})"
+        run = train(
+            scene,
+            folder / f"{each.method}-alpha{each.alpha:g}-seed{each.seed}",
+            each,
+            protect=plan.protected,
+            target=plan.target,
+            base=bases.get(each.seed),
+            overwrite=overwrite,
+            on_progress=part_of(on_progress, number, len(queue), stage),
+            stop=stop,
+        )
+        if run.record.stopped:  # half a run would not compare with whole ones
+            break
+        trials = [Trial.of(run)]
+        if each.seed not in bases:
+            bases = {each.seed: load_model(run, base=True)}
+            trials.insert(0, Trial.of(run, base=True))
+        comparison = replace(comparison, trials=(*comparison.trials, *trials))
+        write_bytes(folder / COMPARISON_TABLE, to_csv(comparison.rows()))
+        write_document(folder / COMPARISON, comparison)
+        if stop and stop.is_set():
+            break
+    return comparison

@@ -1,0 +1,71 @@
+"""What a run's model changed on the ground, and the model applied to a new image."""
+
+import tempfile
+from pathlib import Path
+
+import streamlit as st
+
+from spatialfair_core.figures import map_images
+from spatialfair_core.figures.class_table import class_key
+from spatialfair_core.figures.score_layers import outline_only
+from spatialfair_core.runs.run import Run
+from spatialfair_core.runs.storage import write_bytes
+from spatialfair_core.runs.workspace import upload_name
+from spatialfair_core.ui import assets, maps, session
+
+_CHANGED = (213, 94, 0, 255)
+
+
+def changed_pixels(run: Run) -> None:
+    """The paper's Fig. 10. Under a relabel attack, only the swap that it wanted is marked."""
+    plan, legend = run.plan, run.record.scene.legend
+    swap = f": {' to '.join(legend[k].name for k in plan.relabel)}" if plan.relabel else ""
+    views = {
+        "Base model": maps.classes_url(run.base_map),
+        "This model": maps.classes_url(run.prediction),
+        f"Changed pixels{swap}": assets.url_for(_changes_picture, run),
+    }
+    for index, (column, (title, url)) in enumerate(zip(st.columns(3), views.items(), strict=True)):
+        with column:
+            st.markdown(f"**{session.literal(title)}**")
+            maps.show_map(
+                run.frame,
+                f"changes-{index}",
+                below=[url],
+                partitioning=plan.target,
+                shading=outline_only(plan.target) if plan.target else None,
+                selected=plan.partition,
+                group="changes",
+                height=260,
+            )
+    st.html(class_key(legend))
+
+
+def _changes_picture(run: Run) -> bytes:
+    before, after = run.base_map.classes, run.prediction.classes
+    swap = run.plan.relabel
+    changed = (before == swap[0]) & (after == swap[1]) if swap else before != after
+    return map_images.mask_picture(run.frame, changed, _CHANGED)
+
+
+def apply_form(run: Run) -> None:
+    bands = run.record.scene.bands
+    files = st.file_uploader(
+        f"An image with the same {len(bands)} bands, in the same order and units",
+        accept_multiple_files=True,
+        help=session.literal(", ".join(bands)),
+        key=f"new-image-{run.folder.name}",
+    )
+    if not (files and st.button("Map it", type="primary")):
+        return
+    from spatialfair_core.runs.applying import predict  # imports torch
+
+    with tempfile.TemporaryDirectory() as scratch, st.spinner("Mapping"), session.showing_errors():
+        paths = [Path(scratch, str(n), upload_name(file.name)) for n, file in enumerate(files)]
+        for path, file in zip(paths, files, strict=True):
+            write_bytes(path, file.getvalue())
+        for warning in predict(run, paths, out := Path(scratch, "map.tif")):
+            st.warning(session.literal(warning))
+        stem = f"{'demonstration-' if run.record.notice else ''}{paths[0].stem}"
+        name = session.file_name(stem, "-prediction.tif")
+        st.download_button("Download its map (GeoTIFF)", out.read_bytes(), name, on_click="ignore")
