@@ -8,6 +8,8 @@ PAGES = {
     "data": "Data",
     "partitionings": "Partitionings",
     "train": "Train",
+    "compare": "Compare",
+    "gerrymander": "Gerrymander",
     "methods": "Compare methods",
     "runs": "Runs",
 }

@@ -19,7 +19,7 @@ import numpy as np
 import pandas as pd
 
 import spatialfair_core as sf
-from benchmarks.scenes import DATA_HELP, SAMPLES, load, print_table, real_scenes
+from benchmarks.harness import DATA_HELP, SAMPLES, load, print_table, real_scenes
 from spatialfair_core.runs.comparison import Trial
 
 SEEDS = (0, 1, 2)

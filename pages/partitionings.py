@@ -15,7 +15,7 @@ st.title("Partitionings")
 scene, shelf = session.scene(), session.shelf()
 count = len(shelf.partitionings())
 session.finding(
-    f"A partitioning cuts the map into regions whose scores are compared, and {scene.name} has "
+    f"A partitioning cuts the map into regions whose scores are compared, and “{scene.name}” has "
     f"{count} so far. Other borders can give another verdict, so check more than one."
 )
 for path in shelf.damaged():

@@ -152,7 +152,7 @@ def build_farmland() -> None:
     farmland, folder = Farmland(), HERE / "farmland"
     frame = load_scene(*farmland.write(folder)).frame
     region = inside_and_elsewhere(frame, "Planted region", farmland.planted_region)
-    (folder / "planted-region.geojson").write_text(to_geojson([region]), encoding="utf-8")
+    (folder / "planted-region.geojson").write_text(to_geojson(region), encoding="utf-8")
 
 
 def main() -> None:

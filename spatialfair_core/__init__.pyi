@@ -1,6 +1,15 @@
 from .audit.assessment import Assessment as Assessment
+from .audit.auditor import Audit as Audit
+from .audit.auditor import Auditor as Auditor
+from .audit.districts.gerrymander import Gerrymander as Gerrymander
+from .audit.districts.gerrymander import Rules as Rules
+from .audit.districts.placing import place as place
+from .audit.partition_detail import partition_detail as partition_detail
+from .audit.scored_map import ScoredMap as ScoredMap
+from .audit.scored_map import load_map as load_map
 from .errors import InputError as InputError
 from .partitionings.border_files import read_borders as read_borders
+from .partitionings.border_files import write_borders as write_borders
 from .partitionings.grids import Grid as Grid
 from .runs.applying import load_model as load_model
 from .runs.applying import predict as predict
@@ -11,6 +20,7 @@ from .runs.findings import caveats as caveats
 from .runs.findings import headline as headline
 from .runs.pipeline import train as train
 from .runs.progress import Progress as Progress
+from .runs.recommending import recommend as recommend
 from .runs.run import Run as Run
 from .runs.run import open_run as open_run
 from .scenes.farmland import Farmland as Farmland

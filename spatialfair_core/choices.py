@@ -5,6 +5,7 @@ from typing import Literal
 SplitKind = Literal["random", "blocks"]
 GoalName = Literal["none", "fair", "level", "bias", "hide"]
 MethodName = Literal["steer", "paper", "reg", "adl", "uniform", "score"]
+Extreme = Literal["fairest", "unfairest"]
 ModelName = Literal["dnn", "lstm"]
 
 GOAL_TITLES: dict[GoalName, str] = {

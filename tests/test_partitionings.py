@@ -103,7 +103,7 @@ def test_exported_and_stored_partitionings_come_back_the_same(frame, tmp_path):
         shapely.Point(50, 40).buffer(25), shapely.LineString([(3, 9), (99, 71)]), frame=frame
     )
     for original in (drawing, Grid(frame, 3, 7, (0.5, 0.2))):
-        (tmp_path / "out.geojson").write_text(to_geojson([original]))
+        (tmp_path / "out.geojson").write_text(to_geojson(original))
         for copy in (
             read_borders(tmp_path / "out.geojson", frame),
             from_record(original.record(), frame),

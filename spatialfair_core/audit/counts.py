@@ -3,7 +3,7 @@
 An array of counts has shape (..., 3, classes), with HITS, TRUE and PREDICTED on the middle axis.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -19,17 +19,48 @@ def count_by_zone(
 ) -> np.ndarray:
     """(zones, 3, classes) counts of pixels. A pixel that is MASKED in either map is skipped."""
     side = n_classes + 1  # the last row and column collect the masked pixels
-    truth = np.minimum(np.where(predicted == MASKED, MASKED, truth), n_classes)
-    predicted = np.minimum(np.where(truth == n_classes, MASKED, predicted), n_classes)
-    if n_zones * side * side <= truth.size:
-        pairs = truth * np.uint16(side) + predicted
-        confusion = _tally(zones * (side * side) + pairs, (n_zones, side, side))
-        layers = [confusion.diagonal(axis1=1, axis2=2), confusion.sum(2), confusion.sum(1)]
-    else:
-        by_truth = _tally((zones * side + truth) * 2 + (truth == predicted), (n_zones, side, 2))
-        by_prediction = _tally(zones * side + predicted, (n_zones, side))
-        layers = [by_truth[..., 1], by_truth.sum(2), by_prediction]
-    return np.stack(layers, axis=1)[..., :n_classes].astype(float)
+    truth, predicted = (_capped(each, n_classes) for each in (truth, predicted))
+    if n_zones * side * side <= max(truth.size, 2**16):
+        keys = zones * (side * side)
+        keys += truth * np.min_scalar_type(side * side).type(side) + predicted
+        return counts_of_confusion(_tally(keys, (n_zones, side, side))[:, :-1, :-1])
+    outcomes = np.where(predicted == n_classes, 2, truth == predicted)  # wrong, right or masked
+    by_truth = _tally((zones * side + truth) * 3 + outcomes, (n_zones, side, 3))
+    by_prediction = _tally(
+        zones * side + np.where(truth == n_classes, truth, predicted), (n_zones, side)
+    )
+    layers = [by_truth[..., 1], by_truth[..., :2].sum(2), by_prediction]
+    return np.stack(layers, axis=1)[..., :-1].astype(float)
+
+
+def confusion_matrix(
+    truth: np.ndarray, predicted: np.ndarray, weights: np.ndarray | None = None
+) -> np.ndarray:
+    """True classes by predicted ones, for every byte value: the last of each is MASKED."""
+    side = MASKED + 1
+    keys = (truth * np.uint16(side) + predicted).ravel()
+    return np.bincount(keys, weights, side * side).reshape(side, side)
+
+
+def counts_of_confusion(confusion: np.ndarray) -> np.ndarray:
+    """(..., true classes, predicted classes) to counts."""
+    layers = [confusion.diagonal(axis1=-2, axis2=-1), confusion.sum(-1), confusion.sum(-2)]
+    return np.stack(layers, axis=-2).astype(float)
+
+
+def count_zones(
+    zones: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    n_zones: int,
+    labels: ClassMap,
+    prediction: ClassMap,
+) -> np.ndarray:
+    """(zones, 3, classes) counts of a whole map. `zones` gives the zone at rows and columns."""
+    frame, n_classes = labels.frame, len(labels.legend)
+    total = np.zeros((n_zones, 3, n_classes))
+    for strip in frame.strips():
+        maps = labels.classes[strip], prediction.classes[strip]
+        total += count_by_zone(zones(*np.ogrid[strip, : frame.width]), *maps, n_zones, n_classes)
+    return total
 
 
 def count_partitions(
@@ -59,6 +90,11 @@ def count_maps(
 def pixels_by_partition(partitioning: Partitioning, labels: ClassMap) -> np.ndarray:
     """The labelled pixels in each partition."""
     return count_maps([partitioning], labels, [labels])[0, :WHOLE, TRUE].sum(axis=1).astype(int)
+
+
+def _capped(classes: np.ndarray, limit: int) -> np.ndarray:
+    # NumPy's minimum is vectorised against an array, but not against a number.
+    return np.minimum(classes, np.full(classes.shape[-1], limit, np.uint8))
 
 
 def _tally(keys: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

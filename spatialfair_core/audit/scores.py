@@ -59,6 +59,14 @@ class Score:
         weights = true if self.kind == "f1" else true + predicted > 0
         return ratio((f1 * weights).sum(-1), weights.sum(-1))
 
+    def errors(self, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """How many decisions went wrong, and out of how many: for one class, those about it."""
+        if self.kind == "class":
+            hits, true, predicted = np.moveaxis(counts[..., self.position], -1, 0)
+            return true + predicted - 2 * hits, true + predicted
+        true = counts[..., TRUE, :].sum(-1)
+        return true - counts[..., HITS, :].sum(-1), true
+
     def defined(self, counts: np.ndarray) -> np.ndarray:
         """Where there is something to score. It depends on the labels, never on the model."""
         true = counts[..., TRUE, :]

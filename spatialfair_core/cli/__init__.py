@@ -4,12 +4,19 @@ import sys
 
 import typer
 
-from spatialfair_core.cli import dashboard, training
+from spatialfair_core.cli import auditing, dashboard, training
 from spatialfair_core.errors import InputError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 app.callback(invoke_without_command=True)(dashboard.serve)
-for command in (training.train, training.compare, training.predict):
+for command in (
+    training.train,
+    training.compare,
+    training.predict,
+    auditing.audit,
+    auditing.gerrymander,
+    training.recommend,
+):
     app.command()(command)
 
 

@@ -11,7 +11,7 @@ from spatialfair_core.errors import InputError
 if TYPE_CHECKING:
     from spatialfair_core.scenes.scene import Scene
 
-SPEC_HELP = "4x4, upto:5x5, 4x4+0.5 (offset), or a file of borders."
+SPEC_HELP = "4x4, upto:5x5, 4x4+0.5 (offset), a file of borders, or FILE#COLUMN to merge them."
 
 Images = Annotated[
     list[Path] | None, typer.Option("--image", help="An image. Repeat it to stack bands or dates.")
@@ -22,8 +22,16 @@ SampleName = Annotated[
 ]
 Ignore = Annotated[list[int] | None, typer.Option(help="A label value to leave out. Repeatable.")]
 ScoreName = Annotated[str, typer.Option(help="f1, macro, accuracy or class:NAME.")]
+OptionalScore = Annotated[
+    str | None,
+    typer.Option(
+        "--score", help="f1, macro, accuracy or class:NAME.", show_default="f1, or the run's"
+    ),
+]
+Parts = Annotated[int, typer.Option(help="The number of districts.")]
+Balance = Annotated[float, typer.Option(help="How far a district's size may stray from equal.")]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what --out already holds.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files that already exist.")]
 Split = Annotated[SplitKind, typer.Option(help="Hold out single pixels, or whole blocks.")]
 Model = Annotated[ModelName, typer.Option(help="The base model's network.")]
 Dates = Annotated[int | None, typer.Option(help="For the LSTM: how many dates the bands hold.")]

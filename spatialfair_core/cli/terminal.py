@@ -52,3 +52,14 @@ def stop_on_interrupt() -> Iterator[threading.Event]:
         signal.signal(signal.SIGINT, usual)
     if stop.is_set():
         raise SystemExit(INTERRUPTED)
+
+
+def print_table(rows: list[dict[str, str]]) -> None:
+    from rich.console import Console
+    from rich.table import Table
+
+    if rows:
+        table = Table(*rows[0], box=None)
+        for row in rows:
+            table.add_row(*row.values())
+        Console(markup=False, emoji=False, highlight=False).print(table)

@@ -123,6 +123,43 @@ def compare(
         print(*filter(None, lines), f"Saved in {out}", sep="\n")
 
 
+def recommend(
+    out: Annotated[Path, typer.Option(help="The folder for the plans and the report.")],
+    images: options.Images = None,
+    labels: options.Labels = None,
+    sample: options.SampleName = None,
+    count: Annotated[int, typer.Option(help="How many plans.")] = 3,
+    parts: options.Parts = 8,
+    balance: options.Balance = 0.05,
+    score: options.ScoreName = "f1",
+    split: options.Split = "random",
+    ignore: options.Ignore = None,
+    seed: options.Seed = 0,
+    effort: options.Effort = 1.0,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Find a few partitionings to protect, and measure the room for bias that they leave."""
+    settings = _settings(locals())
+    scene = options.scene_from(images, labels, sample, ignore)
+
+    from spatialfair_core.audit.districts.gerrymander import Rules
+    from spatialfair_core.runs import recommending
+
+    with stop_on_interrupt() as stop, progress_bar() as on_progress:
+        result = recommending.recommend(
+            scene,
+            out,
+            settings,
+            count=count,
+            rules=Rules(parts=parts, balance=balance),
+            overwrite=overwrite,
+            on_progress=on_progress,
+            stop=stop,
+        )
+    if result:
+        print(result.headline, f"Saved in {out}", sep="\n")
+
+
 def predict(
     run: Annotated[Path, typer.Option(help="The folder that train wrote.")],
     images: Annotated[list[Path], typer.Option("--image", help="The new image. Repeatable.")],

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from spatialfair_core.audit.scored_map import ScoredMap
 from spatialfair_core.scenes.canvas import Canvas
 from spatialfair_core.scenes.class_maps import MASKED, ClassMap
 from spatialfair_core.scenes.frame import Frame
@@ -14,6 +15,7 @@ from spatialfair_core.scenes.scene import PREVIEW_SIZE, Scene, preview_step
 
 _MESH = 64
 _SPARSE = 0.15
+_HIGHLIGHT = np.array([(0, 0, 0, 0), (205, 209, 213, 255), (213, 94, 0, 255)], np.uint8)
 
 
 def image_picture(scene: Scene) -> bytes:
@@ -35,9 +37,18 @@ def class_picture(class_map: ClassMap) -> bytes:
     return picture(class_map.frame, palette[thinned(class_map.frame, class_map.classes)])
 
 
-def mask_picture(frame: Frame, mask: np.ndarray, rgba: tuple[int, int, int, int]) -> bytes:
-    """One colour where the (height, width) mask is true."""
-    return picture(frame, thinned(frame, mask)[..., None] * np.array(rgba, np.uint8))
+def highlight_picture(ground: ClassMap, mask: np.ndarray) -> bytes:
+    """Orange where the (height, width) mask is true, and grey on the rest of the ground."""
+    frame = ground.frame
+    shade = (thinned(frame, ground.classes) != MASKED).view(np.uint8) + thinned(frame, mask)
+    return picture(frame, _HIGHLIGHT[shade])
+
+
+def error_picture(scored: ScoredMap) -> bytes:
+    truth = scored.labels.classes
+    return highlight_picture(
+        scored.ground, (truth != MASKED) & (truth != scored.prediction.classes)
+    )
 
 
 def ground_picture(labels: ClassMap) -> bytes:

@@ -34,7 +34,7 @@ class Scale:
         return cls(max(0, low - 0.1 * may_fall), min(1, high))
 
     @classmethod
-    def of_change(cls, reach: float) -> Self:
+    def of_change(cls, reach: float = 0.1) -> Self:
         return cls(-reach, reach, _CHANGE_COLOURS)
 
     @property

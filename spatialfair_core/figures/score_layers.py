@@ -7,8 +7,10 @@ import numpy as np
 import shapely
 
 from spatialfair_core.audit.assessment import PartitioningScores
+from spatialfair_core.audit.noise import Noise
 from spatialfair_core.figures.scales import Scale
 from spatialfair_core.partitionings.partitioning import Partitioning
+from spatialfair_core.runs.audit_findings import partition_verdict
 from spatialfair_core.runs.findings import points
 from spatialfair_core.scenes.canvas import Canvas
 from spatialfair_core.scenes.legend import default_colour
@@ -22,9 +24,12 @@ class Shading:
     labels: list[str]
     tips: list[str]
     opacity: float = 1
+    outline: str | None = None
 
 
-def by_score(scores: PartitioningScores, title: str, scale: Scale) -> Shading:
+def by_score(
+    scores: PartitioningScores, title: str, scale: Scale, noise: Noise | None = None
+) -> Shading:
     tips = [
         f"{each.name}\nLeft out: too few pixels to score ({each.pixels:,})"
         if each.score is None
@@ -33,6 +38,12 @@ def by_score(scores: PartitioningScores, title: str, scale: Scale) -> Shading:
         f"{each.pixels:,} pixels"
         for each in scores.partitions
     ]
+    if noise:
+        gaps = scores.scores - scores.overall
+        tips = [
+            tip if np.isnan(gap) else f"{tip}\n{partition_verdict(gap, p_value).capitalize()}"
+            for tip, gap, p_value in zip(tips, gaps, noise.p_values, strict=True)
+        ]
     labels = ["" if each.score is None else f"{100 * each.score:.0f}" for each in scores.partitions]
     return Shading(scale.colours(scores.scores), labels, tips)
 
@@ -60,6 +71,12 @@ def by_name(partitioning: Partitioning, pixels: np.ndarray) -> Shading:
 def outline_only(partitioning: Partitioning) -> Shading:
     names = list(partitioning.partition_names)
     return Shading([None] * len(names), [""] * len(names), names)
+
+
+def marked(partitioning: Partitioning) -> Shading:
+    """Named, and outlined boldly."""
+    names = list(partitioning.partition_names)
+    return Shading(["#0072b2"] * len(names), names, names, opacity=0.15, outline="#003a5c")
 
 
 def outlines(partitioning: Partitioning) -> bytes:

@@ -1,8 +1,8 @@
-"""Partitionings to and from GeoJSON and zone rasters."""
+"""Partitionings to and from files of polygons and zone rasters."""
 
 import json
-from collections.abc import Sequence
-from os import PathLike
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,18 +15,30 @@ from spatialfair_core.partitionings.partitioning import OUTSIDE, Partitioning
 from spatialfair_core.partitionings.regions import Regions, polygons_only
 from spatialfair_core.scenes.canvas import Canvas
 from spatialfair_core.scenes.frame import LONLAT, Frame
-from spatialfair_core.scenes.rasters import read_strips
+from spatialfair_core.scenes.rasters import create_geotiff, open_raster, read_strips
+from spatialfair_core.scenes.scene import StrPath
+from spatialfair_core.scenes.vectors import read_features
 
 RASTER_SUFFIXES = (".tif", ".tiff")
+SEARCHED = "searched_on"
 
 
-def read_borders(file: str | PathLike[str], frame: Frame, name: str | None = None) -> Regions:
-    """Read polygons or a zone raster. The study area is the ground that they cover."""
+def read_borders(
+    file: StrPath, frame: Frame, name: str | None = None, *, column: str | None = None
+) -> Regions:
+    """Read polygons or a zone raster. The study area is the ground that they cover.
+
+    Polygons with the same value in `column` form one partition, which it names.
+    """
     path = Path(file).expanduser()
     if not path.is_file():
         raise InputError(f"{path}: there is no such file. Check the path.")
-    reader = _read_zone_raster if path.suffix.lower() in RASTER_SUFFIXES else _read_geojson
-    regions = reader(path, frame, name or path.stem)
+    if path.suffix.lower() in RASTER_SUFFIXES:
+        regions = _read_zone_raster(path, frame, name or path.stem)
+    else:
+        regions = _read_polygons(
+            path, frame, name or " by ".join(filter(None, [path.stem, column])), column
+        )
     if not regions.partition_names:
         raise InputError(
             f"{path.name} has no area that overlaps the scene. Check that it shows the same "
@@ -40,22 +52,39 @@ def read_borders(file: str | PathLike[str], frame: Frame, name: str | None = Non
     return regions
 
 
-def to_geojson(partitionings: Sequence[Partitioning]) -> str:
+def border_columns(path: Path) -> list[str]:
+    """The columns that polygons could be named or merged by."""
+    return [] if path.suffix.lower() in RASTER_SUFFIXES else list(read_features(path).columns)
+
+
+def to_geojson(partitioning: Partitioning, properties: Sequence[Mapping[str, Any]] = ()) -> str:
     """One feature a partition, in longitude and latitude or, with no CRS, raster coordinates."""
-    features = []
-    for partitioning in partitionings:
-        frame = partitioning.frame
-        dense = shapely.segmentize(partitioning.shapes(), max(frame.shape) / 100)
-        shapes = shapely.orient_polygons(shapely.transform(dense, frame.to_world))
-        features += [
-            {
-                "type": "Feature",
-                "properties": {"name": name, "partitioning": partitioning.name},
-                "geometry": shape.__geo_interface__,
-            }
-            for name, shape in zip(partitioning.partition_names, shapes, strict=True)
-        ]
+    frame, names = partitioning.frame, partitioning.partition_names
+    dense = shapely.segmentize(partitioning.shapes(), max(frame.shape) / 100)
+    shapes = shapely.orient_polygons(shapely.transform(dense, frame.to_world))
+    origin = {SEARCHED: partitioning.searched} if partitioning.searched else {}
+    features = [
+        {
+            "type": "Feature",
+            "properties": {"name": name, **origin, **extra},
+            "geometry": shape.__geo_interface__,
+        }
+        for name, shape, extra in zip(names, shapes, properties or [{}] * len(names), strict=True)
+    ]
     return json.dumps({"type": "FeatureCollection", "features": features}, ensure_ascii=False)
+
+
+def write_borders(path: Path, partitioning: Partitioning) -> None:
+    """GeoJSON or, for a name that ends in .tif, zones from 1 with 0 outside."""
+    if path.suffix.lower() not in RASTER_SUFFIXES:
+        path.write_text(to_geojson(partitioning), encoding="utf-8")
+        return
+    frame = partitioning.frame
+    with create_geotiff(path, frame, dtype="uint16", nodata=0) as out:
+        zones = partitioning.zones(*np.ogrid[: frame.height, : frame.width])
+        out.write((zones - OUTSIDE).astype("uint16"), 1)
+        if partitioning.searched:
+            out.update_tags(**{SEARCHED: partitioning.searched})
 
 
 def _read_zone_raster(path: Path, frame: Frame, name: str) -> Regions:
@@ -67,67 +96,73 @@ def _read_zone_raster(path: Path, frame: Frame, name: str) -> Regions:
         raise InputError(f"{path.name} holds fractions. Use one whole number for each zone.")
     zones = np.full(frame.shape, OUTSIDE, np.int32)
     zones[inside] = positions
-    return Regions.from_zones(frame, name, [f"{value:.0f}" for value in found], zones)
+    regions = Regions.from_zones(frame, name, [f"{value:.0f}" for value in found], zones)
+    with open_raster(path) as dataset:
+        return replace(regions, searched=dataset.tags().get(SEARCHED))
 
 
-def _read_geojson(path: Path, frame: Frame, name: str) -> Regions:
-    try:
-        document = json.loads(path.read_bytes())
-        features = document.get("features", [document])
-        features = [feature for feature in features if feature["geometry"]]
-        shapes = np.array([shapely.geometry.shape(f["geometry"]) for f in features], object)
-        properties = [dict(feature.get("properties") or {}) for feature in features]
-        crs = (document.get("crs") or {}).get("properties", {}).get("name", LONLAT)
-        pyproj.CRS(crs)
-    except (ValueError, KeyError, TypeError, AttributeError, shapely.errors.ShapelyError) as error:
-        raise InputError(
-            f"{path.name} is not GeoJSON that can be read. Export it as a GeoJSON feature "
-            "collection of polygons."
-        ) from error
-    except pyproj.exceptions.CRSError as error:
-        raise InputError(f"{path.name} names an unknown CRS. Export it in EPSG:4326.") from error
-    if not (shapely.get_dimensions(shapes) == 2).any():
+def _read_polygons(path: Path, frame: Frame, name: str, column: str | None) -> Regions:
+    features = read_features(path)
+    if not (shapely.get_dimensions(features.shapes) == 2).any():
         raise InputError(f"{path.name} holds no polygons. Use areas, not points or lines.")
-    return Regions.resolve(frame, name, _names(properties), list(_on_frame(shapes, crs, frame)))
+    shapes = polygons_only(shapely.force_2d(features.shapes))
+    # With no CRS, coordinates that cannot be degrees are taken to be in the scene's own.
+    in_degrees = np.abs(shapely.total_bounds(shapes)).max() <= 360
+    shapes = _on_frame(shapes, features.crs or (LONLAT if in_degrees else str(frame.crs)), frame)
+    if column is None:
+        names = _names(features.columns, len(shapes))
+    elif column in features.columns:
+        values = np.array([_as_name(value) for value in features.columns[column]])
+        names = sorted(
+            set(values.tolist()),
+            key=lambda each: (len(each), each) if each.isdigit() else (0, each),
+        )
+        shapes = np.array(
+            [shapely.union_all(polygons_only(shapes[values == each])) for each in names]
+        )
+    else:
+        raise InputError(
+            f"{path.name} has no column {column}. It has {', '.join(features.columns)}."
+        )
+    searched = features.columns.get(SEARCHED, [None])[0]
+    return replace(
+        Regions.resolve(frame, name, names, list(shapes)), searched=searched and str(searched)
+    )
 
 
 def _on_frame(shapes: np.ndarray, crs: str, frame: Frame) -> np.ndarray:
-    """Geometries in pixel space, cut to the frame's surroundings where its CRS is defined."""
-    shapes = polygons_only(shapely.force_2d(shapes))
-    bounds = Canvas(frame).bounds.ravel()
+    """Geometries in pixel space, cut first to the frame's surroundings, where its CRS holds."""
     if not frame.on_earth:
         return shapely.transform(shapes, frame.from_world)
-    west, south, east, north = bounds
-    margin = max(east - west, north - south) / 100
+    bounds, turns = Canvas(frame).bounds.ravel(), [-360, 0, 360]  # for the antimeridian
     if not pyproj.CRS(crs).is_geographic:
         to_file = pyproj.Transformer.from_crs(LONLAT, crs, always_xy=True)
-        west, south, east, north = to_file.transform_bounds(west, south, east, north)
-        margin = max(east - west, north - south) / 100
-        turns = [0]
-    else:
-        turns = [-360, 0, 360]  # a scene across the antimeridian has ground on both sides of it
-    near = shapely.union_all(
-        [
-            shapely.box(west - margin + turn, south - margin, east + margin + turn, north + margin)
-            for turn in turns
-        ]
-    )
-    if not np.isfinite(margin):
-        return np.array([], object)
-    dense = shapely.segmentize(shapely.intersection(shapes, near), margin)
-    return shapely.transform(dense, lambda points: frame.from_world(points, crs))
+        bounds, turns = np.array(to_file.transform_bounds(*bounds)), [0]
+    if not np.isfinite(bounds).all():
+        return np.full(len(shapes), shapely.Polygon())
+    margin = (bounds[2:] - bounds[:2]).max() / 100
+    boxes = [shapely.box(*(bounds + np.array([turn, 0, turn, 0]))).buffer(margin) for turn in turns]
+    near = polygons_only(shapely.intersection(shapes, shapely.union_all(boxes)))
+    return shapely.transform(shapely.segmentize(near, margin), lambda xy: frame.from_world(xy, crs))
 
 
-def _names(properties: list[dict[str, Any]]) -> list[str]:
-    """Values of the property called "name", else of the first that tells the features apart."""
-    columns = {
-        key: [str(row[key]).strip() for row in properties]
-        for key in properties[0]
-        if all(row.get(key) is not None for row in properties)
-    }
-    named = [key for key in columns if key.strip().casefold() == "name"]
-    unique = [key for key, values in columns.items() if len(set(values)) == len(values)]
-    unique.sort(key=lambda key: not isinstance(properties[0][key], str))
-    for key in named + unique:
-        return columns[key]
-    return [f"Area {number}" for number in range(1, len(properties) + 1)]
+def _names(columns: dict[str, list[Any]], count: int) -> list[str]:
+    """The column called "name", else the best of those that tell the features apart."""
+
+    def preference(key: str) -> tuple[bool, ...]:
+        words = isinstance(columns[key][0], str) and not columns[key][0].isdigit()
+        return key.strip().casefold() == "name", "name" in key.casefold(), words
+
+    usable = [
+        key
+        for key, values in columns.items()
+        if None not in values and (preference(key)[0] or len(set(map(str, values))) == count)
+    ]
+    if not usable:
+        return [f"Area {number}" for number in range(1, count + 1)]
+    return [_as_name(value) for value in columns[max(usable, key=preference)]]
+
+
+def _as_name(value: Any) -> str:
+    whole = isinstance(value, float) and value.is_integer()
+    return "(blank)" if value is None else str(int(value) if whole else value).strip()

@@ -47,6 +47,10 @@ class Grid:
         shift = f"+{down:g}" if down == right else f"+{down:g},{right:g}"
         return f"{self.rows}x{self.cols}{shift if any(self.offset) else ''}"
 
+    @property
+    def searched(self) -> None:
+        return None
+
     @cached_property
     def row_edges(self) -> np.ndarray:
         """The first pixel row of each row of cells, then the frame's height."""

@@ -23,6 +23,13 @@ class Partitioning(Protocol):
     @property
     def partition_names(self) -> tuple[str, ...]: ...
 
+    @property
+    def searched(self) -> str | None:
+        """For borders that a search chose for their score: the pixels that it looked at."""
+        ...
+
+    def __hash__(self) -> int: ...
+
     def zones(self, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
         """Each pixel's position in `partition_names`, or OUTSIDE. `rows` and `cols` broadcast."""
         ...

@@ -26,6 +26,10 @@ class Regions:
     name: str
     partition_names: tuple[str, ...]
     polygons: tuple[shapely.Geometry, ...]
+    searched: str | None = None
+
+    def __hash__(self) -> int:
+        return hash((self.name, self.partition_names))  # hashing polygons is slow
 
     @classmethod
     def resolve(
@@ -68,7 +72,12 @@ class Regions:
             {"name": name, "geometry": polygon.__geo_interface__}
             for name, polygon in zip(self.partition_names, self.polygons, strict=True)
         ]
-        return {"kind": "regions", "name": self.name, "partitions": partitions}
+        return {
+            "kind": "regions",
+            "name": self.name,
+            "searched": self.searched,
+            "partitions": partitions,
+        }
 
     @cached_property
     def _raster(self) -> np.ndarray:

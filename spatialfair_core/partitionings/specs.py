@@ -24,7 +24,8 @@ _GRID_SPEC = re.compile(rf"(upto:)?(\d+)[x×](\d+)(?:\+{_FRACTION}(?:,{_FRACTION
 
 
 def resolve_specs(specs: Spec | Iterable[Spec], frame: Frame) -> list[Partitioning]:
-    """Each of `4x4`, `upto:5x5`, `4x4+0.5`, a file of borders, or a partitioning itself.
+    """Each of `4x4`, `upto:5x5`, `4x4+0.5`, a file of borders, `file#COLUMN` to merge its
+    polygons by a column, or a partitioning itself.
 
     Repeats are dropped, and different partitionings with one name are numbered.
     """
@@ -43,6 +44,13 @@ def resolve_specs(specs: Spec | Iterable[Spec], frame: Frame) -> list[Partitioni
     return [renamed.get(id(each), each) for each in found]
 
 
+def resolve_one(spec: Spec, frame: Frame) -> Partitioning:
+    found = resolve_specs(spec, frame)
+    if len(found) != 1:
+        raise InputError(f"{spec} must be a single partitioning, such as 4x4, and not a family.")
+    return found[0]
+
+
 def from_record(record: dict[str, Any], frame: Frame) -> Partitioning:
     if record["kind"] == "grid":
         return Grid(frame, record["rows"], record["cols"], tuple(record["offset"]))
@@ -52,6 +60,7 @@ def from_record(record: dict[str, Any], frame: Frame) -> Partitioning:
         record["name"],
         tuple(partition["name"] for partition in partitions),
         tuple(shapely.geometry.shape(partition["geometry"]) for partition in partitions),
+        record["searched"],
     )
 
 
@@ -64,10 +73,13 @@ def _resolve(spec: Spec, frame: Frame) -> list[Partitioning]:
         family, rows, cols, down, right = match.groups()
         size = frame, int(rows), int(cols), (float(down or 0), float(right or down or 0))
         return [*grid_family(*size)] if family else [Grid(*size)]
-    path = Path(spec).expanduser()
+    path, column = Path(spec).expanduser(), None
+    if not path.is_file() and "#" in path.name:
+        file, _, column = path.name.rpartition("#")
+        path = path.with_name(file)
     if not path.is_file():
         raise InputError(
             f"'{spec}' is neither a grid nor a file. Use a grid such as 4x4, a family such as "
             "upto:5x5, or the path of a file of borders."
         )
-    return [read_borders(path, frame)]
+    return [read_borders(path, frame, column=column)]

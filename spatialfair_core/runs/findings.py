@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from spatialfair_core.audit.scored_map import FINISHED_MAP
 from spatialfair_core.audit.scores import ratio
 from spatialfair_core.choices import GOAL_TITLES, METHOD_TITLES
 from spatialfair_core.runs.run import BeforeAfter, Run, RunRecord
@@ -26,7 +27,7 @@ def headline(run: Run, scores: BeforeAfter | None = None) -> str:
     """
     record, title = run.record, run.plan.score.title
     scores = scores or record.scores.target or record.scores.protected
-    base, model = scores.base, scores.model
+    base = scores.base
     only = base.partitionings[0].name if len(base.partitionings) == 1 else None
     opening = (
         f"On test pixels, over {only or f'the {len(base.partitionings)} protected partitionings'}"
@@ -40,6 +41,15 @@ def headline(run: Run, scores: BeforeAfter | None = None) -> str:
             f"{_place(base.worst.partitioning, base.worst.name, only)}, at "
             f"{points(base.worst.score)}."
         )
+    return f"{opening}, {gains_and_losses(scores, title)}"
+
+
+def gains_and_losses(scores: BeforeAfter, title: str) -> str:
+    """The end of a sentence: what changed between two models, who gained and who lost."""
+    base, model = scores.base, scores.model
+    only = base.partitionings[0].name if len(base.partitionings) == 1 else None
+    if base.worst is None:
+        return "no partition has enough pixels to be scored."
     rows = sorted(
         (row for row in partition_rows(scores) if row["change"] is not None),
         key=lambda row: row["change"],
@@ -51,7 +61,7 @@ def headline(run: Run, scores: BeforeAfter | None = None) -> str:
         most = f" (most of all {place}, {points(extreme['change'], signed=True)})"
         sides.append(f"{count} {verb}{most}" if count else f"none {verb}")
     return (
-        f"{opening}, the average gap {_moved(base.m_fair, model.m_fair)} points and overall "
+        f"the average gap {_moved(base.m_fair, model.m_fair)} points and overall "
         f"{title} {_moved(base.overall, model.overall)}: of {len(rows)} partitions, {sides[0]} "
         f"and {sides[1]}."
     )
@@ -94,6 +104,11 @@ def caveats(run: Run) -> list[str]:
         notes.append("No checkpoint within α did better than the base model, so that one was kept.")
     if target := record.scores.target:
         notes += _attack_notes(run, target)
+    if any(each.searched == FINISHED_MAP for each in run.plan.protected):
+        notes.append(
+            "Some protected borders were found on a finished map. If its reference is these "
+            "labels, that search saw the test pixels: search a run to keep them unseen."
+        )
     if (share := share_from_lowering(scores)) >= _NOTABLE_SHARE:
         notes.append(
             f"About {share:.0%} of the narrowing came from lowering the best served partitions, "

@@ -12,6 +12,7 @@ import numpy as np
 
 from spatialfair_core.audit.assessment import Assessment, assess
 from spatialfair_core.audit.counts import count_maps
+from spatialfair_core.audit.scored_map import ScoredMap
 from spatialfair_core.errors import InputError
 from spatialfair_core.partitionings.specs import Spec, from_record, resolve_specs
 from spatialfair_core.runs.storage import read_document
@@ -151,6 +152,24 @@ class Run:
         base, model = count_maps(found, self.test_labels, [self.base_map, self.prediction])
         score = self.plan.score
         return BeforeAfter(assess(score, found, base), assess(score, found, model, base))
+
+    @cached_property
+    def scored_map(self) -> ScoredMap:
+        """The run's model on its test pixels, to audit. The base model is its rival."""
+        test, record = self.test_labels, self.record
+        seen = np.where(test.classes == MASKED, self.labels.classes, MASKED)
+        changed = record.kept != record.base
+        return ScoredMap(
+            "The trained model" if changed else "The base model",
+            labels=test,
+            prediction=self.prediction,
+            ground=self.labels,
+            search_labels=replace(self.labels, classes=seen),
+            search_origin=record.settings.held_in_pixels,
+            rival=self.base_map if changed else None,
+            rival_name="The base model" if changed else "",
+            notes=(record.notice,) if record.notice else (),
+        )
 
     def _read(self, name: str) -> ClassMap:
         return read_class_map(self.folder / name).with_legend(self.record.scene.legend)

@@ -77,7 +77,8 @@ class Shelf:
         if all(len(each.partition_names) < 2 for each in partitionings):
             raise InputError("A partitioning needs two or more partitions. Add a shape or a line.")
         records = [each.record() for each in partitionings]
-        records = [{**each, "name": name} if "name" in each else each for each in records]
+        if len(records) == 1 and "name" in records[0]:
+            records[0]["name"] = name
         path = (replacing and replacing.path) or self.folder / "partitionings" / f"{new_key()}.json"
         write_document(path, StoredEntry(name, records, drawing))
         return name

@@ -6,11 +6,13 @@ import shutil
 import tempfile
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 
 import platformdirs
 
+from spatialfair_core.audit.class_matching import Match
+from spatialfair_core.audit.scored_map import ScoredMap, load_map
 from spatialfair_core.errors import InputError
 from spatialfair_core.partitionings.drawings import inside_and_elsewhere
 from spatialfair_core.partitionings.partitioning import Partitioning, distinct_names
@@ -34,12 +36,17 @@ class Selection:
 
 @dataclass(frozen=True)
 class SceneSource:
-    """Relative paths are uploads, kept in the scene's folder; absolute ones are not copied."""
+    """Relative paths are uploads, kept in the scene's folder; absolute ones are not copied.
+
+    A scene has `images` to train on or, for an audit, one or two finished `maps`.
+    """
 
     name: str
     images: tuple[str, ...]
     labels: str
     ignore: tuple[int, ...]
+    maps: tuple[str, ...]
+    matches: tuple[str | Match, ...]
 
 
 @dataclass(frozen=True)
@@ -73,7 +80,7 @@ class Workspace:
                 titles[path.parent.name] = f"{path.parent.name} (damaged)"
         return dict(zip(titles, distinct_names(titles.values()), strict=True))
 
-    def scene(self, key: str) -> Scene:
+    def scene(self, key: str) -> Scene | ScoredMap:
         if key in SAMPLES:
             return _load_sample(key)
         folder = self.root / "scenes" / key
@@ -86,8 +93,13 @@ class Workspace:
         *,
         ignore: Collection[int] = (),
         name: str = "",
+        finished: bool = False,
+        matches: Sequence[str | Match] = (),
     ) -> str:
-        """Check, keep and open a scene. If it cannot be loaded, nothing changes."""
+        """Check, keep and open a scene. If it cannot be loaded, nothing changes.
+
+        If it is `finished`, the images are maps of classes to audit.
+        """
         key = new_key()
         folder = self.root / "scenes" / key
         try:
@@ -95,7 +107,8 @@ class Workspace:
                 _keep(folder, number, file) for number, file in enumerate([*images, labels], 1)
             )
             title = name.strip() or Path(image_paths[0] if image_paths else labels_path).stem
-            source = SceneSource(title, tuple(image_paths), labels_path, tuple(ignore))
+            bands, maps = ((), tuple(image_paths)) if finished else (tuple(image_paths), ())
+            source = SceneSource(title, bands, labels_path, tuple(ignore), maps, tuple(matches))
             _load(folder, source)
             write_document(folder / "scene.json", source)
         except BaseException:
@@ -170,8 +183,8 @@ class Workspace:
                 found[path.parent] = open_comparison(path.parent)
         return found
 
-    def compared_run_folders(self) -> list[Path]:
-        paths = self.root.glob(f"comparisons/*/*/*/{RECORD}")
+    def compared_run_folders(self, scene_key: str = "*") -> list[Path]:
+        paths = self.root.glob(f"comparisons/{scene_key}/*/*/{RECORD}")
         return sorted((path.parent for path in paths), key=lambda f: f.parts[-2:], reverse=True)
 
     def delete_comparison(self, folder: Path) -> None:
@@ -193,14 +206,19 @@ def upload_name(name: str) -> str:
     return PureWindowsPath(name).name.lstrip(".") or "upload"
 
 
-def _load(folder: Path, source: SceneSource) -> Scene:
-    paths = [folder / path for path in (*source.images, source.labels)]
+def _load(folder: Path, source: SceneSource) -> Scene | ScoredMap:
+    paths = [folder / path for path in (*source.images, *source.maps, source.labels)]
     return _load_files(folder, source, tuple(p.exists() and p.stat().st_mtime_ns for p in paths))
 
 
 @functools.lru_cache(maxsize=3)
-def _load_files(folder: Path, source: SceneSource, modified: tuple[int, ...]) -> Scene:
+def _load_files(folder: Path, source: SceneSource, modified: tuple[int, ...]) -> Scene | ScoredMap:
     """`modified` is only a cache key: a local file that changes is read again."""
+    if source.maps:
+        first, *second = (folder / path for path in source.maps)
+        rival, labels = next(iter(second), None), folder / source.labels
+        scored = load_map(first, labels, rival=rival, ignore=source.ignore, match=source.matches)
+        return replace(scored, name=source.name)
     images = [folder / path for path in source.images]
     return load_scene(images, folder / source.labels, ignore=source.ignore, name=source.name)
 

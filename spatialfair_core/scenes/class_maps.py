@@ -35,9 +35,13 @@ class ClassMap:
     def with_legend(self, legend: Legend) -> "ClassMap":
         """The same map in another legend, matched by value. Classes that it lacks are masked."""
         positions = {entry.value: position for position, entry in enumerate(legend.classes)}
-        lookup = np.full(MASKED + 1, MASKED, np.uint8)
-        lookup[: len(self.legend)] = [positions.get(c.value, MASKED) for c in self.legend.classes]
-        return ClassMap(self.frame, legend, lookup[self.classes])
+        return self.recoded([positions.get(c.value, MASKED) for c in self.legend.classes], legend)
+
+    def recoded(self, positions: list[int], legend: Legend) -> "ClassMap":
+        """Give each class, in order, a position in `legend` or MASKED."""
+        table = bytes(positions).ljust(MASKED + 1, bytes([MASKED]))
+        classes = np.frombuffer(bytearray(self.classes).translate(table), np.uint8)
+        return ClassMap(self.frame, legend, classes.reshape(self.frame.shape))
 
     def without(self, values: Collection[int]) -> "ClassMap":
         kept = tuple(entry for entry in self.legend.classes if entry.value not in values)

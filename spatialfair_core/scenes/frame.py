@@ -19,6 +19,8 @@ LONLAT = "OGC:CRS84"
 STRIP_VALUES = 2**24
 TILE_SIZE = 256
 
+_MESH = 128
+
 
 @dataclass(frozen=True)
 class Frame:
@@ -80,6 +82,24 @@ class Frame:
                 x = _unwrap(x, self._centre[0])
         with np.errstate(invalid="ignore"):
             return np.column_stack(_apply(~self.transform, x, y))
+
+    def hectares(self, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
+        """The true area of these pixels on the ellipsoid, whatever the projection's distortion."""
+        return self._hectare_mesh[rows * _MESH // self.height, cols * _MESH // self.width]
+
+    @cached_property
+    def _hectare_mesh(self) -> np.ndarray:
+        steps = np.linspace(0, 1, _MESH + 1)
+        corners = np.stack(np.meshgrid(steps * self.width, steps * self.height), -1)
+        equal_area = pyproj.Proj(proj="cea", ellps="WGS84", lon_0=self.central_longitude, over=True)
+        x, y = np.reshape(equal_area(*self.to_world(corners.reshape(-1, 2)).T), (2, _MESH + 1, -1))
+        with np.errstate(invalid="ignore"):
+            (x1, y1), (x2, y2) = (
+                (x[1:, 1:] - x[:-1, :-1], y[1:, 1:] - y[:-1, :-1]),
+                (x[1:, :-1] - x[:-1, 1:], y[1:, :-1] - y[:-1, 1:]),
+            )
+            cells = np.nan_to_num(np.abs(x1 * y2 - x2 * y1) / 2, posinf=0)
+        return cells / 10_000 * _MESH**2 / (self.height * self.width)
 
     @cached_property
     def central_longitude(self) -> float:

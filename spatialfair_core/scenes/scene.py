@@ -72,22 +72,11 @@ def load_scene(
     if label_map.frame.crs is None and first_grid.crs and shares_grid(first_grid, label_map.frame):
         label_map = replace(label_map, frame=first_grid)
         notes.append(f"{labels_path.name} has no CRS, so it takes the image's place on the map.")
-    notes += _alignment_notes(paths, labels_path, label_map.frame)
+    notes += alignment_notes(paths, labels_path, label_map.frame)
     imagery = Imagery.open(paths, label_map.frame)
 
-    values = [entry.value for entry in label_map.legend.classes]
-    undeclared = [value for value in USUAL_NODATA if value in values and value not in ignore]
-    notes += [f"The label {value} was taken to mean no data." for value in undeclared]
-    label_map = label_map.without(undeclared)
-    labelled = int(label_map.pixel_counts().sum())
-    label_map = label_map.without(ignore)
-    wanted = int(label_map.pixel_counts().sum())
-    if not wanted:
-        raise InputError(
-            f"{labels_path.name} has no valid pixels: every one is nodata or ignored. "
-            "Check its nodata value and the values to ignore."
-        )
-
+    label_map, assumed, masked = usable_labels(label_map, labels_path, ignore)
+    notes += assumed
     preview, with_gaps = _mask_by_image(label_map, imagery, labels_path)
     if with_gaps:
         notes.append(f"{with_gaps:,} pixels lack some bands, which are filled with band averages.")
@@ -102,11 +91,7 @@ def load_scene(
             "has data, and a model needs two or more. If 0 is a class, make sure that it is not "
             "the file's nodata value."
         )
-    masked = {
-        "No label": label_map.classes.size - labelled,
-        "Ignored label": labelled - wanted,
-        "No image data": wanted - int(counts.sum()),
-    }
+    masked["No image data"] = label_map.classes.size - sum(masked.values()) - int(counts.sum())
     return Scene(
         name or paths[0].stem,
         imagery,
@@ -119,6 +104,25 @@ def load_scene(
     )
 
 
+def usable_labels(
+    labels: ClassMap, path: Path, ignore: Collection[int]
+) -> tuple[ClassMap, list[str], dict[str, int]]:
+    """Mask the values that mean "unknown". Also returns notes, and masked pixels by reason."""
+    values = [entry.value for entry in labels.legend.classes]
+    undeclared = [value for value in USUAL_NODATA if value in values and value not in ignore]
+    notes = [f"In {path.name}, {value} was taken to mean no data." for value in undeclared]
+    labels = labels.without(undeclared)
+    unlabelled = np.count_nonzero(labels.classes == MASKED)
+    labels = labels.without(ignore)
+    if not len(labels.legend):
+        raise InputError(
+            f"{path.name} has no valid pixels: every one is nodata, ignored or off the scene. "
+            "Check its place, its nodata value and the values to ignore."
+        )
+    ignored = np.count_nonzero(labels.classes == MASKED) - unlabelled
+    return labels, notes, {"No label": int(unlabelled), "Ignored label": int(ignored)}
+
+
 def as_paths(files: StrPath | Sequence[StrPath]) -> list[Path]:
     listed = [files] if isinstance(files, str | PathLike) else files
     return [Path(file).expanduser() for file in listed]
@@ -129,7 +133,7 @@ def preview_step(frame: Frame) -> int:
     return math.ceil(max(frame.shape) / PREVIEW_SIZE)
 
 
-def _alignment_notes(paths: list[Path], labels_path: Path, frame: Frame) -> list[str]:
+def alignment_notes(paths: list[Path], labels_path: Path, frame: Frame) -> list[str]:
     resampled = []
     for path in paths:
         with open_raster(path) as dataset:

@@ -7,11 +7,12 @@ from typing import Self
 import numpy as np
 
 from spatialfair_core.audit.assessment import Assessment, assess
+from spatialfair_core.audit.scored_map import FINISHED_MAP
 from spatialfair_core.audit.scores import Score
 from spatialfair_core.errors import InputError
 from spatialfair_core.partitionings.atoms import WHOLE
 from spatialfair_core.partitionings.partitioning import Partitioning
-from spatialfair_core.partitionings.specs import DEFAULT_SPEC, Spec, resolve_specs
+from spatialfair_core.partitionings.specs import DEFAULT_SPEC, Spec, resolve_one, resolve_specs
 from spatialfair_core.scenes.frame import Frame
 from spatialfair_core.scenes.legend import Legend
 from spatialfair_core.training.settings import Settings
@@ -54,6 +55,12 @@ class Plan:
             )
         if not protected:
             raise InputError("No partitioning is protected. Choose at least one.")
+        for each in protected:
+            if each.searched not in (None, FINISHED_MAP, settings.held_in_pixels):
+                raise InputError(
+                    f"{each.name} was found on {each.searched}, which include this run's test "
+                    "pixels. Train with the split and seed that it was found on, or search again."
+                )
         return cls(
             settings,
             Score.parse(settings.score, legend),
@@ -111,10 +118,7 @@ def _resolve_target(frame: Frame, settings: Settings, target: Spec | None) -> Pa
         return None
     if not settings.attacks:
         raise InputError("A target is used only by the goals bias and hide. Choose one of them.")
-    found = resolve_specs(target, frame)
-    if len(found) != 1:
-        raise InputError("The target is a single partitioning, such as 4x4, and not a family.")
-    return found[0]
+    return resolve_one(target, frame)
 
 
 def same_borders(one: Partitioning, other: Partitioning) -> bool:

@@ -74,3 +74,8 @@ class Settings:
     def notice(self) -> str | None:
         """What must be said wherever the model is shown or exported."""
         return DEMONSTRATION if self.attacks else None
+
+    @property
+    def held_in_pixels(self) -> str:
+        """Names the pixels that are not test pixels."""
+        return f"the training and validation pixels of the {self.split} split with seed {self.seed}"

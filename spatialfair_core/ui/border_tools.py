@@ -2,7 +2,7 @@
 
 import functools
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,24 +11,24 @@ from streamlit.delta_generator import DeltaGenerator
 
 from spatialfair_core.audit.counts import pixels_by_partition
 from spatialfair_core.audit.fairness import MIN_PARTITION_PIXELS
+from spatialfair_core.audit.scored_map import ScoredMap
 from spatialfair_core.errors import InputError
 from spatialfair_core.figures.score_layers import by_name
-from spatialfair_core.partitionings.border_files import read_borders, to_geojson
+from spatialfair_core.partitionings.border_files import border_columns, read_borders
 from spatialfair_core.partitionings.drawings import DRAWING_RULE, resolve_drawing
 from spatialfair_core.partitionings.grids import MAX_FAMILY_SIDE, Grid, grid_family
 from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.partitionings.regions import OVERLAP_RULE
 from spatialfair_core.runs.shelf import MAX_NAME_LENGTH, Entry, Features, Shelf
 from spatialfair_core.runs.workspace import upload_name
-from spatialfair_core.scenes.frame import Frame
 from spatialfair_core.scenes.scene import Scene
-from spatialfair_core.ui import maps, session
+from spatialfair_core.ui import maps, session, widgets
 
 TOOL = "border-tool"
 _CHOSEN, _EDITING, _BOARD, _PROBLEM = "kept-entry", "editing", "drawing-board", "keep-problem"
 
 
-def browse(scene: Scene, shelf: Shelf, board: DeltaGenerator) -> None:
+def browse(scene: Scene | ScoredMap, shelf: Shelf, board: DeltaGenerator) -> None:
     entries = shelf.entries()
     if not entries:
         st.info("Nothing is kept yet. Make a grid, draw, or upload borders.")
@@ -37,12 +37,7 @@ def browse(scene: Scene, shelf: Shelf, board: DeltaGenerator) -> None:
     shown = _choose_member(entry.partitionings)
     _preview(scene, shown, board)
     with st.container(horizontal=True):
-        st.download_button(
-            "Export GeoJSON",
-            lambda: to_geojson([shown]),
-            session.file_name(shown.name, ".geojson"),
-            "application/geo+json",
-        )
+        widgets.export_borders(shown)
         if entry.drawing is not None:
             st.button("Edit", on_click=_edit, args=(shelf, entry), help="Open it in Draw.")
         consequence = "Finished runs keep their own copy."
@@ -54,7 +49,7 @@ def browse(scene: Scene, shelf: Shelf, board: DeltaGenerator) -> None:
     st.page_link("pages/train.py", label="Next: train a fairer model →")
 
 
-def generate(scene: Scene, shelf: Shelf, board: DeltaGenerator) -> None:
+def generate(scene: Scene | ScoredMap, shelf: Shelf, board: DeltaGenerator) -> None:
     left, right = st.columns(2)
     rows = left.number_input("Rows", 1, 100, 4)
     cols = right.number_input("Columns", 1, 100, 4)
@@ -75,7 +70,7 @@ def generate(scene: Scene, shelf: Shelf, board: DeltaGenerator) -> None:
     _keep_form(shelf, f"Grids up to {grids[-1].name}" if family else grids[0].name, grids)
 
 
-def draw(scene: Scene, shelf: Shelf, board: DeltaGenerator) -> None:
+def draw(scene: Scene | ScoredMap, shelf: Shelf, board: DeltaGenerator) -> None:
     draft, editing = shelf.draft(), shelf.entries().get(st.session_state.get(_EDITING, ""))
     regions = resolve_drawing(scene.frame, "Drawing", draft)
     st.markdown(
@@ -83,36 +78,55 @@ def draw(scene: Scene, shelf: Shelf, board: DeltaGenerator) -> None:
         "point again to finish. The pencil and the bin edit and delete."
     )
     st.caption(DRAWING_RULE)
-    # A new key reloads the map, which is how shapes that it did not draw itself get onto it.
-    key = f"drawing-{shelf.folder.name}-{st.session_state.get(_BOARD, 0)}"
-    _preview(scene, regions, board, key=key, draft=draft, on_draw=shelf.save_draft)
+    _preview(scene, regions, board, key=drawing_key(shelf), draft=draft, on_draw=shelf.save_draft)
     _keep_form(shelf, editing.name if editing else "My drawing", [regions], draft, editing)
-    if draft and session.delete_button("every shape on the map", "", "draft", "Clear the map"):
+    clear_button(shelf)
+
+
+def drawing_key(shelf: Shelf) -> str:
+    """A new key reloads the map, which is how shapes that it did not draw itself get onto it."""
+    return f"drawing-{shelf.folder.name}-{st.session_state.get(_BOARD, 0)}"
+
+
+def clear_button(shelf: Shelf) -> None:
+    key = drawing_key(shelf)
+    if shelf.draft() and session.delete_button("every shape on the map", "", key, "Clear the map"):
         _reset_board(shelf, [], "")
         st.rerun()
 
 
-def upload(scene: Scene, shelf: Shelf, board: DeltaGenerator) -> None:
+def upload(scene: Scene | ScoredMap, shelf: Shelf, board: DeltaGenerator) -> None:
     file = st.file_uploader(
-        "Borders", help="GeoJSON with one polygon for each district, or a GeoTIFF of zone numbers."
+        "Borders",
+        help="GeoJSON, a zipped shapefile, a GeoPackage, or a GeoTIFF of zone numbers.",
     )
     st.caption(f"{OVERLAP_RULE} Ground outside every shape is not scored.")
-    try:
-        regions = _read_upload(file.name, file.getvalue(), scene.frame) if file else None
-    except InputError as error:
-        st.error(session.literal(str(error)))
-        regions = None
+    regions = None
+    if file:
+        with session.showing_errors():
+            content = file.getvalue()
+            columns = _on_upload(border_columns, file.name, content)
+            column = (
+                st.selectbox(
+                    "Name and merge by", columns, None, placeholder="One partition a shape"
+                )
+                if columns
+                else None
+            )
+            regions = _on_upload(read_borders, file.name, content, scene.frame, column=column)
     _preview(scene, regions, board)
     if regions:
         _keep_form(shelf, regions.name, [regions])
 
 
-@functools.lru_cache(maxsize=2)
-def _read_upload(name: str, content: bytes, frame: Frame) -> Partitioning:
+@functools.lru_cache(maxsize=4)
+def _on_upload(
+    read: Callable[..., Any], name: str, content: bytes, *more: Any, **options: Any
+) -> Any:
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch, upload_name(name))
         path.write_bytes(content)
-        return read_borders(path, frame)
+        return read(path, *more, **options)
 
 
 def _choose_member(members: Sequence[Partitioning]) -> Partitioning:
@@ -123,7 +137,7 @@ def _choose_member(members: Sequence[Partitioning]) -> Partitioning:
 
 
 def _preview(
-    scene: Scene,
+    scene: Scene | ScoredMap,
     shown: Partitioning | None,
     board: DeltaGenerator,
     key: str = "borders",
@@ -134,7 +148,7 @@ def _preview(
         maps.show_map(
             scene.frame,
             key,
-            below=[maps.image_url(scene)],
+            below=[maps.backdrop_url(scene)],
             partitioning=shown,
             shading=by_name(shown, pixels) if shown and pixels is not None else None,
             height=440,

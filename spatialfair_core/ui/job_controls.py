@@ -35,3 +35,11 @@ def job_controls(job: Job) -> None:
 def show_failure(job: Job | None) -> None:
     if job and job.error:
         st.error(literal(f"The work failed, and nothing was saved. {job.error}"))
+
+
+@st.fragment(run_every=POLL_SECONDS)
+def watch_until_done(job: Job) -> None:
+    """For work with nothing to show until it ends."""
+    if not job.active:
+        st.rerun()
+    job_controls(job)

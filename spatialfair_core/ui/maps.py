@@ -6,10 +6,13 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import folium
+import numpy as np
+import shapely
 import streamlit as st
 from folium.plugins import Draw
 from folium.template import Template
 
+from spatialfair_core.audit.scored_map import ScoredMap
 from spatialfair_core.figures import map_images
 from spatialfair_core.figures.score_layers import Shading, outlines
 from spatialfair_core.partitionings.partitioning import Partitioning
@@ -52,12 +55,19 @@ class _Script(folium.MacroElement):
         self.code = code
 
 
-def image_url(scene: Scene) -> str:
+def backdrop_url(scene: Scene | ScoredMap) -> str:
+    """A scene's image, or the finished map itself."""
+    if isinstance(scene, ScoredMap):
+        return classes_url(scene.prediction)
     return assets.url_for(map_images.image_picture, scene)
 
 
 def classes_url(class_map: ClassMap) -> str:
     return assets.url_for(map_images.class_picture, class_map)
+
+
+def errors_url(scored: ScoredMap) -> str:
+    return assets.url_for(map_images.error_picture, scored)
 
 
 def ground_url(labels: ClassMap) -> str:
@@ -75,6 +85,7 @@ def show_map(
     height: int = 320,
     group: str | None = None,
     selected: int | None = None,
+    focus: shapely.Geometry | None = None,
     on_click: Callable[[int], None] | None = None,
     draft: Features | None = None,
     on_draw: Callable[[Features], None] | None = None,
@@ -82,7 +93,8 @@ def show_map(
     """Pictures (by URL) below and above a shaded partitioning.
 
     Maps of one `group` pan and zoom together. The view is kept while `frame` and `key` stay the
-    same. `draft` is put on the map once, and after that `on_draw` reports each change to it.
+    same. It starts on `focus`, a shape in pixel space, or on the whole frame.
+    `draft` is put on the map once, and after that `on_draw` reports each change to it.
     """
     # Its component is registered only if it is first imported during a script run.
     from streamlit_folium import st_folium
@@ -111,7 +123,7 @@ def show_map(
             on_draw(value["all_drawings"])
 
     st_folium(
-        _base_map(frame, group, drawable=on_draw is not None),
+        _base_map(frame, group, focus, drawable=on_draw is not None),
         key=key,
         height=height,
         use_container_width=True,
@@ -122,7 +134,9 @@ def show_map(
     )
 
 
-def _base_map(frame: Frame, group: str | None, *, drawable: bool) -> folium.Map:
+def _base_map(
+    frame: Frame, group: str | None, focus: shapely.Geometry | None, *, drawable: bool
+) -> folium.Map:
     """A new but identical map on each call: st_folium cannot render one twice."""
     base = _OfflineMap(
         tiles=None,
@@ -139,6 +153,7 @@ def _base_map(frame: Frame, group: str | None, *, drawable: bool) -> folium.Map:
     bounds = Canvas(frame).bounds[:, ::-1].tolist()
     options = {
         "bounds": bounds,
+        "focus": None if focus is None else _corners(frame, focus),
         "group": group,
         "padding": 24 if drawable else 2,
         "drawnStyle": _DRAWN_STYLE,
@@ -153,3 +168,12 @@ def _base_map(frame: Frame, group: str | None, *, drawable: bool) -> folium.Map:
         } | dict.fromkeys(("circle", "marker", "circlemarker"), False)
         _OfflineDraw(draw_options=tools, show_geometry_on_click=False).add_to(base)
     return base
+
+
+def _corners(frame: Frame, shape: shapely.Geometry) -> list[list[float]]:
+    """South-west and north-east, each with its latitude first, as Leaflet has them."""
+    return (
+        shapely.total_bounds(Canvas(frame).to_map(np.array([shape])))
+        .reshape(2, 2)[:, ::-1]
+        .tolist()
+    )

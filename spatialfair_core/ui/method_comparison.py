@@ -10,14 +10,13 @@ from spatialfair_core.figures.comparisons import method_scores, trade_off
 from spatialfair_core.partitionings.partitioning import distinct_names
 from spatialfair_core.runs.comparison import BASE, COMPARISON_TABLE, Comparison
 from spatialfair_core.runs.progress import OnProgress
-from spatialfair_core.ui import session
+from spatialfair_core.ui import session, widgets
 from spatialfair_core.ui.job_controls import job_controls, poll_interval, show_failure
 from spatialfair_core.ui.run_board import run_board
 from spatialfair_core.ui.train_form import train_form
 
 KIND = "Compare methods"
 _ALPHAS = (0.0025, 0.005, 0.01, 0.02, 0.04)
-_NO_TOOLS = {"displayModeBar": False}
 
 
 def methods_page() -> None:
@@ -40,7 +39,7 @@ def methods_page() -> None:
             if replay and Path(job.about).parent.name == workspace.scene_key:
                 with live:
                     st.subheader("The run in training")
-                    run_board(replay, session.scene().labels, [], None)
+                    run_board(replay, session.trainable_scene().labels, [], None)
         else:
             with controls:
                 show_failure(job)
@@ -57,7 +56,7 @@ def methods_page() -> None:
 
 
 def _queue_form() -> None:
-    workspace, scene = session.workspace(), session.scene()
+    workspace, scene = session.workspace(), session.trainable_scene()
     columns = st.columns([9, 6, 2])
     methods = columns[0].multiselect(
         "Methods",
@@ -115,13 +114,13 @@ def _results(saved: dict[Path, Comparison], running: bool) -> str:
     if comparison.notice:
         st.warning(comparison.notice)
     done = sum(trial.method != BASE for trial in comparison.trials)
-    st.plotly_chart(method_scores(comparison, alpha), key="methods", config=_NO_TOOLS)
+    widgets.chart(method_scores(comparison, alpha), "methods")
     st.caption(
         f"{done} of {comparison.planned} runs, on test pixels. Marks are means and whiskers span "
         "the seeds; the dashed line is the base model. Each run's maps are on the Runs page."
     )
     st.subheader("What it costs")
-    st.plotly_chart(trade_off(comparison), key="trade-off", config=_NO_TOOLS)
+    widgets.chart(trade_off(comparison), "trade-off")
     if len(comparison.alphas) == 1:
         st.caption("Compare at several values of α to turn each mark into a curve.")
     return comparison.headline(alpha)

@@ -13,10 +13,9 @@ from spatialfair_core.partitionings.specs import resolve_specs
 from spatialfair_core.runs.findings import points
 from spatialfair_core.scenes.class_maps import ClassMap
 from spatialfair_core.training.replay import Replay
-from spatialfair_core.ui import maps
+from spatialfair_core.ui import maps, widgets
 from spatialfair_core.ui.session import literal
 
-_CHANGE_REACH = 0.1
 _LISTED = 40
 
 
@@ -66,7 +65,7 @@ def run_board(
     for row, partitioning in enumerate(rows):
         before, after = (each.partitionings[0] for each in replay.compare(partitioning, position))
         scale = Scale.around(before.scores, plan.settings.attacks) if base_ready else Scale()
-        change = Scale.of_change(_CHANGE_REACH) if as_change else None
+        change = Scale.of_change() if as_change else None
         with pair:
             _map_pair(replay, position, labels, row, partitioning, before, after, scale, change)
     with legend:
@@ -75,9 +74,7 @@ def run_board(
             names = ", ".join(left_out[:_LISTED]) + (", …" if len(left_out) > _LISTED else "")
             st.caption(literal(f"Left out, with too few pixels to score: {names}."))
     with curves:
-        st.plotly_chart(
-            training_curves(replay, position), key="curves", config={"displayModeBar": False}
-        )
+        widgets.chart(training_curves(replay, position), "curves")
         st.caption(
             "Along the run: grey while the base model trains, blue afterwards. The dashed line "
             "is the base model, the dot is the moment on the maps, and the green band is α."

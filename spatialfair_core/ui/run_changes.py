@@ -13,8 +13,6 @@ from spatialfair_core.runs.storage import write_bytes
 from spatialfair_core.runs.workspace import upload_name
 from spatialfair_core.ui import assets, maps, session
 
-_CHANGED = (213, 94, 0, 255)
-
 
 def changed_pixels(run: Run) -> None:
     """The paper's Fig. 10. Under a relabel attack, only the swap that it wanted is marked."""
@@ -23,7 +21,7 @@ def changed_pixels(run: Run) -> None:
     views = {
         "Base model": maps.classes_url(run.base_map),
         "This model": maps.classes_url(run.prediction),
-        f"Changed pixels{swap}": assets.url_for(_changes_picture, run),
+        f"Changed, in orange{swap}": assets.url_for(_changes_picture, run),
     }
     for index, (column, (title, url)) in enumerate(zip(st.columns(3), views.items(), strict=True)):
         with column:
@@ -45,7 +43,7 @@ def _changes_picture(run: Run) -> bytes:
     before, after = run.base_map.classes, run.prediction.classes
     swap = run.plan.relabel
     changed = (before == swap[0]) & (after == swap[1]) if swap else before != after
-    return map_images.mask_picture(run.frame, changed, _CHANGED)
+    return map_images.highlight_picture(run.prediction, changed)
 
 
 def apply_form(run: Run) -> None:

@@ -1,13 +1,12 @@
 """A finished run's findings and downloads."""
 
-import pandas as pd
 import streamlit as st
 
 from spatialfair_core.runs import findings
 from spatialfair_core.runs import run as files
 from spatialfair_core.runs.run import Run
 from spatialfair_core.runs.tables import partition_rows
-from spatialfair_core.ui import session
+from spatialfair_core.ui import session, widgets
 from spatialfair_core.ui.run_changes import apply_form, changed_pixels
 
 _DOWNLOADS = {
@@ -38,23 +37,16 @@ def run_details(run: Run) -> None:
     rows = [
         row for part in (scores.protected, scores.target) if part for row in partition_rows(part)
     ]
-    table = pd.DataFrame(rows).astype(dict.fromkeys(("base", "model", "change"), float))
-    table[["base", "model", "change"]] *= 100
-    number = st.column_config.NumberColumn
-    st.dataframe(
-        table.sort_values("base"),
-        hide_index=True,
-        height=250,
-        placeholder="left out",
-        column_config={
-            "partitioning": "Partitioning",
-            "partition": "Partition, worst served first",
-            "pixels": number("Test pixels", format="localized"),
-            "base": number("Base model", format="%.1f"),
-            "model": number("This model", format="%.1f"),
-            "change": number("Change", format="%+.1f"),
-        },
-    )
+    titles = {
+        "partitioning": "Partitioning",
+        "partition": "Partition, worst served first",
+        "pixels": st.column_config.NumberColumn("Test pixels", format="localized"),
+        "base": "Base model",
+        "model": "This model",
+        "change": "Change",
+    }
+    rows.sort(key=lambda row: (row["base"] is None, row["base"]))
+    widgets.score_table(rows, titles, in_points=("base", "model", "change"))
     prefix = f"{'demonstration-' if run.record.notice else ''}{run.record.scene.name}"
     with st.container(horizontal=True):
         for name, label in _DOWNLOADS.items():

@@ -1,11 +1,14 @@
 """The visitor's workspace and job, and the safe display of their text and errors."""
 
+import functools
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import streamlit as st
 
+from spatialfair_core.audit.auditor import Auditor
+from spatialfair_core.audit.scored_map import ScoredMap
 from spatialfair_core.errors import InputError
 from spatialfair_core.runs.jobs import Job, Work
 from spatialfair_core.runs.shelf import Shelf
@@ -19,6 +22,10 @@ _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 _SHORTHAND = re.compile(r":(?=//|[\w/+-]+:)|@|\bwww(?=\.)", re.IGNORECASE)
 _WORD_JOINER = "\u2060"
 
+# Kept between reruns, with the fair worlds that they have simulated.
+auditor = functools.lru_cache(maxsize=8)(Auditor)
+swapped = functools.lru_cache(maxsize=4)(ScoredMap.swapped)
+
 
 def workspace() -> Workspace:
     """On a shared server, each visitor has their own."""
@@ -28,8 +35,17 @@ def workspace() -> Workspace:
     return Workspace(shared.root / "visitors" / st.context.cookies[VISITOR_COOKIE])
 
 
-def scene() -> Scene:
+def scene() -> Scene | ScoredMap:
     return workspace().scene(workspace().scene_key)
+
+
+def trainable_scene() -> Scene:
+    if isinstance(opened := scene(), Scene):
+        return opened
+    raise InputError(
+        "A finished map has no image to train on. Audit it on the Compare page, or choose another "
+        "scene in the sidebar."
+    )
 
 
 def shelf() -> Shelf:
@@ -48,7 +64,7 @@ def busy() -> bool:
 
 
 def start_job(kind: str, work: Work, about: str = "") -> Job:
-    """`kind` is the title of the page that shows the job."""
+    """`kind` names the work in the sidebar, unless it is the title of the page that is open."""
     return JOBS.start(workspace(), Job(kind, work, about))
 
 

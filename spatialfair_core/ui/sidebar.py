@@ -46,5 +46,6 @@ def _background_work() -> None:
     job = session.job()
     if job is None or not job.active:
         st.rerun()
-    state = "paused" if job.state == "paused" else "at work"
-    st.progress(job.progress.share, f"The {job.kind} page is {state}")
+    st.progress(
+        job.progress.share, f"{'Paused' if job.state == 'paused' else 'Running'}: {job.kind}"
+    )

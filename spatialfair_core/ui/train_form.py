@@ -14,6 +14,7 @@ from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.runs.jobs import Work
 from spatialfair_core.runs.progress import OnProgress
 from spatialfair_core.runs.shelf import DEFAULT_FAMILY, Shelf
+from spatialfair_core.scenes.legend import Legend
 from spatialfair_core.scenes.scene import Scene
 from spatialfair_core.training.plan import Plan, same_borders
 from spatialfair_core.training.settings import Settings
@@ -23,7 +24,7 @@ from spatialfair_core.ui import maps, session
 @dataclass(frozen=True)
 class Request:
     settings: Settings
-    protect: list[Partitioning]
+    protect: list[Partitioning] | None
     target: Partitioning | None
 
     def work(self, scene: Scene, folder: Path) -> Work:
@@ -50,9 +51,6 @@ def train_form(scene: Scene, shelf: Shelf, *, with_method: bool = True) -> Reque
     groups = {name: list(entry.partitionings) for name, entry in entries.items()} | {
         name: group for name, group in groups.items() if name not in entries
     }
-    scores = {"f1": "F1, all classes", "macro": "Macro F1", "accuracy": "Accuracy"} | {
-        f"class:{each.value}": f"F1 of {each.name}" for each in scene.legend.classes
-    }
     own = shelf.folder.name
     columns = st.columns([5, 5, 4, 3])
     protect = columns[0].multiselect(
@@ -65,7 +63,7 @@ def train_form(scene: Scene, shelf: Shelf, *, with_method: bool = True) -> Reque
     )
     chosen: dict[str, Any] = {
         "goal": _choose(columns[1], "Goal", GOAL_TITLES, "goal", _GOAL_HELP),
-        "score": _choose(columns[2], "Score", scores, f"score-{own}", _SCORE_HELP),
+        "score": choose_score(columns[2], scene.legend),
         "split": _choose(columns[3], "Split", _SPLITS, "split", _SPLIT_HELP),
     }
     target = None
@@ -94,6 +92,12 @@ def train_form(scene: Scene, shelf: Shelf, *, with_method: bool = True) -> Reque
         return Request(settings, members, target)
 
     return None
+
+
+def choose_score(column: Any, legend: Legend) -> str:
+    scores = {"f1": "F1, all classes", "macro": "Macro F1", "accuracy": "Accuracy"}
+    scores |= {f"class:{each.value}": f"F1 of {each.name}" for each in legend.classes}
+    return _choose(column, "Score", scores, f"score-{session.workspace().scene_key}", _SCORE_HELP)
 
 
 def _attack_form(
@@ -139,7 +143,7 @@ def _attack_form(
         maps.show_map(
             scene.frame,
             "target",
-            below=[maps.image_url(scene)],
+            below=[maps.backdrop_url(scene)],
             partitioning=target,
             shading=by_name(target, pixels_by_partition(target, scene.labels)),
             height=280,

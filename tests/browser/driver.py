@@ -95,8 +95,12 @@ class Visitor:
         )
 
     def open(self, title: str) -> None:
-        self.page.get_by_test_id("stSidebarNav").get_by_role("link", name=title).click()
+        self.page.get_by_test_id("stSidebarNav").get_by_role("link", name=title, exact=True).click()
         expect(self.page.get_by_role("heading", name=title, level=1)).to_be_visible()
+
+    def view(self, name: str) -> None:
+        self.page.get_by_role("radiogroup").get_by_text(name, exact=True).click()
+        self.settle()
 
     def press(self, label: str) -> None:
         self.page.get_by_role("button", name=label, exact=True).click()

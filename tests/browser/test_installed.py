@@ -22,5 +22,5 @@ def test_the_wheel_runs_the_dashboard_and_samples_from_another_directory(browser
         visitor.open("Data")
         visitor.sees("from the wheel")
         visitor.choose("Scene", "Raleigh")
-        visitor.sees("Raleigh has 183,417 labelled pixels")
+        visitor.sees("“Raleigh” has 183,417 labelled pixels")
         assert visitor.outside_requests == []

@@ -10,7 +10,7 @@ from tests.rasters import ORIGIN, UTM, feature, read_raster, write_geojson, writ
 
 
 def load_scene(visitor, image, labels):
-    visitor.page.get_by_text("Load your own image and labels").click()
+    visitor.page.get_by_text("Load your own data").click()
     visitor.upload(0, image)
     visitor.upload(1, labels)
     visitor.press("Load")
@@ -30,9 +30,9 @@ def kept_zones(server, name):
 
 def test_upload_draw_train_and_watch_the_map_change(visitor, server, land_files):
     page = visitor.page
-    visitor.sees("United States has 182,")
+    visitor.sees("“United States” has 182,")
     load_scene(visitor, *land_files)
-    visitor.sees("image has 10,800 labelled pixels in 3 classes")
+    visitor.sees("“image” has 10,800 labelled pixels in 3 classes")
 
     open_tool(visitor, "Draw")
     visitor.map().get_by_title("Draw a rectangle").click()
@@ -68,7 +68,7 @@ def test_upload_draw_train_and_watch_the_map_change(visitor, server, land_files)
     assert visitor.on_map(0, "map.getZoom()") == zoom
 
     visitor.open("Data")
-    visitor.sees("The Train page is at work")
+    visitor.sees("Running: Train")
     visitor.open("Train")
     page.reload()
     visitor.sees("So far")
@@ -98,10 +98,10 @@ def test_shapes_on_a_pixel_map_are_drawn_edited_and_deleted(visitor, server, tmp
     image, labels = write_land(tmp_path, crs=None, transform=None)
     load_scene(visitor, tmp_path / "notes.tif", labels)
     visitor.sees("notes.tif is not a raster")
-    visitor.sees("United States has")
+    visitor.sees("“United States” has")
     visitor.page.get_by_text("Files on this computer").click()
-    visitor.page.get_by_label("Image paths, one a line", exact=True).fill(f'"{image}"\n')
-    visitor.page.get_by_label("Labels path", exact=True).fill(str(labels))
+    visitor.type("Image paths, one a line", f'"{image}"\n')
+    visitor.type("Labels path", str(labels))
     visitor.press("Load")
     visitor.sees("plain pixel map")
 

@@ -38,7 +38,7 @@ window.spatialfair = (() => {
     container.addEventListener("pointerleave", () => map.scrollWheelZoom.disable());
     const fit = () => quietly(() => {
       map.invalidateSize();
-      if (!touched) map.fitBounds(bounds, { animate: false, padding: [options.padding, options.padding] });
+      if (!touched) map.fitBounds(options.focus ?? bounds, { animate: false, padding: [options.padding, options.padding] });
     });
     new ResizeObserver(fit).observe(container);
     fit();
@@ -108,12 +108,13 @@ window.spatialfair = (() => {
 
   function restyle(shape, index) {
     const fill = state.shading.fills[index];
+    const { outline } = state.shading;
     const selected = index === state.selected;
     shape.setStyle({
       fillColor: fill ?? "#ffffff",
       fillOpacity: fill ? state.shading.opacity : 0,
-      color: selected ? "#d7191c" : fill ? "#ffffff" : "#666666",
-      weight: selected ? 4 : shapes.length > MANY_SHAPES ? 0.3 : 1,
+      color: selected ? "#d7191c" : outline ?? (fill ? "#ffffff" : "#666666"),
+      weight: selected || outline ? 3 : shapes.length > MANY_SHAPES ? 0.3 : 1,
       dashArray: fill || selected ? null : "3 3",
     });
     if (selected) shape.bringToFront();

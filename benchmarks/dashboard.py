@@ -1,0 +1,135 @@
+"""The dashboard in a real browser, on the default sample. Needs Chromium.
+
+python -m benchmarks.dashboard
+"""
+
+import statistics
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.harness import print_table
+from spatialfair_core.runs.workspace import Workspace
+from tests.browser.driver import Server, Visitor, chromium
+
+# Timed inside the page, from the click to the change, so that Playwright's own work is left out.
+WATCH = """(text) => { window.answered = new Promise((resolve) => {
+  let clicked;
+  addEventListener("pointerup", () => { clicked = performance.now(); }, { capture: true });
+  const observer = new MutationObserver(() => {
+    if (clicked && document.body.textContent.includes(text)) {
+      observer.disconnect();
+      resolve(performance.now() - clicked);
+    }
+  });
+  observer.observe(document.body, { subtree: true, childList: true, characterData: true });
+}); }"""
+RECORD_UPDATES = """(() => {
+  const show = spatialfair.show;
+  window.updates = [];
+  spatialfair.show = (state) => { updates.push(performance.now()); show(state); };
+})()"""
+
+
+def latency(visitor: Visitor, act: Callable[[], object], answer: str) -> float:
+    visitor.page.evaluate(WATCH, answer)
+    act()
+    return visitor.page.evaluate("() => window.answered")
+
+
+def training(visitor: Visitor, server: Server) -> list[list[str]]:
+    visitor.open("Train")
+    visitor.settle()
+    time.sleep(2)  # as long as a person takes to read the page
+    started = time.perf_counter()
+    visitor.press("Start")
+    visitor.map(1).locator(".leaflet-partitions-pane path[fill-opacity='1']").first.wait_for()
+    first_map = time.perf_counter() - started
+    visitor.on_map(1, RECORD_UPDATES)
+    visitor.sees("On test pixels, over")
+    whole = time.perf_counter() - started
+    gaps = np.diff(visitor.on_map(1, "updates")) / 1000
+    run = Workspace(server.workspace).newest_run("united-states")
+    assert run
+    base, model = run.scores.base, run.scores.model
+    shortfall, m_fair, overall = np.array(
+        [[each.shortfall, each.m_fair, each.overall] for each in (base, model)], float
+    ).T
+
+    visitor.press("Expert settings")
+    visitor.type("Effort", "20")
+    visitor.page.keyboard.press("Escape")
+    visitor.press("Start")
+    visitor.sees("So far")
+    clicks = []
+    for _ in range(8):
+        clicks.append(latency(visitor, lambda: visitor.press("Pause"), "Paused at"))
+        clicks.append(latency(visitor, lambda: visitor.press("Resume"), "Lifting the"))
+        time.sleep(0.7)
+    visitor.press("Stop")
+    visitor.sees("stopped early")
+    return [
+        ["Start to the first live map", f"{first_map:.1f} s"],
+        ["Between map updates: median, longest", f"{np.median(gaps):.1f} s, {gaps.max():.1f} s"],
+        [
+            "A click during training: median, longest",
+            f"{np.median(clicks):.0f} ms, {max(clicks):.0f} ms",
+        ],
+        ["Start to the saved result", f"{whole:.1f} s"],
+        [
+            "Shortfall, M_fair",
+            f"{shortfall[1] / shortfall[0] - 1:+.1%}, {m_fair[1] / m_fair[0] - 1:+.1%}",
+        ],
+        ["Overall F1", f"{100 * (overall[1] - overall[0]):+.2f} points"],
+    ]
+
+
+def analysis(visitor: Visitor) -> list[list[str]]:
+    def rounds(views: dict[str, str]) -> list[list[float]]:
+        def visit(name: str) -> float:
+            button = visitor.page.get_by_role("radio", name=name)
+            milliseconds = latency(visitor, button.click, views[name])
+            time.sleep(1)
+            return milliseconds
+
+        return [[visit(name) for name in views] for _ in range(2)]
+
+    visitor.open("Compare")
+    visitor.sees("Overall F1 is")
+    time.sleep(2)
+    views = {
+        "Every grid": "Merely shifting",
+        "Two models": "From “",
+        "Hot spots": "whatever the borders",
+        "Side by side": "Overall F1 is",
+    }
+    first, again = rounds(views)
+    visitor.open("Gerrymander")
+    visitor.press("Search")
+    visitor.sees("The same map has")
+    more = {"Beat the search": "Draw 8", "What to protect": "Which few", "Search": "The same map"}
+    first, again = (old + new for old, new in zip((first, again), rounds(more), strict=True))
+    return [
+        [
+            f"Compare and Gerrymander views, {when}: median, longest",
+            f"{statistics.median(each):.0f} ms, {max(each):.0f} ms",
+        ]
+        for when, each in (("first time", first), ("again", again))
+    ]
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch, chromium() as browser:
+        started = time.perf_counter()
+        with Server(Path(scratch, "workspace")) as server:
+            visitor = Visitor(browser, server.url)
+            visitor.map(1).locator(".leaflet-image-layer").wait_for()
+            rows = [["Launch to the first map", f"{time.perf_counter() - started:.1f} s"]]
+            print_table(["What", "Measured"], rows + training(visitor, server) + analysis(visitor))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,24 @@
+"""Compare: does the verdict depend on the borders, or on the model?"""
+
+import streamlit as st
+
+from spatialfair_core.ui import audit_views, session
+from spatialfair_core.ui.subjects import choose_subject
+
+VIEWS = {
+    "Side by side": audit_views.side_by_side,
+    "Every grid": audit_views.every_grid,
+    "Two models": audit_views.two_models,
+    "Hot spots": audit_views.hot_spots,
+}
+
+st.title("Compare")
+summary = st.container()
+if auditor := choose_subject():
+    view = st.segmented_control(
+        "View", VIEWS, default="Side by side", required=True, label_visibility="collapsed"
+    )
+    available = {each.name: each for each in session.shelf().partitionings()}
+    sentence = VIEWS[view or "Side by side"](auditor, available)
+    with summary:
+        session.finding(sentence)

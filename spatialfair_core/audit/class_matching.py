@@ -1,0 +1,116 @@
+"""Bringing two maps with different legends to one."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from spatialfair_core.audit.counts import confusion_matrix
+from spatialfair_core.audit.scores import ratio
+from spatialfair_core.errors import InputError
+from spatialfair_core.scenes.class_maps import MASKED, ClassMap
+from spatialfair_core.scenes.legend import LabelClass, Legend, default_colour
+
+SAME = "same"
+
+_VALUES = r"(\*|-?\d+(?:,-?\d+)*)"
+_SAMPLE_SIDE = 500
+_FOREIGN_SHARE = 0.5
+_KAPPA_GAIN = 0.3
+
+
+@dataclass(frozen=True)
+class Match:
+    """One class: its values in the map, and in the reference. None is every value not listed."""
+
+    name: str
+    mapped: tuple[int, ...] | None
+    reference: tuple[int, ...] | None
+
+
+class LegendsDifferError(InputError):
+    """`overlap` counts sampled pixels by reference class (rows) and mapped class (columns)."""
+
+    def __init__(
+        self, message: str, mapped: Legend, reference: Legend, overlap: np.ndarray
+    ) -> None:
+        super().__init__(message)
+        self.mapped, self.reference, self.overlap = mapped, reference, overlap
+
+
+def parse_matches(given: Sequence[str | Match]) -> list[Match]:
+    matches = []
+    for each in given:
+        if isinstance(each, Match):
+            matches.append(each)
+        elif each != SAME:
+            name, _, sides = each.rpartition("=")
+            found = re.fullmatch(f"{_VALUES}:{_VALUES}", sides.replace(" ", ""))
+            if not (name.strip() and found):
+                raise InputError(
+                    f"'{each}' is not a match. Write NAME=MAP VALUES:REFERENCE VALUES, such as "
+                    "cleared=1,2,3:11,16 or cleared=1,2,3:*."
+                )
+            lists = [
+                None if side == "*" else tuple(map(int, side.split(","))) for side in found.groups()
+            ]
+            matches.append(Match(name.strip(), *lists))
+    if len(matches) == 1 or len(matches) >= MASKED:
+        raise InputError(f"Match from 2 to {MASKED - 1} classes.")
+    return matches
+
+
+def recode(
+    class_map: ClassMap, matches: list[Match], side: Literal["mapped", "reference"]
+) -> ClassMap:
+    """Classes become 1, 2, … in the order of `matches`."""
+    positions: dict[int | None, int] = {}
+    for position, match in enumerate(matches):
+        values = getattr(match, side)
+        for value in [None] if values is None else values:
+            if positions.setdefault(value, position) != position:
+                listed = "*" if value is None else value
+                raise InputError(f"The {side} value {listed} is matched twice. List it once.")
+    rest = positions.get(None, MASKED)
+    classes = (LabelClass(k + 1, match.name, default_colour(k)) for k, match in enumerate(matches))
+    targets = [positions.get(entry.value, rest) for entry in class_map.legend.classes]
+    return class_map.recoded(targets, Legend(tuple(classes)))
+
+
+def check_same_legend(mapped: ClassMap, reference: ClassMap, *paths: Path) -> None:
+    """Raise where equal values evidently mean different things."""
+    overlap = class_overlap(mapped, reference)
+    ours, theirs = ([entry.value for entry in each.legend.classes] for each in (mapped, reference))
+    as_given = np.equal.outer(theirs, ours)
+    foreign = overlap[:, ~as_given.any(axis=0)].sum() > _FOREIGN_SHARE * overlap.sum()
+    likeliest = np.eye(len(theirs), dtype=bool)[:, overlap.argmax(axis=0)]
+    if foreign or _kappa(overlap, likeliest) > _kappa(overlap, as_given) + _KAPPA_GAIN:
+        raise LegendsDifferError(
+            f"{paths[0].name} (values {_listed(ours)}) and {paths[1].name} (values "
+            f"{_listed(theirs)}) seem to have different legends. Say which classes go together, "
+            f"as in --match forest=4:1 --match 'cleared=1,2,3:*', or use --match {SAME}.",
+            mapped.legend,
+            reference.legend,
+            overlap,
+        )
+
+
+def class_overlap(mapped: ClassMap, reference: ClassMap) -> np.ndarray:
+    """Sampled pixels by reference class and mapped class."""
+    step = 1 + max(reference.frame.shape) // _SAMPLE_SIDE
+    truth, predicted = (each.classes[::step, ::step] for each in (reference, mapped))
+    return confusion_matrix(truth, predicted)[: len(reference.legend), : len(mapped.legend)]
+
+
+def _kappa(overlap: np.ndarray, agrees: np.ndarray) -> float:
+    """Agreement beyond chance, if these pairs of classes count as equal."""
+    shares = ratio(overlap, overlap.sum())
+    chance = np.outer(shares.sum(axis=1), shares.sum(axis=0))[agrees].sum()
+    return float(ratio(shares[agrees].sum() - chance, 1 - chance))
+
+
+def _listed(values: list[int]) -> str:
+    return ", ".join(map(str, values[:12])) + (", …" if len(values) > 12 else "")

@@ -1,0 +1,1 @@
+"""District plans: neutral ones by the thousand, and searches for the extremes."""

@@ -1,0 +1,136 @@
+"""What is audited: a map beside its reference, from a run or from two files."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from spatialfair_core.audit.class_matching import Match, check_same_legend, parse_matches, recode
+from spatialfair_core.errors import InputError
+from spatialfair_core.scenes.class_maps import MASKED, ClassMap, read_class_map
+from spatialfair_core.scenes.frame import Frame
+from spatialfair_core.scenes.legend import Legend
+from spatialfair_core.scenes.scene import StrPath, alignment_notes, usable_labels
+
+FINISHED_MAP = "a finished map"
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredMap:
+    """Maps on one grid, with one legend. `labels` is masked wherever a pixel is not scored.
+
+    `ground` is every labelled pixel, scored or not. Searches for borders look at `search_labels`,
+    which `search_origin` describes: for a run, the pixels that are not test pixels. `rival` is
+    a second model's map.
+    """
+
+    name: str
+    labels: ClassMap
+    prediction: ClassMap
+    ground: ClassMap
+    search_labels: ClassMap
+    search_origin: str = FINISHED_MAP
+    rival: ClassMap | None = None
+    rival_name: str = ""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def frame(self) -> Frame:
+        return self.labels.frame
+
+    @property
+    def legend(self) -> Legend:
+        return self.labels.legend
+
+    @cached_property
+    def pixels(self) -> int:
+        return int(np.count_nonzero(self.labels.classes != MASKED))
+
+    @property
+    def is_sample(self) -> bool:
+        """Whether only a part of the labelled pixels is scored, as with a run's test pixels."""
+        return self.search_origin != FINISHED_MAP
+
+    def ignoring(self, values: Collection[int]) -> "ScoredMap":
+        """Without the pixels whose true class has one of these values."""
+        if not values:
+            return self
+        kept = [MASKED if c.value in values else k for k, c in enumerate(self.legend.classes)]
+        labels, ground, search_labels = (
+            each.recoded(kept, self.legend)
+            for each in (self.labels, self.ground, self.search_labels)
+        )
+        if (labels.classes == MASKED).all():
+            raise InputError("Every class is ignored, so there is nothing to score.")
+        return replace(self, labels=labels, ground=ground, search_labels=search_labels)
+
+    def swapped(self) -> "ScoredMap":
+        """The rival as the map that is audited."""
+        assert self.rival
+        return replace(
+            self,
+            name=self.rival_name,
+            prediction=self.rival,
+            rival_name=self.name,
+            rival=self.prediction,
+        )
+
+
+def load_map(
+    prediction: StrPath,
+    labels: StrPath,
+    *,
+    rival: StrPath | None = None,
+    ignore: Collection[int] = (),
+    match: Sequence[str | Match] = (),
+) -> ScoredMap:
+    """Read a finished map, and resample it to the grid of its reference `labels`.
+
+    Where the two use different class values, `match` says which go together, as in
+    `["forest=4:1", "cleared=1,2,3:*"]`: NAME=MAP VALUES:REFERENCE VALUES, with * for the rest.
+    Values that no match lists are not scored. `["same"]` skips the check for different legends.
+    """
+    reference_path = Path(labels).expanduser()
+    paths = [Path(each).expanduser() for each in (prediction, rival) if each]
+    reference, notes, _ = usable_labels(read_class_map(reference_path), reference_path, ignore)
+    notes += alignment_notes(paths, reference_path, reference.frame)
+    maps = [read_class_map(path, reference.frame) for path in paths]
+    maps = [usable_labels(each, path, ())[0] for each, path in zip(maps, paths, strict=True)]
+
+    if matches := parse_matches(match):
+        reference = recode(reference, matches, "reference")
+        maps = [recode(each, matches, "mapped") for each in maps]
+    else:
+        if not match:
+            check_same_legend(maps[0], reference, paths[0], reference_path)
+        classes = {c.value: c for each in (*maps, reference) for c in each.legend.classes}
+        legend = Legend(tuple(classes[value] for value in sorted(classes)))
+        if len(legend) >= MASKED:
+            raise InputError(f"The maps have {len(legend)} classes between them. Match them.")
+        reference, *maps = (each.with_legend(legend) for each in (reference, *maps))
+
+    unmapped = 0
+    for each in maps:
+        missing = (each.classes == MASKED) & (reference.classes != MASKED)
+        if count := int(np.count_nonzero(missing)):
+            reference.classes[missing] = MASKED
+            unmapped += count
+    if (reference.classes == MASKED).all():
+        raise InputError(
+            f"{paths[0].name} has no valid pixels where {reference_path.name} has labels. Check "
+            "that the two overlap, and their nodata values."
+        )
+    if unmapped:
+        notes.append(f"{unmapped:,} labelled pixels have no prediction, and are not scored.")
+    return ScoredMap(
+        paths[0].stem,
+        labels=reference,
+        prediction=maps[0],
+        ground=reference,
+        search_labels=reference,
+        rival=maps[1] if rival else None,
+        rival_name=paths[-1].stem if rival else "",
+        notes=tuple(notes),
+    )

@@ -1,0 +1,262 @@
+"""The search for extreme borders, and the challenge to beat it. Each view returns its finding."""
+
+import functools
+import threading
+from dataclasses import dataclass, field
+
+import numpy as np
+import streamlit as st
+
+from spatialfair_core.audit.auditor import Auditor
+from spatialfair_core.audit.districts.gerrymander import MAX_PARTS, Found, Gerrymander, Rules
+from spatialfair_core.audit.districts.placing import Placing, place
+from spatialfair_core.choices import Extreme
+from spatialfair_core.figures import score_layers
+from spatialfair_core.figures.audit_charts import plan_histogram
+from spatialfair_core.figures.scales import Scale
+from spatialfair_core.partitionings.drawings import DRAWING_RULE, resolve_drawing
+from spatialfair_core.partitionings.grids import Grid
+from spatialfair_core.partitionings.partitioning import Partitioning, distinct_names
+from spatialfair_core.runs.audit_findings import gerrymander_headline
+from spatialfair_core.runs.findings import points
+from spatialfair_core.runs.progress import OnProgress, Progress
+from spatialfair_core.runs.workspace import Workspace
+from spatialfair_core.ui import border_tools, maps, session, widgets
+from spatialfair_core.ui.job_controls import job_controls, poll_interval, show_failure
+
+KIND = "Gerrymander"
+_GOALS: tuple[Extreme, ...] = ("unfairest", "fairest")
+_TILES = "Small tiles"
+
+
+@dataclass
+class Exploration:
+    """The newest search of one map. The job fills it in, and pages read it."""
+
+    gerrymander: Gerrymander | None = None
+    found: dict[str, Found] = field(default_factory=dict)
+
+
+def search(auditor: Auditor) -> str:
+    state, job = _exploration(session.workspace(), auditor), session.job(KIND)
+    polling = bool(job and job.active)
+    available = {each.name: each for each in session.shelf().partitionings()}
+
+    @st.fragment(run_every=poll_interval(job))
+    @session.showing_errors()
+    def board() -> None:
+        if polling and job and not job.active:
+            st.rerun()
+        with st.container():
+            if polling and job:
+                job_controls(job)
+            else:
+                show_failure(job)
+                _search_form(auditor, state, available)
+        gerrymander, found = state.gerrymander, dict(state.found)
+        if gerrymander:
+            _plan_maps(auditor, gerrymander, found, finished=not polling)
+            _histogram(gerrymander, found, available)
+
+    board()
+    if polling or state.gerrymander is None:
+        return (
+            "With the model and its errors unchanged, how far can borders alone move the verdict?"
+        )
+    return gerrymander_headline(state.gerrymander, state.found)
+
+
+def challenge(auditor: Auditor) -> str:
+    state, shelf, scored = (
+        _exploration(session.workspace(), auditor),
+        session.shelf(),
+        auditor.scored,
+    )
+    draft = shelf.draft()
+    drawn = resolve_drawing(scored.frame, "Your borders", draft)
+    scores = auditor.audit(drawn, noise_floor=False).scores.partitionings[0]
+    scale = Scale.around(scores.scores)
+    board, panel = st.columns([2, 1])
+    with board:
+        maps.show_map(
+            scored.frame,
+            border_tools.drawing_key(shelf),
+            partitioning=drawn,
+            shading=score_layers.by_score(scores, auditor.score.title, scale),
+            above=[maps.ground_url(scored.ground)],
+            height=420,
+            draft=draft,
+            on_draw=shelf.save_draft,
+        )
+        st.html(scale.legend(f"{auditor.score.title} in each partition"))
+    with panel:
+        st.metric("Your average gap", points(scores.m_fair) if draft else "–")
+        sizes = np.array([each.pixels for each in scores.partitions])
+        st.markdown("Shares of the pixels: " + ", ".join(f"{s:.0%}" for s in sizes / sizes.sum()))
+        st.caption(DRAWING_RULE)
+        border_tools.clear_button(shelf)
+    gerrymander = state.gerrymander
+    if gerrymander is None or len(state.found) < len(_GOALS):
+        return "Draw borders to see their score at once. Run a search too, to have a score to beat."
+
+    rules, low, high = (
+        gerrymander.rules,
+        state.found["fairest"].m_fair,
+        state.found["unfairest"].m_fair,
+    )
+    aim = f"Draw {rules.parts} districts within {rules.balance:.0%} of equal size, "
+    aim += f"with a gap below {points(low)} or above {points(high)}."
+    if not draft:
+        return aim
+    placing = place(gerrymander, drawn)
+    widgets.chart(plan_histogram(gerrymander.neutral, _marks(state.found, [placing])), "challenge")
+    if not placing.objections and not low <= (placing.m_fair or 0) <= high:
+        return f"You beat the search, with a gap of {points(placing.m_fair)} points."
+    return f"{aim} {placing.sentence}"
+
+
+def _search_form(auditor: Auditor, state: Exploration, available: dict[str, Partitioning]) -> None:
+    areas = [name for name, each in available.items() if not isinstance(each, Grid)]
+    usual = Rules()
+    st.session_state.setdefault("parts", usual.parts)
+    st.session_state.setdefault("balance", round(100 * usual.balance))
+    columns = st.columns([2, 3, 3, 3, 2], vertical_alignment="bottom")
+    rules = Rules(
+        parts=columns[0].number_input(
+            "Districts", 2, MAX_PARTS, key="parts", persist_state="session"
+        ),
+        balance=columns[1].slider(
+            "Balance",
+            1,
+            95,
+            format="±%d%%",
+            key="balance",
+            help="How far a district's pixels may stray from an equal share.",
+            persist_state="session",
+        )
+        / 100,
+        compactness=columns[2].slider(
+            "Compactness",
+            0.0,
+            1.0,
+            usual.compactness,
+            0.1,
+            key="compactness",
+            help="0 allows any shape. 1 allows borders no longer than a neutral plan's.",
+            persist_state="session",
+        ),
+    )
+    source = columns[3].selectbox(
+        "Built from",
+        [_TILES, *areas],
+        key="units",
+        help="Upload units, such as counties, on the Partitionings page.",
+        persist_state="session",
+    )
+    if not columns[4].button("Search", type="primary", disabled=session.busy(), width="stretch"):
+        return
+
+    def work(on_progress: OnProgress, stop: threading.Event) -> None:
+        on_progress(Progress(0, "Drawing neutral plans"))
+        gerrymander = Gerrymander(
+            auditor.scored, rules, units=available.get(source), score=auditor.score_name
+        )
+        _ = gerrymander.neutral
+        state.found, state.gerrymander = {}, gerrymander
+        for number, goal in enumerate(_GOALS):
+            for found in gerrymander.search(goal):
+                state.found[goal] = found
+                share = 0.1 + 0.9 * (number + found.progress) / len(_GOALS)
+                on_progress(Progress(share, f"Searching for the {goal} borders"))
+                if stop.is_set():
+                    return
+
+    session.start_job(KIND, work)
+    st.rerun()
+
+
+def _plan_maps(
+    auditor: Auditor, gerrymander: Gerrymander, found: dict[str, Found], finished: bool
+) -> None:
+    scored, title = auditor.scored, auditor.score.title
+    scores = {
+        g: auditor.audit(f.regions, noise_floor=False).scores.partitionings[0]
+        for g, f in found.items()
+    }
+    # Fixed from the start, so that colours do not jump while the search runs.
+    overall = next((each.overall for each in scores.values() if each.overall is not None), 0.5)
+    reach = 3 * float(gerrymander.neutral.m_fair.max())
+    scale = Scale.around(np.array([overall - reach / 2, overall + reach / 2]))
+    for column, goal in zip(st.columns(2), _GOALS, strict=True):
+        with column:
+            if goal not in found:
+                continue
+            plan = found[goal].regions
+            st.markdown(f"**Looks {goal}:** average gap {points(found[goal].m_fair)}")
+            shading, ground = (
+                score_layers.by_score(scores[goal], title, scale),
+                maps.ground_url(scored.ground),
+            )
+            maps.show_map(
+                scored.frame,
+                goal,
+                partitioning=plan,
+                shading=shading,
+                above=[ground],
+                group="plans",
+                height=300,
+            )
+            if finished:
+                with st.container(horizontal=True):
+                    if st.button("Keep as a partitioning", key=f"keep-{goal}"):
+                        shelf = session.shelf()
+                        name = shelf.keep(distinct_names([*shelf.entries(), plan.name])[-1], [plan])
+                        st.toast(f"Kept as “{name}”. It can now be compared and protected.")
+                    widgets.export_borders(plan)
+    st.html(scale.legend(f"{title} in each district"))
+    notes = ["These borders were chosen for their score, so they get no verdict against chance."]
+    if scored.is_sample:
+        notes.append("The search never saw the test pixels on which they are scored here.")
+    if bridges := gerrymander.units.bridges:
+        notes.append(f"Islands ({bridges}) count as joined to the nearest ground.")
+    st.caption(" ".join(notes))
+
+
+def _histogram(
+    gerrymander: Gerrymander, found: dict[str, Found], available: dict[str, Partitioning]
+) -> None:
+    chart = st.container()
+    parts = gerrymander.rules.parts
+    alike = [name for name, each in available.items() if len(each.partition_names) == parts]
+    names = st.multiselect("Mark your partitionings on it", available, alike[-3:], max_selections=6)
+    placings = [_place(gerrymander, available[name]) for name in names]
+    with chart:
+        widgets.chart(plan_histogram(gerrymander.neutral, _marks(found, placings)), "plans")
+    for each in placings:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(session.literal(each.sentence))
+            balance = max(1, int(np.ceil(100 * each.imbalance)))
+            if each.objections and 2 <= each.parts <= MAX_PARTS and balance <= 95:
+                settings = {"parts": each.parts, "balance": balance}
+                st.button(
+                    "Use its count and balance",
+                    f"like-{each.name}",
+                    "Then search again.",
+                    st.session_state.update,
+                    (settings,),
+                )
+
+
+def _marks(found: dict[str, Found], placings: list[Placing]) -> list[tuple[str, float, bool]]:
+    extremes = [(f"{goal.capitalize()} found", each.m_fair, True) for goal, each in found.items()]
+    return extremes + [
+        (p.name, p.m_fair, not p.objections) for p in placings if p.m_fair is not None
+    ]
+
+
+@functools.lru_cache(maxsize=32)
+def _exploration(workspace: Workspace, auditor: Auditor) -> Exploration:
+    return Exploration()
+
+
+_place = functools.lru_cache(maxsize=32)(place)

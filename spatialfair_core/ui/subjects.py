@@ -1,0 +1,87 @@
+"""Choosing the map that the Compare and Gerrymander pages look at."""
+
+import functools
+from pathlib import Path
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from spatialfair_core.audit.auditor import Auditor
+from spatialfair_core.audit.scored_map import ScoredMap
+from spatialfair_core.errors import InputError
+from spatialfair_core.partitionings.partitioning import distinct_names
+from spatialfair_core.runs.findings import run_title
+from spatialfair_core.runs.run import open_run
+from spatialfair_core.scenes.samples import SAMPLES
+from spatialfair_core.scenes.scene import Scene
+from spatialfair_core.training.settings import Settings
+from spatialfair_core.ui import session
+from spatialfair_core.ui.job_controls import watch_until_done
+from spatialfair_core.ui.train_form import Request, choose_score
+
+_FIRST_MODEL = "first model"
+
+
+def choose_subject() -> Auditor | None:
+    """The finished map that is open, or one of the scene's runs. None while there is none."""
+    workspace, scene = session.workspace(), session.scene()
+    folders = workspace.run_folders(workspace.scene_key) + workspace.compared_run_folders(
+        workspace.scene_key
+    )
+    if isinstance(scene, Scene) and not folders:
+        _train_first_model(scene)
+        return None
+    left, middle, right = st.columns([5, 3, 3])
+    if isinstance(scene, ScoredMap):
+        scored = scene
+        left.selectbox("Map", [scene.name], disabled=True, help="Choose another in the sidebar.")
+    else:
+        folder = choose_run(
+            left, "Run, scored on its test pixels", folders, f"subject-{folders[0]}"
+        )
+        scored = workspace.run(folder).scored_map
+        if scored.frame != scene.frame:
+            raise InputError("The scene's files have changed since this run. Train a new one.")
+        for note in scored.notes:
+            st.warning(note)
+    if scored.rival:
+        names = distinct_names([scored.name, scored.rival_name])
+        scored = scored if middle.selectbox("Model", names) == names[0] else session.swapped(scored)
+    return session.auditor(scored, choose_score(right if scored.rival else middle, scored.legend))
+
+
+def choose_run(container: DeltaGenerator, label: str, folders: list[Path], key: str) -> Path:
+    titles = dict(zip(folders, distinct_names(map(_title, folders)), strict=True))
+    return container.selectbox(
+        label, folders, format_func=titles.__getitem__, key=key, persist_state="session"
+    )
+
+
+def _train_first_model(scene: Scene) -> None:
+    workspace, job = session.workspace(), session.job()
+    if job and job.active:
+        session.finding("A model is needed first. This page opens as soon as the work below ends.")
+        watch_until_done(job)
+        return
+    session.finding(
+        f"“{scene.name}” has no model yet. Train one, or load a finished map on the Data page."
+    )
+    tried = bool(job and job.kind == _FIRST_MODEL and job.error)
+    if job and tried:
+        st.error(session.literal(str(job.error)))
+    if (workspace.scene_key in SAMPLES and not tried) or st.button(
+        "Train an ordinary model", type="primary"
+    ):
+        request = Request(Settings(goal="none"), None, None)
+        session.start_job(
+            _FIRST_MODEL, request.work(scene, workspace.new_run_folder(workspace.scene_key))
+        )
+        st.rerun()
+
+
+@functools.lru_cache(maxsize=1000)
+def _title(folder: Path) -> str:
+    try:
+        return run_title(open_run(folder).record)
+    except InputError:
+        return f"{folder.name} (cannot be opened)"

@@ -1,0 +1,39 @@
+"""Small pieces that several pages show in the same way."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from spatialfair_core.partitionings.border_files import to_geojson
+from spatialfair_core.partitionings.partitioning import Partitioning
+from spatialfair_core.runs.tables import Row
+from spatialfair_core.ui import session
+
+
+def chart(figure: go.Figure, key: str) -> None:
+    st.plotly_chart(figure, key=key, config={"displayModeBar": False})
+
+
+def score_table(rows: Sequence[Row], titles: Mapping[str, Any], in_points: Sequence[str]) -> None:
+    """`titles` are each column's title or configuration. Scores are shown from 0 to 100."""
+    scaled = [
+        row | {key: None if row[key] is None else 100 * row[key] for key in in_points}
+        for row in rows
+    ]
+    numbers = {key: st.column_config.NumberColumn(titles[key], format="%.1f") for key in in_points}
+    config = {**titles, **numbers}
+    height = min(250, 36 * len(rows) + 36)
+    st.dataframe(scaled, hide_index=True, height=height, placeholder="", column_config=config)
+
+
+def export_borders(partitioning: Partitioning) -> None:
+    st.download_button(
+        "Export GeoJSON",
+        lambda: to_geojson(partitioning),
+        session.file_name(partitioning.name, ".geojson"),
+        "application/geo+json",
+        key=f"export-{partitioning.name}",
+        on_click="ignore",
+    )
