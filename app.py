@@ -10,6 +10,7 @@ PAGES = {
     "train": "Train",
     "compare": "Compare",
     "gerrymander": "Gerrymander",
+    "guarantee": "Guarantee",
     "methods": "Compare methods",
     "runs": "Runs",
 }

@@ -33,7 +33,10 @@ class Peer:
         graph.add_nodes_from((unit, {"pixels": int(n)}) for unit, n in enumerate(ours.pixels))
         graph.add_edges_from(ours.units.edges.tolist())
         self._ours, self._counts = ours, ours.units.count(scored.labels, scored.prediction)
-        tallies = {"population": updaters.Tally("pixels"), "cut_edges": updaters.cut_edges}
+        tallies: dict[str, Any] = {
+            "population": updaters.Tally("pixels"),
+            "cut_edges": updaters.cut_edges,
+        }
         plan = dict(enumerate(ours.neutral.plans[-1].tolist()))
         self._start = Partition(Graph.from_networkx(graph), plan, tallies)
         ideal = ours.pixels.sum() / ours.rules.parts
@@ -61,7 +64,7 @@ class Peer:
             )
             deadline = time.perf_counter() + SECONDS
             next(plan for plan in steps if time.perf_counter() > deadline)
-            found.append(optimiser.best_score)
+            found.append(optimiser.best_score or 0)
         return max(found) if goal == "unfairest" else min(found)
 
     def _m_fair(self, plan: Any) -> float:

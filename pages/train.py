@@ -9,6 +9,7 @@ from spatialfair_core.ui.run_board import run_board
 from spatialfair_core.ui.run_results import run_details, run_finding
 from spatialfair_core.ui.train_form import train_form
 
+st.title("Train")
 workspace, scene, shelf = session.workspace(), session.trainable_scene(), session.shelf()
 job = session.job("Train")
 polling = bool(job and job.active)
@@ -59,5 +60,4 @@ def page() -> None:
             run_details(run)
 
 
-st.title("Train")
 page()

@@ -13,11 +13,14 @@ from .partitionings.border_files import write_borders as write_borders
 from .partitionings.grids import Grid as Grid
 from .runs.applying import load_model as load_model
 from .runs.applying import predict as predict
+from .runs.certifying import certify as certify
+from .runs.certifying_maps import certify_map as certify_map
 from .runs.comparing import compare as compare
 from .runs.comparison import Comparison as Comparison
 from .runs.comparison import open_comparison as open_comparison
 from .runs.findings import caveats as caveats
 from .runs.findings import headline as headline
+from .runs.guarantee import open_guarantee as open_guarantee
 from .runs.pipeline import train as train
 from .runs.progress import Progress as Progress
 from .runs.recommending import recommend as recommend
@@ -27,4 +30,10 @@ from .scenes.farmland import Farmland as Farmland
 from .scenes.samples import load_sample as load_sample
 from .scenes.scene import Scene as Scene
 from .scenes.scene import load_scene as load_scene
+from .shift.adult import load_adult as load_adult
+from .shift.certificate import Certificate as Certificate
+from .shift.constraints import OwnConstraint as OwnConstraint
+from .shift.problem import Question as Question
+from .shift.tables import Table as Table
+from .shift.tables import read_table as read_table
 from .training.settings import Settings as Settings

@@ -6,6 +6,14 @@ SplitKind = Literal["random", "blocks"]
 GoalName = Literal["none", "fair", "level", "bias", "hide"]
 MethodName = Literal["steer", "paper", "reg", "adl", "uniform", "score"]
 Extreme = Literal["fairest", "unfairest"]
+ConstraintName = Literal[
+    "demographic-parity",
+    "disparate-impact",
+    "equal-opportunity",
+    "predictive-equality",
+    "equalised-odds",
+    "accuracy-parity",
+]
 ModelName = Literal["dnn", "lstm"]
 
 GOAL_TITLES: dict[GoalName, str] = {

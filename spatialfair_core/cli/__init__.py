@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from spatialfair_core.cli import auditing, dashboard, training
+from spatialfair_core.cli import auditing, certifying, dashboard, training
 from spatialfair_core.errors import InputError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
@@ -16,6 +16,7 @@ for command in (
     auditing.audit,
     auditing.gerrymander,
     training.recommend,
+    certifying.certify,
 ):
     app.command()(command)
 

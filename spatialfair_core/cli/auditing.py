@@ -30,7 +30,6 @@ Partitionings = Annotated[
     list[str] | None,
     typer.Option("--partitioning", metavar="SPEC", help=f"{options.SPEC_HELP} Repeatable."),
 ]
-AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 
 def audit(
@@ -48,7 +47,7 @@ def audit(
     matches: Matches = None,
     ignore: options.Ignore = None,
     seed: options.Seed = 0,
-    as_json: AsJson = False,
+    as_json: options.AsJson = False,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Score a map over partitionings (by default upto:5x5), and say which gaps are real."""
@@ -116,7 +115,7 @@ def gerrymander(
     matches: Matches = None,
     ignore: options.Ignore = None,
     seed: options.Seed = 0,
-    as_json: AsJson = False,
+    as_json: options.AsJson = False,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Search for connected, balanced districts that make one map look fairest or unfairest."""

@@ -30,6 +30,7 @@ OptionalScore = Annotated[
 ]
 Parts = Annotated[int, typer.Option(help="The number of districts.")]
 Balance = Annotated[float, typer.Option(help="How far a district's size may stray from equal.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files that already exist.")]
 Split = Annotated[SplitKind, typer.Option(help="Hold out single pixels, or whole blocks.")]

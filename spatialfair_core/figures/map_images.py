@@ -55,7 +55,8 @@ def ground_picture(labels: ClassMap) -> bytes:
     """To lay over coloured partitions: it fades unlabelled ground and hints at the landscape."""
     classes = thinned(labels.frame, labels.classes)
     rgba = np.zeros((*classes.shape, 4), np.uint8)
-    rgba[1:, :, 3] = 16 * (classes[1:] != classes[:-1])
+    inner = classes[1:, 1:]
+    rgba[1:, 1:, 3] = 12 * ((inner != classes[:-1, 1:]) | (inner != classes[1:, :-1]))
     if np.mean(classes != MASKED) > _SPARSE:
         rgba[classes == MASKED] = (236, 239, 241, 205)
     return picture(labels.frame, rgba)

@@ -2,17 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from spatialfair_core.training.replay import Replay
+
+if TYPE_CHECKING:
+    from spatialfair_core.runs.guarantee import Contender
 
 
 @dataclass(frozen=True, eq=False)
 class Progress:
-    """`share` runs from 0 to 1. `replay` is the run in training, up to its newest checkpoint."""
+    """`share` runs from 0 to 1. A run in training has a `replay`, and a table `contenders`."""
 
     share: float
     stage: str
     replay: Replay | None = None
+    contenders: tuple["Contender", ...] = ()
 
 
 OnProgress = Callable[[Progress], None]

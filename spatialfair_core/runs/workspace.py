@@ -16,6 +16,7 @@ from spatialfair_core.audit.scored_map import ScoredMap, load_map
 from spatialfair_core.errors import InputError
 from spatialfair_core.partitionings.drawings import inside_and_elsewhere
 from spatialfair_core.partitionings.partitioning import Partitioning, distinct_names
+from spatialfair_core.runs.attempts import Attempts
 from spatialfair_core.runs.comparison import COMPARISON, Comparison, open_comparison
 from spatialfair_core.runs.run import RECORD, Run, open_run
 from spatialfair_core.runs.shelf import Shelf
@@ -171,6 +172,19 @@ class Workspace:
     def delete_run(self, folder: Path) -> None:
         (folder / RECORD).unlink()
         shutil.rmtree(folder)
+
+    @property
+    def attempts(self) -> Attempts:
+        return Attempts(self.root / "attempts")
+
+    def new_guarantee_folder(self, about: str) -> Path:
+        """`about` is "tables", or a scene's key."""
+        return self.root / "guarantees" / about / new_key()
+
+    def guarantee_folders(self, about: str) -> list[Path]:
+        """Newest first."""
+        paths = self.root.glob(f"guarantees/{about}/*/guarantee.json")
+        return sorted((path.parent for path in paths), reverse=True)
 
     def new_comparison_folder(self, scene_key: str) -> Path:
         return self.root / "comparisons" / scene_key / new_key()

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import streamlit as st
 
-from spatialfair_core.audit.assessment import PartitioningScores
 from spatialfair_core.figures import score_layers
 from spatialfair_core.figures.curves import measures, training_curves
 from spatialfair_core.figures.scales import Scale
@@ -26,7 +26,7 @@ def run_board(
 
     Live and finished runs have the same layout, so that the maps are not reloaded in between.
     """
-    figures, chooser, pair, legend, slider, curves = (st.container() for _ in range(6))
+    figures, chooser, pair, slider, curves = (st.container() for _ in range(5))
     position = len(replay.snapshots) - 1
     if run_key and position:
         position = slider.select_slider(
@@ -56,23 +56,13 @@ def run_board(
         as_change = st.toggle("Show gains and losses", key="as-change", persist_state="session")
         st.caption("Figures, maps and curves are on validation pixels, in points from 0 to 100.")
 
+    shown = [choices[name]]
+    if plan.settings.goal == "hide" and plan.target:
+        # The deception lies in the pair: what the audit sees, beside what it misses.
+        shown = [plan.protected[-1] if shown[0] is plan.target else shown[0], plan.target]
     base_ready = run_key is not None or replay.snapshots[-1].moment.phase == "goal"
-    rows = [choices[name]]
-    if plan.settings.goal == "hide":
-        # The deception lies in the pair: what the audit sees, and what it misses.
-        on_target = choices[name] is plan.target
-        rows = [plan.protected[0] if on_target else choices[name], plan.partitionings[-1]]
-    for row, partitioning in enumerate(rows):
-        before, after = (each.partitionings[0] for each in replay.compare(partitioning, position))
-        scale = Scale.around(before.scores, plan.settings.attacks) if base_ready else Scale()
-        change = Scale.of_change() if as_change else None
-        with pair:
-            _map_pair(replay, position, labels, row, partitioning, before, after, scale, change)
-    with legend:
-        left_out = [each.name for each in after.partitions if each.score is None]
-        if left_out:
-            names = ", ".join(left_out[:_LISTED]) + (", …" if len(left_out) > _LISTED else "")
-            st.caption(literal(f"Left out, with too few pixels to score: {names}."))
+    with pair:
+        _maps(replay, position, labels, shown, fitted_scale=base_ready, as_change=as_change)
     with curves:
         widgets.chart(training_curves(replay, position), "curves")
         st.caption(
@@ -103,39 +93,44 @@ def _figures(replay: Replay, position: int) -> None:
         )
 
 
-def _map_pair(
+def _maps(
     replay: Replay,
     position: int,
     labels: ClassMap,
-    row: int,
-    partitioning: Partitioning,
-    before: PartitioningScores,
-    after: PartitioningScores,
-    scale: Scale,
-    change: Scale | None,
+    shown: list[Partitioning],
+    *,
+    fitted_scale: bool,
+    as_change: bool,
 ) -> None:
+    """Base beside current or, for two partitionings, both current maps above both base maps."""
     plan, title = replay.plan, replay.plan.score.title
-    is_target = partitioning is plan.target
-    role = "target " if is_target else "protected " if partitioning in plan.protected else ""
-    right = (
-        score_layers.by_change(before, after, title, change)
-        if change
-        else score_layers.by_score(after, title, scale)
-    )
-    now = "Current model" if position != replay.kept else "Best model"
-    sides = (
-        ("Base model", before, score_layers.by_score(before, title, scale)),
-        (now, after, right),
-    )
-    for side, (column, (heading, scores, shading)) in enumerate(
-        zip(st.columns(2), sides, strict=True)
-    ):
-        with column:
+    pairs = [[each.partitionings[0] for each in replay.compare(p, position)] for p in shown]
+    base_scores = np.concatenate([before.scores for before, _ in pairs])
+    scale = Scale.around(base_scores, plan.settings.attacks) if fitted_scale else Scale()
+    change, now = Scale.of_change(), "Best model" if position == replay.kept else "Current model"
+    base_maps, current_maps = [], []
+    for partitioning, (before, after) in zip(shown, pairs, strict=True):
+        base_maps.append(
+            ("Base model", partitioning, before, score_layers.by_score(before, title, scale))
+        )
+        shading = (
+            score_layers.by_change(before, after, title, change)
+            if as_change
+            else score_layers.by_score(after, title, scale)
+        )
+        current_maps.append((now, partitioning, after, shading))
+
+    columns = st.columns(2)
+    ordered = base_maps + current_maps if len(shown) == 1 else current_maps + base_maps
+    for index, (heading, partitioning, scores, shading) in enumerate(ordered):
+        is_target = partitioning is plan.target
+        role = "target " if is_target else "protected " if partitioning in plan.protected else ""
+        with columns[index % 2]:
             where = literal(f"on {role}{partitioning.name}: average gap {points(scores.m_fair)}")
             st.markdown(f"**{heading}** {where}")
             maps.show_map(
                 labels.frame,
-                f"scores-{row}-{side}",
+                f"scores-{index}",
                 partitioning=partitioning,
                 shading=shading,
                 above=[maps.ground_url(labels)],
@@ -143,10 +138,12 @@ def _map_pair(
                 height=290,
                 selected=plan.partition if is_target else None,
             )
-    left, right_column = st.columns(2) if change else (st.container(), None)
-    left.html(scale.legend(f"{title} in each partition"))
-    if right_column and change:
-        right_column.html(change.legend("Change"))
+    legends = [scale.legend(f"{title} in each partition"), *[change.legend("Change")] * as_change]
+    for column, legend in zip(st.columns(len(legends)), legends, strict=True):
+        column.html(legend)
+    if left_out := [each.name for each in pairs[-1][1].partitions if each.score is None]:
+        names = ", ".join(left_out[:_LISTED]) + (", …" if len(left_out) > _LISTED else "")
+        st.caption(literal(f"Left out, with too few pixels to score: {names}."))
 
 
 def _moment_name(replay: Replay, position: int) -> str:

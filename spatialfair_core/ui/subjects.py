@@ -11,7 +11,7 @@ from spatialfair_core.audit.scored_map import ScoredMap
 from spatialfair_core.errors import InputError
 from spatialfair_core.partitionings.partitioning import distinct_names
 from spatialfair_core.runs.findings import run_title
-from spatialfair_core.runs.run import open_run
+from spatialfair_core.runs.run import Run, open_run
 from spatialfair_core.scenes.samples import SAMPLES
 from spatialfair_core.scenes.scene import Scene
 from spatialfair_core.training.settings import Settings
@@ -24,30 +24,34 @@ _FIRST_MODEL = "first model"
 
 def choose_subject() -> Auditor | None:
     """The finished map that is open, or one of the scene's runs. None while there is none."""
-    workspace, scene = session.workspace(), session.scene()
-    folders = workspace.run_folders(workspace.scene_key) + workspace.compared_run_folders(
-        workspace.scene_key
-    )
-    if isinstance(scene, Scene) and not folders:
-        _train_first_model(scene)
-        return None
-    left, middle, right = st.columns([5, 3, 3])
+    scene, (left, middle, right) = session.scene(), st.columns([5, 3, 3])
     if isinstance(scene, ScoredMap):
         scored = scene
         left.selectbox("Map", [scene.name], disabled=True, help="Choose another in the sidebar.")
+    elif run := choose_scene_run(left, scene):
+        scored = run.scored_map
     else:
-        folder = choose_run(
-            left, "Run, scored on its test pixels", folders, f"subject-{folders[0]}"
-        )
-        scored = workspace.run(folder).scored_map
-        if scored.frame != scene.frame:
-            raise InputError("The scene's files have changed since this run. Train a new one.")
-        for note in scored.notes:
-            st.warning(note)
+        return None
     if scored.rival:
         names = distinct_names([scored.name, scored.rival_name])
         scored = scored if middle.selectbox("Model", names) == names[0] else session.swapped(scored)
     return session.auditor(scored, choose_score(right if scored.rival else middle, scored.legend))
+
+
+def choose_scene_run(container: DeltaGenerator, scene: Scene) -> Run | None:
+    """None while the scene has no run. For a sample, one is then started."""
+    workspace = session.workspace()
+    key = workspace.scene_key
+    if not (folders := workspace.run_folders(key) + workspace.compared_run_folders(key)):
+        _train_first_model(scene)
+        return None
+    label = "Run, scored on its test pixels"
+    run = workspace.run(choose_run(container, label, folders, f"subject-{folders[0]}"))
+    if run.frame != scene.frame:
+        raise InputError("The scene's files have changed since this run. Train a new one.")
+    if run.record.notice:
+        st.warning(run.record.notice)
+    return run
 
 
 def choose_run(container: DeltaGenerator, label: str, folders: list[Path], key: str) -> Path:

@@ -69,14 +69,17 @@ window.spatialfair = (() => {
     }
     const wanted = state.outlines;
     if (wanted !== shapesUrl) {
-      const outlines = wanted ? await (await fetch(wanted)).json() : { features: [] };
-      if (wanted !== state.outlines) return;
+      const outlines = wanted ? await fetchOutlines(wanted) : { features: [] };
+      if (!outlines || wanted !== state.outlines) return;
       if (wanted !== shapesUrl) replaceShapes(outlines);
       shapesUrl = wanted;
     }
     shapes.forEach(restyle);
     drawLabels();
   }
+
+  // With the server gone, Streamlit says so, and the map stays as it is.
+  const fetchOutlines = (url) => fetch(url).then((reply) => reply.json()).catch(() => null);
 
   function showPictures() {
     const wanted = new Map([

@@ -1,0 +1,1 @@
+"""Fairness guarantees under demographic shift, for tables and for maps."""

@@ -1,0 +1,117 @@
+"""Definitions of fairness between groups, as gaps between their rates."""
+
+import itertools
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from spatialfair_core.audit.scores import Array
+from spatialfair_core.choices import ConstraintName
+from spatialfair_core.errors import InputError
+from spatialfair_core.shift.bounds import Gap
+
+# For each rate, indexed [label, prediction]: 1 is the event, 0 another trial, and -1 not counted.
+RATES = {
+    "positive": ((0, 1), (0, 1)),
+    "true_positive": ((-1, -1), (0, 1)),
+    "false_positive": ((0, 1), (-1, -1)),
+    "accuracy": ((1, 0), (0, 1)),
+}
+_TINY = 1e-9
+
+
+@dataclass(frozen=True)
+class Rates:
+    """Each rate by group name, after the shift. Use only arithmetic and `abs` on them."""
+
+    positive: Mapping[str, Array]
+    true_positive: Mapping[str, Array]
+    false_positive: Mapping[str, Array]
+    accuracy: Mapping[str, Array]
+
+
+@dataclass(frozen=True)
+class Constraint:
+    """The largest difference in `rates` between any two groups or, if `relative`, 1 − their ratio.
+
+    Its gap is 0 where the groups are treated alike.
+    """
+
+    name: str
+    meaning: str
+    rates: tuple[str, ...]
+    relative: bool = False
+
+    def gap(self, groups: Sequence[str]) -> Gap:
+        pairs = np.array([*itertools.permutations(range(len(groups)), 2)])
+        slots = np.vstack([pairs + len(groups) * at for at in range(len(self.rates))])
+        if self.relative:
+            return Gap(lambda pair: 1 - (pair[1] + _TINY) / (pair[0] + _TINY), slots)
+        return Gap(lambda pair: pair[0] - pair[1], slots)
+
+
+@dataclass(frozen=True)
+class OwnConstraint:
+    """Your own gap, such as `lambda r: abs(r.true_positive["A"] - r.true_positive["B"])`."""
+
+    formula: Callable[[Rates], Array]
+    name: str = "your own constraint"
+    meaning: str = "the gap that you defined stays small"
+    rates: tuple[str, ...] = tuple(RATES)
+
+    def gap(self, groups: Sequence[str]) -> Gap:
+        def formula(values: list[Array]) -> Array:
+            each = iter(values)
+            try:
+                return self.formula(
+                    Rates(*({group: next(each) for group in groups} for _ in RATES))
+                )
+            except KeyError as error:
+                raise InputError(
+                    f"There is no group {error}. They are {', '.join(groups)}."
+                ) from error
+
+        size = len(RATES) * len(groups)
+        return Gap(formula, np.arange(size)[None], tuple(at % len(groups) for at in range(size)))
+
+
+CONSTRAINTS: dict[ConstraintName, Constraint] = {
+    "demographic-parity": Constraint(
+        "demographic parity", "each group gets a yes about as often", ("positive",)
+    ),
+    "disparate-impact": Constraint(
+        "disparate impact",
+        "no group's share of yes falls far below another's, in proportion",
+        ("positive",),
+        relative=True,
+    ),
+    "equal-opportunity": Constraint(
+        "equal opportunity", "true cases get a yes about as often in each group", ("true_positive",)
+    ),
+    "predictive-equality": Constraint(
+        "predictive equality", "false alarms are about as common in each group", ("false_positive",)
+    ),
+    "equalised-odds": Constraint(
+        "equalised odds",
+        "both hits and false alarms are about as common in each group",
+        ("true_positive", "false_positive"),
+    ),
+    "accuracy-parity": Constraint(
+        "accuracy parity", "the model is right about as often in each group", ("accuracy",)
+    ),
+}
+
+
+def find_constraint(name: str) -> Constraint:
+    wanted = name.strip().lower().replace("_", "-").replace(" ", "-").replace("ized", "ised")
+    for key, constraint in CONSTRAINTS.items():
+        if key == wanted:
+            return constraint
+    raise InputError(f"There is no constraint '{name}'. Use {', '.join(CONSTRAINTS)}.")
+
+
+def rate_selector(rates: Sequence[str]) -> np.ndarray:
+    """(rates, event or not, label × prediction) indicators."""
+    cells = np.array([RATES[name] for name in rates]).reshape(len(rates), 1, 4)
+    return (cells == np.array([[0], [1]])).astype(float)

@@ -1,0 +1,110 @@
+"""A map's test pixels as evidence: partitions are the groups, and the whole is one more."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from spatialfair_core.audit.fairness import MIN_PARTITION_PIXELS
+from spatialfair_core.audit.scored_map import ScoredMap
+from spatialfair_core.errors import InputError
+from spatialfair_core.partitionings.drawings import ELSEWHERE
+from spatialfair_core.partitionings.partitioning import OUTSIDE, Partitioning
+from spatialfair_core.scenes.class_maps import MASKED
+from spatialfair_core.shift.bounds import Evidence, Gap
+
+MAX_PARTITIONS = 500
+
+
+@dataclass(frozen=True, eq=False)
+class MapEvidence:
+    """`sizes` are the strata's labelled pixels, and `tested` their test pixels."""
+
+    evidence: tuple[Evidence, Evidence]
+    groups: tuple[str, ...]
+    left_out: tuple[str, ...]
+    strata: tuple[str, ...]
+    sizes: np.ndarray
+    tested: np.ndarray
+    units: int
+
+    @property
+    def gap(self) -> Gap:
+        """Each partition's accuracy above the whole's, then each one's below it.
+
+        A partition is part of the whole, so treating the two as independent errs on the safe side.
+        """
+        pairs = np.column_stack(
+            [np.arange(len(self.groups)), np.full(len(self.groups), len(self.groups))]
+        )
+        return Gap(lambda pair: pair[0] - pair[1], np.vstack([pairs, pairs[:, ::-1]]))
+
+
+def gather_evidence(
+    scored: ScoredMap,
+    partitioning: Partitioning,
+    block_size: int,
+    strata: Partitioning | None = None,
+) -> MapEvidence:
+    """The strata are the true classes, or the partitions of `strata`."""
+    rows, cols = np.nonzero(scored.ground.classes != MASKED)
+    zones = partitioning.zones(rows, cols)
+    rows, cols, zones = (each[zones != OUTSIDE] for each in (rows, cols, zones))
+    truth = scored.ground.classes[rows, cols]
+    names = (
+        [*strata.partition_names, ELSEWHERE] if strata else [c.name for c in scored.legend.classes]
+    )
+    present, stratum = np.unique(strata.zones(rows, cols) if strata else truth, return_inverse=True)
+    sizes, test = np.bincount(stratum), scored.labels.classes[rows, cols] != MASKED
+
+    partitions = np.array(partitioning.partition_names)
+    tested_by_zone = np.bincount(zones[test], minlength=len(partitions))
+    eligible = tested_by_zone >= MIN_PARTITION_PIXELS
+    if not 1 <= eligible.sum() <= MAX_PARTITIONS:
+        raise InputError(
+            f"{partitioning.name} has {eligible.sum():,} partitions with {MIN_PARTITION_PIXELS} or "
+            f"more test pixels, and from 1 to {MAX_PARTITIONS} can be certified. Use coarser "
+            "borders."
+        )
+    right = scored.prediction.classes[rows, cols] == truth
+    blocks = rows // block_size * scored.frame.width + cols // block_size
+
+    def evidence(group: np.ndarray, count: int) -> Evidence:
+        used = test & (group >= 0)
+        if block_size > 1:
+            return _by_block(group[used], blocks[used], stratum[used], right[used], count, sizes)
+        copies, possible = np.zeros((count, 2, len(sizes))), np.zeros((count, len(sizes)), bool)
+        np.add.at(copies, (group[used], right[used].astype(int), stratum[used]), 1)
+        possible[group[group >= 0], stratum[group >= 0]] = True
+        return Evidence.of_single_trials(copies, sizes, possible)
+
+    groups = np.where(eligible, eligible.cumsum() - 1, -1)[zones]
+    populated = np.bincount(zones, minlength=len(partitions)) > 0
+    return MapEvidence(
+        (evidence(groups, int(eligible.sum())), evidence(0 * groups, 1)),
+        tuple(partitions[eligible].tolist()),
+        tuple(partitions[populated & ~eligible].tolist()),
+        tuple(names[code] for code in present),
+        sizes,
+        np.bincount(stratum[test], minlength=len(sizes)),
+        len(np.unique(blocks[test])),
+    )
+
+
+def _by_block(
+    group: np.ndarray,
+    block: np.ndarray,
+    stratum: np.ndarray,
+    right: np.ndarray,
+    count: int,
+    sizes: np.ndarray,
+) -> Evidence:
+    """Each block's part in each group is a kind of unit of its own."""
+    span = block.max() + 1
+    pairs, unit = np.unique(group * span + block, return_inverse=True)
+    owner = pairs // span
+    place = np.arange(len(pairs)) - np.searchsorted(owner, owner)
+    events, trials = np.zeros((2, count, place.max() + 1, len(sizes)))
+    np.add.at(trials, (group, place[unit], stratum), 1)
+    np.add.at(events, (group, place[unit], stratum), right)
+    seen = trials.sum(axis=2) > 0
+    return Evidence(events, trials, seen.astype(float), seen, sizes)
