@@ -17,7 +17,7 @@ def rarely(count, trials):
     return stats.binomtest(count, trials, DELTA, alternative="greater").pvalue > 0.01
 
 
-@pytest.mark.parametrize("delta", [0.2, 0.05, 0.001])
+@pytest.mark.parametrize("delta", [0.05, 0.01, 0.001])
 @pytest.mark.parametrize("rows", [1, 2, 5, 30, 400])
 def test_limits_are_at_least_as_wide_as_clopper_and_pearsons(rows, delta):
     hits = np.arange(rows + 1)

@@ -74,8 +74,9 @@ def to_geojson(partitioning: Partitioning, properties: Sequence[Mapping[str, Any
     return json.dumps({"type": "FeatureCollection", "features": features}, ensure_ascii=False)
 
 
-def write_borders(path: Path, partitioning: Partitioning) -> None:
+def write_borders(file: StrPath, partitioning: Partitioning) -> None:
     """GeoJSON or, for a name that ends in .tif, zones from 1 with 0 outside."""
+    path = Path(file).expanduser()
     if path.suffix.lower() not in RASTER_SUFFIXES:
         path.write_text(to_geojson(partitioning), encoding="utf-8")
         return

@@ -62,7 +62,7 @@ class Evidence:
 
         To its normal limit is added the weight of (z² + 2)/3 unseen units (1.5 at least), as heavy
         as any could be, that all go the wrong way. That covers thin strata and rates near 0 or 1:
-        with equal weights the limits are at least as wide as Clopper and Pearson's exact ones.
+        with equal weights and δ ≤ 0.05, they are at least as wide as Clopper and Pearson's limits.
         """
         weights = ratio(mixes, self.sizes).T
         plain_trials = self.trials @ weights

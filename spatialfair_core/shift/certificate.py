@@ -77,7 +77,7 @@ class Certificate:
 
     @property
     def headline(self) -> str:
-        bound, allowed = f"{100 * self.upper_bound:.1f}", f"{100 * self.epsilon:g}"
+        bound, allowed = in_points(self.upper_bound), f"{100 * self.epsilon:g}"
         if not self.certified:
             return (
                 f"No solution found: the gap could be as large as {bound} points "
@@ -126,8 +126,13 @@ class Certificate:
         return "\n\n".join("\n".join(section) for section in sections) + "\n"
 
 
+def in_points(bound: float) -> str:
+    """Rounded up, so that it is still a bound."""
+    return f"{np.ceil(1000 * bound) / 10:g}"
+
+
 def _advice(outcome: Outcome, count: int, unit: str) -> str:
-    tolerance = f"a tolerance of {np.ceil(1000 * outcome.upper_bound) / 10:g} points"
+    tolerance = f"a tolerance of {in_points(outcome.upper_bound)} points"
     if outcome.data_needed is None:
         return (
             "This model's gap is itself too wide, so more data would not help it: it needs "

@@ -155,8 +155,11 @@ def _read_sheet(name: str, content: bytes) -> tuple[list[list[str]], bool, list[
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=False)
-        sheet = max(map(book.get_sheet_by_name, book.sheet_names), key=lambda each: each.height)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheets = (
+            book.get_sheet_by_name(each, load_merged_cells=False) for each in book.sheet_names
+        )
+        sheet = max(sheets, key=lambda each: each.height)
         rows = [[str(cell) for cell in row] for row in sheet.to_python()]
     except CalamineError as error:
         raise InputError(

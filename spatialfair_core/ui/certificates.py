@@ -1,7 +1,6 @@
 """What the Guarantee page's two views share: the mix, the tolerances and the result."""
 
 import functools
-import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -18,6 +17,7 @@ from spatialfair_core.runs.guarantee import (
     Guarantee,
     open_guarantee,
 )
+from spatialfair_core.shift.certificate import in_points
 from spatialfair_core.shift.mixes import MixBox, Share
 from spatialfair_core.ui import session
 
@@ -83,10 +83,10 @@ def choose_saved(folders: list[Path]) -> tuple[Path, Guarantee]:
 
 def show(folder: Path, guarantee: Guarantee) -> None:
     certificate = guarantee.certificate
-    smallest = math.ceil(1000 * certificate.upper_bound) / 10
+    smallest = in_points(certificate.upper_bound)
     lines = [
         *certificate.details,
-        f"The smallest gap that this test can certify is {smallest:g} points.",
+        f"The smallest gap that this test can certify is {smallest} points.",
     ]
     st.markdown(session.literal(" ".join(lines)))
     sections = {
