@@ -90,7 +90,7 @@ def training(visitor: Visitor, server: Server) -> list[list[str]]:
 def analysis(visitor: Visitor) -> list[list[str]]:
     def rounds(views: dict[str, str]) -> list[list[float]]:
         def visit(name: str) -> float:
-            button = visitor.page.get_by_role("radio", name=name)
+            button = visitor.page.get_by_role("radio", name=name, exact=True)
             milliseconds = latency(visitor, button.click, views[name])
             time.sleep(1)
             return milliseconds

@@ -22,7 +22,7 @@ from spatialfair_core.runs.attempts import Attempts
 from spatialfair_core.shift.classifier import Input, encode
 from spatialfair_core.shift.problem import Problem
 from spatialfair_core.shift.selection import select_candidate
-from spatialfair_core.shift.tables import Table
+from spatialfair_core.tables import Table
 from spatialfair_core.training.prediction import single_threaded
 
 TRIALS = 100

@@ -3,7 +3,7 @@
 python -m benchmarks.scoring --data FOLDER
 """
 
-from functools import partial
+from functools import partial, update_wrapper
 
 import numpy as np
 from fairlearn.metrics import MetricFrame
@@ -39,7 +39,7 @@ def main() -> None:
         return Score()(counts_of_confusion(np.concatenate(tables).reshape(-1, size, size)))
 
     def fairlearn() -> np.ndarray:
-        metric = partial(f1_score, average="weighted")
+        metric = update_wrapper(partial(f1_score, average="weighted"), f1_score)
         frames = (
             MetricFrame(metrics=metric, y_true=truth, y_pred=predicted, sensitive_features=z)
             for z in zones

@@ -6,12 +6,15 @@ from spatialfair_core.ui import session
 from spatialfair_core.ui.access import access_key
 from spatialfair_core.ui.run_board import run_board
 from spatialfair_core.ui.run_results import run_details, run_finding
+from spatialfair_core.ui.run_shelf import import_form, interrupted_runs
 from spatialfair_core.ui.subjects import choose_run
 
 workspace = session.workspace()
 
 
 st.title("Runs")
+interrupted_runs()
+import_form()
 folders = workspace.run_folders() + workspace.compared_run_folders()
 if not folders:
     session.finding("No run has finished yet. Every run is kept here, to reopen and download.")

@@ -5,8 +5,9 @@ import streamlit as st
 from spatialfair_core.runs.findings import live_headline
 from spatialfair_core.ui import session
 from spatialfair_core.ui.job_controls import job_controls, poll_interval, show_failure
-from spatialfair_core.ui.run_board import run_board
+from spatialfair_core.ui.run_board import empty_board, run_board
 from spatialfair_core.ui.run_results import run_details, run_finding
+from spatialfair_core.ui.run_shelf import interrupted_runs
 from spatialfair_core.ui.train_form import train_form
 
 st.title("Train")
@@ -17,9 +18,14 @@ polling = bool(job and job.active)
 
 def setup() -> None:
     if request := train_form(scene, shelf):
-        work = request.work(scene, workspace.new_run_folder(workspace.scene_key))
+        work = request.work(scene)
         session.start_job("Train", work, about=workspace.scene_key)
         st.rerun()
+
+
+def waiting() -> None:
+    if entries := shelf.entries():
+        empty_board(scene.labels, next(iter(entries.values())).partitionings[-1])
 
 
 @st.fragment(run_every=poll_interval(job))
@@ -39,11 +45,15 @@ def page() -> None:
                 run_board(replay, scene.labels, shelf.partitionings(), None)
         elif replay:
             board.info("This run is on another scene. Choose that scene in the sidebar to watch.")
+        else:
+            with board:
+                waiting()
         return
 
     run = workspace.newest_run(workspace.scene_key)
     with summary:
         show_failure(job)
+        interrupted_runs(workspace.scene_key)
         if run:
             run_finding(run)
         else:
@@ -58,6 +68,9 @@ def page() -> None:
             run_board(run.replay, run.labels, workspace.partitionings_for(run), run.folder.name)
         with details:
             run_details(run)
+    else:
+        with board:
+            waiting()
 
 
 page()

@@ -24,8 +24,10 @@ from .runs.guarantee import open_guarantee as open_guarantee
 from .runs.pipeline import train as train
 from .runs.progress import Progress as Progress
 from .runs.recommending import recommend as recommend
+from .runs.resuming import resume as resume
 from .runs.run import Run as Run
 from .runs.run import open_run as open_run
+from .runs.sharing import export_run as export_run
 from .scenes.farmland import Farmland as Farmland
 from .scenes.samples import load_sample as load_sample
 from .scenes.scene import Scene as Scene
@@ -34,6 +36,6 @@ from .shift.adult import load_adult as load_adult
 from .shift.certificate import Certificate as Certificate
 from .shift.constraints import OwnConstraint as OwnConstraint
 from .shift.problem import Question as Question
-from .shift.tables import Table as Table
-from .shift.tables import read_table as read_table
+from .tables import Table as Table
+from .tables import read_table as read_table
 from .training.settings import Settings as Settings

@@ -8,7 +8,7 @@ import pytest
 import spatialfair_core as sf
 from spatialfair_core.runs.guarantee import Sweep
 from spatialfair_core.shift.problem import Problem
-from spatialfair_core.shift.tables import MISSING, parse_table
+from spatialfair_core.tables import MISSING, parse_table
 from tests import oracle
 from tests.test_cli import spatialfair
 from tests.test_training import rasters_of

@@ -124,7 +124,7 @@ def test_uploaded_borders_are_placed_by_their_crs_and_cover_only_their_own_groun
 
 def test_a_zone_raster_is_a_partitioning(tmp_path):
     zones = np.random.default_rng(0).integers(0, 4, (9, 12), "uint8").repeat(10, 0).repeat(10, 1)
-    (regions,) = resolve_specs(write_raster(tmp_path / "zones.tif", zones), PLACED)
+    (regions,) = resolve_specs(write_raster(tmp_path / "zones.tif", zones, nodata=0), PLACED)
     assert (raster(regions) + 1 == zones).all()
 
 

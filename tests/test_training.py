@@ -40,7 +40,9 @@ def test_every_score_can_be_recomputed_from_the_files(fair_run):
 
 
 def test_outputs_lie_on_the_labels_grid_with_their_values(fair_run):
-    assert {path.name for path in fair_run.folder.iterdir()} == set(RUN_FILES)
+    assert {path.name for path in fair_run.folder.iterdir()} == set(RUN_FILES) - {
+        "sample-weights.tif"
+    }
     with rasterio.open(fair_run.folder / "prediction.tif") as dataset:
         assert (dataset.crs, dataset.transform, dataset.shape) == (UTM, ORIGIN, (90, 120))
         assert np.unique(dataset.read(masked=True)).tolist() == [0, 7, 200]
@@ -147,7 +149,7 @@ def test_a_failed_run_leaves_the_earlier_one_whole(land, tmp_path):
 
     with pytest.raises(MemoryError):
         sf.train(land, tmp_path, QUICK, overwrite=True, on_progress=fail)
-    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == before
+    assert {name: (tmp_path / name).read_bytes() for name in before} == before
 
 
 def test_names_stay_text_in_the_csv(land, tmp_path):

@@ -1,10 +1,12 @@
+import functools
 import json
 import threading
 
 import pytest
 
 import spatialfair_core as sf
-from spatialfair_core.runs.jobs import Job, Jobs
+from spatialfair_core.runs.jobs import Jobs
+from spatialfair_core.runs.stored_scenes import NewScene
 from spatialfair_core.runs.workspace import Workspace
 
 
@@ -20,7 +22,9 @@ def uploaded(path, name=None):
 def test_an_uploaded_scene_and_its_partitionings_are_there_after_a_restart(workspace, land_files):
     image, labels = land_files
     key = workspace.add_scene(
-        [uploaded(image, "../../a.tif")], uploaded(labels, "a.tif"), ignore=[7]
+        NewScene(
+            [uploaded(image, "../../a.tif")], [uploaded(labels, "a.tif")], options={"ignore": [7]}
+        )
     )
     shelf = workspace.shelf(key)
     shelf.keep("  Thirds ", [sf.Grid(shelf.frame, 1, 3)])
@@ -33,10 +37,10 @@ def test_an_uploaded_scene_and_its_partitionings_are_there_after_a_restart(works
 
 
 def test_a_bad_upload_changes_nothing(workspace, land_files):
-    key = workspace.add_scene([land_files[0]], land_files[1])
+    key = workspace.add_scene(NewScene(land_files[:1], land_files[1:]))
     before = sorted(workspace.root.rglob("*"))
     with pytest.raises(sf.InputError, match=r"notes\.tif is not a raster"):
-        workspace.add_scene([("notes.tif", b"hello")], uploaded(land_files[1]))
+        workspace.add_scene(NewScene([("notes.tif", b"hello")], [uploaded(land_files[1])]))
     assert (workspace.scene_key, sorted(workspace.root.rglob("*"))) == (key, before)
 
 
@@ -59,29 +63,59 @@ def test_a_run_from_a_newer_version_is_refused_with_the_reason(fair_run, tmp_pat
 
 
 def test_a_paused_job_waits_and_stop_releases_it():
-    go, reported = threading.Event(), threading.Event()
+    started, go, reported = (threading.Event() for _ in range(3))
 
     def work(on_progress, stop):
+        started.set()
         go.wait()
         on_progress(sf.Progress(0.5, "Half"))
         reported.set()
         stop.wait()
 
     jobs = Jobs()
-    job = jobs.start("me", Job("Train", work))
+    job = jobs.start("me", "Train", work)
+    started.wait()
     job.pause()
     go.set()
     try:
         assert not reported.wait(0.2)
         assert job.state == "paused"
         with pytest.raises(sf.InputError, match="still running"):
-            jobs.start("me", Job("Train", work))
+            jobs.start("me", "Train", work)
     finally:
         jobs.stop_all()
     assert (job.state, job.progress.stage) == ("done", "Half")
 
 
 def test_a_failed_job_holds_its_cause():
-    job = Jobs().start("me", Job("Train", lambda on_progress, stop: 1 / 0))
+    job = Jobs().start("me", "Train", lambda on_progress, stop: 1 / 0)
     job.wait()
     assert (job.state, job.error) == ("failed", "ZeroDivisionError: division by zero")
+
+
+def test_jobs_queue_in_order_and_a_long_or_paused_one_gives_up_its_turn(monkeypatch):
+    monkeypatch.setattr("spatialfair_core.runs.jobs.TURN_SECONDS", 0)
+    jobs, go, steps = Jobs(slots=1), threading.Event(), []
+
+    def work(name, on_progress, stop):
+        go.wait()
+        for _ in range(2):
+            steps.append(name)
+            on_progress(sf.Progress(0.5, ""))
+
+    line = {name: jobs.start(name, "Train", functools.partial(work, name)) for name in "abcd"}
+    assert [(job.state, job.place) for job in line.values()] == [
+        ("running", 0),
+        ("queued", 1),
+        ("queued", 2),
+        ("queued", 3),
+    ]
+    line["d"].stop()
+    line["d"].wait()
+    line["b"].pause()
+    go.set()
+    line["a"].wait()
+    line["c"].wait()
+    line["b"].resume()
+    line["b"].wait()
+    assert "".join(steps) == "abcacb"

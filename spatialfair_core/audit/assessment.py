@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spatialfair_core.audit.counts import TRUE
+from spatialfair_core.audit.counts import pixels_of
 from spatialfair_core.audit.fairness import Yardstick
 from spatialfair_core.audit.scores import Score
 from spatialfair_core.partitionings.atoms import WHOLE
@@ -80,7 +80,7 @@ def assess(
     base_overall = overall if base_counts is None else yardstick.overall(base_counts)
     m_fair, shortfall = yardstick.m_fair(counts), yardstick.shortfall(counts, base_overall)
     scores = np.where(yardstick.weights > 0, score(counts), np.nan)
-    pixels = counts[:, TRUE].sum(axis=1).astype(int)
+    pixels = pixels_of(counts).astype(int)
 
     rows = zip(pixels.tolist(), scores.tolist(), strict=True)
     details = [

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from spatialfair_core.audit.counts import TRUE
+from spatialfair_core.audit.counts import pixels_of
 from spatialfair_core.audit.scores import Array, Score, ratio
 from spatialfair_core.partitionings.atoms import WHOLE
 from spatialfair_core.partitionings.partitioning import Partitioning
@@ -89,4 +89,4 @@ def is_eligible(
     score: Score, counts: np.ndarray, min_pixels: int = MIN_PARTITION_PIXELS
 ) -> np.ndarray:
     """Partitions with enough pixels, and with a score that is defined."""
-    return (counts[..., TRUE, :].sum(-1) >= min_pixels) & score.defined(counts)
+    return (pixels_of(counts) >= min_pixels) & score.defined(counts)

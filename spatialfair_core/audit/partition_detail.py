@@ -46,17 +46,19 @@ def partition_detail(
     for strip in frame.strips():
         zones = partitioning.zones(*np.ogrid[strip, : frame.width])
         truth, predicted = scored.labels.classes[strip], scored.prediction.classes[strip]
+        weights = scored.labels.weights_at(strip)
         covered = np.where(zones == OUTSIDE, MASKED, truth)
-        everywhere += confusion_matrix(covered, predicted)[:size, :size]
+        everywhere += confusion_matrix(covered, predicted, weights)[:size, :size]
         rows, cols = np.nonzero(zones == partition)
         if len(scored_at := np.flatnonzero(truth[rows, cols] != MASKED)):
             xy = np.column_stack([cols, rows + strip.start])[scored_at]
             corners += [xy.min(axis=0), xy.max(axis=0) + 1]
         here = truth[rows, cols], predicted[rows, cols]
-        confusion += confusion_matrix(*here)[:size, :size]
-        hectares = frame.hectares(rows + strip.start, cols) if frame.on_earth else None
-        areas += confusion_matrix(*here, hectares)[:size, :size]
-        labelled += int(np.sum(scored.ground.classes[strip][rows, cols] != MASKED))
+        own = np.ones(len(rows)) if weights is None else weights[rows, cols]
+        confusion += confusion_matrix(*here, own)[:size, :size]
+        hectares = frame.hectares(rows + strip.start, cols) if frame.on_earth else 1
+        areas += confusion_matrix(*here, own * hectares)[:size, :size]
+        labelled += own[scored.ground.classes[strip][rows, cols] != MASKED].sum()
 
     usual_rates = ratio(everywhere, everywhere.sum(axis=1, keepdims=True))
     expected = confusion.sum(axis=1, keepdims=True) * usual_rates

@@ -3,16 +3,19 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
+from typing import Unpack
 
 import numpy as np
 
 from spatialfair_core.audit.class_matching import Match, check_same_legend, parse_matches, recode
 from spatialfair_core.errors import InputError
 from spatialfair_core.scenes.class_maps import MASKED, ClassMap, read_class_map
+from spatialfair_core.scenes.files import Files, data_files
 from spatialfair_core.scenes.frame import Frame
+from spatialfair_core.scenes.imagery import Imagery
+from spatialfair_core.scenes.labels import LabelOptions, read_labels, without_usual_nodata
 from spatialfair_core.scenes.legend import Legend
-from spatialfair_core.scenes.scene import StrPath, alignment_notes, usable_labels
+from spatialfair_core.scenes.scene import alignment_notes
 
 FINISHED_MAP = "a finished map"
 
@@ -79,31 +82,39 @@ class ScoredMap:
 
 
 def load_map(
-    prediction: StrPath,
-    labels: StrPath,
+    prediction: Files,
+    labels: Files,
     *,
-    rival: StrPath | None = None,
-    ignore: Collection[int] = (),
     match: Sequence[str | Match] = (),
+    **options: Unpack[LabelOptions],
 ) -> ScoredMap:
     """Read a finished map, and resample it to the grid of its reference `labels`.
+
+    A second file in `prediction` is a rival model's map.
 
     Where the two use different class values, `match` says which go together, as in
     `["forest=4:1", "cleared=1,2,3:*"]`: NAME=MAP VALUES:REFERENCE VALUES, with * for the rest.
     Values that no match lists are not scored. `["same"]` skips the check for different legends.
     """
-    reference_path = Path(labels).expanduser()
-    paths = [Path(each).expanduser() for each in (prediction, rival) if each]
-    reference, notes, _ = usable_labels(read_class_map(reference_path), reference_path, ignore)
-    notes += alignment_notes(paths, reference_path, reference.frame)
-    maps = [read_class_map(path, reference.frame) for path in paths]
-    maps = [usable_labels(each, path, ())[0] for each, path in zip(maps, paths, strict=True)]
+    paths = data_files(prediction)
+    if len(paths) > 2:
+        raise InputError(f"There are {len(paths)} maps. Give one, or two to compare them.")
+    read = read_labels(labels, Imagery.open(paths[0]).frame, options)
+    reference, reference_path = read.classes, read.path
+    notes = read.notes + alignment_notes(
+        [(path, None) for path in paths], reference_path, reference.frame
+    )
+    maps = []
+    for path in paths:
+        each, assumed = without_usual_nodata(read_class_map(path, reference.frame), path)
+        maps.append(each)
+        notes += assumed
 
     if matches := parse_matches(match):
         reference = recode(reference, matches, "reference")
         maps = [recode(each, matches, "mapped") for each in maps]
     else:
-        if not match:
+        if not match and len(maps[0].legend):
             check_same_legend(maps[0], reference, paths[0], reference_path)
         classes = {c.value: c for each in (*maps, reference) for c in each.legend.classes}
         legend = Legend(tuple(classes[value] for value in sorted(classes)))
@@ -130,7 +141,7 @@ def load_map(
         prediction=maps[0],
         ground=reference,
         search_labels=reference,
-        rival=maps[1] if rival else None,
-        rival_name=paths[-1].stem if rival else "",
+        rival=maps[1] if len(maps) > 1 else None,
+        rival_name=paths[1].stem if len(maps) > 1 else "",
         notes=tuple(notes),
     )

@@ -62,7 +62,7 @@ class Score:
     def errors(self, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """How many decisions went wrong, and out of how many: for one class, those about it."""
         if self.kind == "class":
-            hits, true, predicted = np.moveaxis(counts[..., self.position], -1, 0)
+            hits, true, predicted = np.moveaxis(counts[..., :3, self.position], -1, 0)
             return true + predicted - 2 * hits, true + predicted
         true = counts[..., TRUE, :].sum(-1)
         return true - counts[..., HITS, :].sum(-1), true

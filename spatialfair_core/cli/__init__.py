@@ -11,6 +11,8 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 app.callback(invoke_without_command=True)(dashboard.serve)
 for command in (
     training.train,
+    training.resume,
+    training.export,
     training.compare,
     training.predict,
     auditing.audit,

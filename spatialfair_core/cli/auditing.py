@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -46,6 +46,10 @@ def audit(
     ] = None,
     matches: Matches = None,
     ignore: options.Ignore = None,
+    zero_is_class: options.ZeroIsClass = False,
+    legend: options.LegendFile = None,
+    class_column: options.ClassColumn = None,
+    weight_column: options.WeightColumn = None,
     seed: options.Seed = 0,
     as_json: options.AsJson = False,
     overwrite: options.Overwrite = False,
@@ -61,7 +65,7 @@ def audit(
     check_free(
         filter(None, [hot_spots]), _inputs(prediction, labels, run, partitionings), overwrite
     )
-    scored, usual_score = _scored_map(prediction, labels, run, ignore, matches)
+    scored, usual_score = _scored_map(locals())
     auditor = Auditor(scored, score or usual_score, seed)
     result = auditor.audit(partitionings or DEFAULT_SPEC, noise_floor=not no_noise_floor)
     if hot_spots:
@@ -114,6 +118,10 @@ def gerrymander(
     score: options.OptionalScore = None,
     matches: Matches = None,
     ignore: options.Ignore = None,
+    zero_is_class: options.ZeroIsClass = False,
+    legend: options.LegendFile = None,
+    class_column: options.ClassColumn = None,
+    weight_column: options.WeightColumn = None,
     seed: options.Seed = 0,
     as_json: options.AsJson = False,
     overwrite: options.Overwrite = False,
@@ -133,7 +141,7 @@ def gerrymander(
     check_free(
         [out], _inputs(prediction, labels, run, [units or "", *(partitionings or [])]), overwrite
     )
-    scored, usual_score = _scored_map(prediction, labels, run, ignore, matches)
+    scored, usual_score = _scored_map(locals())
     areas = resolve_one(units, scored.frame) if units else None
     ranked = resolve_specs(partitionings or [], scored.frame)
     search = Gerrymander(scored, rules, units=areas, score=score or usual_score, seed=seed)
@@ -153,23 +161,24 @@ def gerrymander(
             print(*lines, f"Saved as {out}", sep="\n")
 
 
-def _scored_map(
-    prediction: Path | None,
-    labels: Path | None,
-    run: Path | None,
-    ignore: list[int] | None,
-    matches: list[str] | None,
-) -> tuple["ScoredMap", str]:
-    """The map, and the score to use where none is given."""
+def _scored_map(arguments: dict[str, Any]) -> tuple["ScoredMap", str]:
+    """The map that a command's arguments name, and the score to use where none is given."""
+    prediction, labels, run, matches = (
+        arguments[n] for n in ("prediction", "labels", "run", "matches")
+    )
+    reading = options.label_options(arguments)
     if prediction and labels and not run:
         from spatialfair_core.audit.scored_map import load_map
 
-        scored, score = load_map(prediction, labels, ignore=ignore or (), match=matches or ()), "f1"
-    elif run and not (prediction or labels or matches):
+        scored, score = load_map(prediction, labels, match=matches or (), **reading), "f1"
+    elif run and not (prediction or labels or matches or reading.keys() - {"ignore"}):
         from spatialfair_core.runs.run import open_run
 
         opened = open_run(run)
-        scored, score = opened.scored_map.ignoring(ignore or ()), opened.record.settings.score
+        scored, score = (
+            opened.scored_map.ignoring(reading.get("ignore", ())),
+            opened.record.settings.score,
+        )
     else:
         raise InputError("Give both --prediction and --labels, or else only --run.")
     for note in scored.notes:

@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
@@ -9,18 +9,31 @@ from spatialfair_core.choices import ModelName, SplitKind
 from spatialfair_core.errors import InputError
 
 if TYPE_CHECKING:
+    from spatialfair_core.scenes.labels import LabelOptions
     from spatialfair_core.scenes.scene import Scene
 
 SPEC_HELP = "4x4, upto:5x5, 4x4+0.5 (offset), a file of borders, or FILE#COLUMN to merge them."
 
+
+def _of_labels(explanation: str, *names: str) -> Any:
+    return typer.Option(*names, help=explanation, rich_help_panel="Reading the labels")
+
+
 Images = Annotated[
-    list[Path] | None, typer.Option("--image", help="An image. Repeat it to stack bands or dates.")
+    list[Path] | None,
+    typer.Option("--image", help="An image, a folder or a zip. Repeat it to stack more."),
 ]
-Labels = Annotated[Path | None, typer.Option(help="The raster of true classes.")]
+Labels = Annotated[
+    Path | None, typer.Option(help="The true classes: a raster, points or polygons.")
+]
 SampleName = Annotated[
     str | None, typer.Option(help="In place of files: united-states, raleigh or farmland.")
 ]
-Ignore = Annotated[list[int] | None, typer.Option(help="A label value to leave out. Repeatable.")]
+Ignore = Annotated[list[int] | None, _of_labels("A value to leave out. Repeatable.")]
+ZeroIsClass = Annotated[bool, _of_labels("Even where 0 only frames the scene.", "--zero-is-class")]
+LegendFile = Annotated[Path | None, _of_labels("A CSV of values, names and colours.")]
+ClassColumn = Annotated[str | None, _of_labels("For points or polygons: their class.")]
+WeightColumn = Annotated[str | None, _of_labels("For a stratified sample: their weight.")]
 ScoreName = Annotated[str, typer.Option(help="f1, macro, accuracy or class:NAME.")]
 OptionalScore = Annotated[
     str | None,
@@ -52,16 +65,23 @@ Relabel = Annotated[
 ]
 
 
-def scene_from(
-    images: list[Path] | None, labels: Path | None, sample: str | None, ignore: list[int] | None
-) -> "Scene":
+def label_options(arguments: dict[str, Any]) -> "LabelOptions":
+    """The options for labels among a command's arguments, which have the same names."""
+    from spatialfair_core.scenes.labels import LabelOptions
+
+    given = {name: arguments[name] for name in LabelOptions.__annotations__ if arguments[name]}
+    return cast(LabelOptions, given)
+
+
+def scene_from(arguments: dict[str, Any]) -> "Scene":
     from spatialfair_core.scenes.samples import load_sample
     from spatialfair_core.scenes.scene import load_scene
 
+    images, labels, sample = (arguments[name] for name in ("images", "labels", "sample"))
     if sample and not (images or labels):
-        scene = load_sample(sample, ignore=ignore or ())
+        scene = load_sample(sample, **label_options(arguments))
     elif images and labels and not sample:
-        scene = load_scene(images, labels, ignore=ignore or ())
+        scene = load_scene(images, labels, **label_options(arguments))
     else:
         raise InputError("Give both --image and --labels, or else --sample.")
     for note in scene.notes:

@@ -11,6 +11,7 @@ from spatialfair_core.cli import options
 from spatialfair_core.cli.terminal import progress_bar, stop_on_interrupt
 
 if TYPE_CHECKING:
+    from spatialfair_core.runs.run import Run
     from spatialfair_core.training.settings import Settings
 
 Goal = Annotated[
@@ -39,6 +40,10 @@ def train(
     model: options.Model = "dnn",
     dates: options.Dates = None,
     ignore: options.Ignore = None,
+    zero_is_class: options.ZeroIsClass = False,
+    legend: options.LegendFile = None,
+    class_column: options.ClassColumn = None,
+    weight_column: options.WeightColumn = None,
     seed: options.Seed = 0,
     effort: options.Effort = 1.0,
     strength: Annotated[
@@ -51,9 +56,9 @@ def train(
 ) -> None:
     """Train a model, make it fairer, and save its maps and scores."""
     settings = _settings(locals())
-    scene = options.scene_from(images, labels, sample, ignore)
+    scene = options.scene_from(locals())
 
-    from spatialfair_core.runs import findings, pipeline
+    from spatialfair_core.runs import pipeline
 
     with stop_on_interrupt() as stop:
         with progress_bar() as on_progress:
@@ -67,8 +72,32 @@ def train(
                 on_progress=on_progress,
                 stop=stop,
             )
-        lines = [run.record.notice, findings.headline(run), *findings.caveats(run)]
-        print(*filter(None, lines), f"Saved in {run.folder}", sep="\n")
+        _print_result(run)
+
+
+def resume(
+    folder: Annotated[Path, typer.Argument(help="The --out of the interrupted run.")],
+) -> None:
+    """Finish a run that was interrupted, from its checkpoint."""
+    from spatialfair_core.runs import resuming
+
+    with stop_on_interrupt() as stop:
+        with progress_bar() as on_progress:
+            run = resuming.resume(folder, on_progress=on_progress, stop=stop)
+        _print_result(run)
+
+
+def export(
+    run: Annotated[Path, typer.Option(help="The folder that train wrote.")],
+    out: Annotated[Path, typer.Option(help="The zip file to write.")],
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Pack a run into one file, which --run and the Runs page open anywhere."""
+    from spatialfair_core.runs.run import open_run
+    from spatialfair_core.runs.sharing import export_run
+
+    export_run(open_run(run), out, overwrite=overwrite)
+    print(f"Saved as {out}")
 
 
 def compare(
@@ -95,12 +124,16 @@ def compare(
     model: options.Model = "dnn",
     dates: options.Dates = None,
     ignore: options.Ignore = None,
+    zero_is_class: options.ZeroIsClass = False,
+    legend: options.LegendFile = None,
+    class_column: options.ClassColumn = None,
+    weight_column: options.WeightColumn = None,
     effort: options.Effort = 1.0,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Train several methods from one base model, over several seeds."""
     settings = _settings(locals())
-    scene = options.scene_from(images, labels, sample, ignore)
+    scene = options.scene_from(locals())
 
     from spatialfair_core.runs import comparing
 
@@ -134,13 +167,17 @@ def recommend(
     score: options.ScoreName = "f1",
     split: options.Split = "random",
     ignore: options.Ignore = None,
+    zero_is_class: options.ZeroIsClass = False,
+    legend: options.LegendFile = None,
+    class_column: options.ClassColumn = None,
+    weight_column: options.WeightColumn = None,
     seed: options.Seed = 0,
     effort: options.Effort = 1.0,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Find a few partitionings to protect, and measure the room for bias that they leave."""
     settings = _settings(locals())
-    scene = options.scene_from(images, labels, sample, ignore)
+    scene = options.scene_from(locals())
 
     from spatialfair_core.audit.districts.gerrymander import Rules
     from spatialfair_core.runs import recommending
@@ -175,6 +212,13 @@ def predict(
             open_run(run), images, out, overwrite=overwrite, on_progress=on_progress
         )
     print(*warnings, f"Saved as {out}", sep="\n")
+
+
+def _print_result(run: "Run") -> None:
+    from spatialfair_core.runs import findings
+
+    lines = [run.record.notice, findings.headline(run), *findings.caveats(run)]
+    print(*filter(None, lines), f"Saved in {run.folder}", sep="\n")
 
 
 def _settings(arguments: dict[str, Any]) -> "Settings":

@@ -1,5 +1,6 @@
 """Partitionings to and from files of polygons and zone rasters."""
 
+import itertools
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -7,38 +8,37 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyproj
 import shapely
 
 from spatialfair_core.errors import InputError
+from spatialfair_core.names import StrPath, natural_key
 from spatialfair_core.partitionings.partitioning import OUTSIDE, Partitioning
 from spatialfair_core.partitionings.regions import Regions, polygons_only
-from spatialfair_core.scenes.canvas import Canvas
-from spatialfair_core.scenes.frame import LONLAT, Frame
+from spatialfair_core.scenes.files import VECTORS, Files, as_paths, one_data_file
+from spatialfair_core.scenes.frame import Frame
+from spatialfair_core.scenes.labels import USUAL_NODATA, only_frames
 from spatialfair_core.scenes.rasters import create_geotiff, open_raster, read_strips
-from spatialfair_core.scenes.scene import StrPath
-from spatialfair_core.scenes.vectors import read_features
+from spatialfair_core.scenes.vectors import as_text, read_features
 
 RASTER_SUFFIXES = (".tif", ".tiff")
 SEARCHED = "searched_on"
 
 
 def read_borders(
-    file: StrPath, frame: Frame, name: str | None = None, *, column: str | None = None
+    file: Files, frame: Frame, name: str | None = None, *, column: str | None = None
 ) -> Regions:
     """Read polygons or a zone raster. The study area is the ground that they cover.
 
     Polygons with the same value in `column` form one partition, which it names.
     """
-    path = Path(file).expanduser()
-    if not path.is_file():
-        raise InputError(f"{path}: there is no such file. Check the path.")
+    path, given = _border_file(file), as_paths(file)[0]
+    name = name or " by ".join(
+        filter(None, [given.stem if given.suffix == ".zip" else path.stem, column])
+    )
     if path.suffix.lower() in RASTER_SUFFIXES:
-        regions = _read_zone_raster(path, frame, name or path.stem)
+        regions = _read_zone_raster(path, frame, name)
     else:
-        regions = _read_polygons(
-            path, frame, name or " by ".join(filter(None, [path.stem, column])), column
-        )
+        regions = _read_polygons(path, frame, name, column)
     if not regions.partition_names:
         raise InputError(
             f"{path.name} has no area that overlaps the scene. Check that it shows the same "
@@ -52,8 +52,9 @@ def read_borders(
     return regions
 
 
-def border_columns(path: Path) -> list[str]:
+def border_columns(file: Files) -> list[str]:
     """The columns that polygons could be named or merged by."""
+    path = _border_file(file)
     return [] if path.suffix.lower() in RASTER_SUFFIXES else list(read_features(path).columns)
 
 
@@ -91,7 +92,8 @@ def write_borders(file: StrPath, partitioning: Partitioning) -> None:
 def _read_zone_raster(path: Path, frame: Frame, name: str) -> Regions:
     strips = read_strips(path, frame, list(frame.strips()), categorical=True)
     values = np.concatenate([strip[0] for strip in strips])
-    inside = np.isfinite(values) & (values != 0)
+    outside = [*USUAL_NODATA, *[0] * only_frames(values == 0)]
+    inside = np.isfinite(values) & ~np.isin(values, outside)
     found, positions = np.unique(values[inside], return_inverse=True)
     if (found % 1).any():
         raise InputError(f"{path.name} holds fractions. Use one whole number for each zone.")
@@ -106,45 +108,25 @@ def _read_polygons(path: Path, frame: Frame, name: str, column: str | None) -> R
     features = read_features(path)
     if not (shapely.get_dimensions(features.shapes) == 2).any():
         raise InputError(f"{path.name} holds no polygons. Use areas, not points or lines.")
-    shapes = polygons_only(shapely.force_2d(features.shapes))
-    # With no CRS, coordinates that cannot be degrees are taken to be in the scene's own.
-    in_degrees = np.abs(shapely.total_bounds(shapes)).max() <= 360
-    shapes = _on_frame(shapes, features.crs or (LONLAT if in_degrees else str(frame.crs)), frame)
+    shapes = polygons_only(features.on_frame(frame))
+    on_scene = ~shapely.is_empty(shapes)
     if column is None:
-        names = _names(features.columns, len(shapes))
-    elif column in features.columns:
-        values = np.array([_as_name(value) for value in features.columns[column]])
-        names = sorted(
-            set(values.tolist()),
-            key=lambda each: (len(each), each) if each.isdigit() else (0, each),
-        )
-        shapes = np.array(
-            [shapely.union_all(polygons_only(shapes[values == each])) for each in names]
+        names, shapes = (
+            list(itertools.compress(_names(features.columns, len(shapes)), on_scene)),
+            shapes[on_scene],
         )
     else:
-        raise InputError(
-            f"{path.name} has no column {column}. It has {', '.join(features.columns)}."
-        )
-    searched = features.columns.get(SEARCHED, [None])[0]
-    return replace(
-        Regions.resolve(frame, name, names, list(shapes)), searched=searched and str(searched)
-    )
+        members: dict[str, list[shapely.Geometry]] = {}
+        for value, shape in zip(features.column(column), shapes, strict=True):
+            members.setdefault(as_text(value) or "(blank)", []).append(shape)
+        names = sorted(members, key=natural_key)
+        shapes = np.array([shapely.union_all(members[each]) for each in names])
+    searched = as_text(features.columns.get(SEARCHED, [None])[0]) or None
+    return replace(Regions.resolve(frame, name, names, list(shapes)), searched=searched)
 
 
-def _on_frame(shapes: np.ndarray, crs: str, frame: Frame) -> np.ndarray:
-    """Geometries in pixel space, cut first to the frame's surroundings, where its CRS holds."""
-    if not frame.on_earth:
-        return shapely.transform(shapes, frame.from_world)
-    bounds, turns = Canvas(frame).bounds.ravel(), [-360, 0, 360]  # for the antimeridian
-    if not pyproj.CRS(crs).is_geographic:
-        to_file = pyproj.Transformer.from_crs(LONLAT, crs, always_xy=True)
-        bounds, turns = np.array(to_file.transform_bounds(*bounds)), [0]
-    if not np.isfinite(bounds).all():
-        return np.full(len(shapes), shapely.Polygon())
-    margin = (bounds[2:] - bounds[:2]).max() / 100
-    boxes = [shapely.box(*(bounds + np.array([turn, 0, turn, 0]))).buffer(margin) for turn in turns]
-    near = polygons_only(shapely.intersection(shapes, shapely.union_all(boxes)))
-    return shapely.transform(shapely.segmentize(near, margin), lambda xy: frame.from_world(xy, crs))
+def _border_file(file: Files) -> Path:
+    return one_data_file(file, (*VECTORS, *RASTER_SUFFIXES))
 
 
 def _names(columns: dict[str, list[Any]], count: int) -> list[str]:
@@ -157,13 +139,8 @@ def _names(columns: dict[str, list[Any]], count: int) -> list[str]:
     usable = [
         key
         for key, values in columns.items()
-        if None not in values and (preference(key)[0] or len(set(map(str, values))) == count)
+        if all(map(as_text, values)) and (preference(key)[0] or len(set(map(str, values))) == count)
     ]
     if not usable:
         return [f"Area {number}" for number in range(1, count + 1)]
-    return [_as_name(value) for value in columns[max(usable, key=preference)]]
-
-
-def _as_name(value: Any) -> str:
-    whole = isinstance(value, float) and value.is_integer()
-    return "(blank)" if value is None else str(int(value) if whole else value).strip()
+    return [as_text(value) for value in columns[max(usable, key=preference)]]

@@ -1,6 +1,5 @@
 """What every partitioning can do."""
 
-from collections.abc import Iterable
 from typing import Any, Protocol
 
 import numpy as np
@@ -41,15 +40,3 @@ class Partitioning(Protocol):
     def record(self) -> dict[str, Any]:
         """The JSON form that `specs.from_record` reads back."""
         ...
-
-
-def distinct_names(names: Iterable[str]) -> list[str]:
-    """Number the repeats: a, a (2), a (3)."""
-    taken: dict[str, None] = {}
-    for name in names:
-        candidate, repeat = name, 1
-        while candidate in taken:
-            repeat += 1
-            candidate = f"{name} ({repeat})"
-        taken[candidate] = None
-    return list(taken)

@@ -11,7 +11,8 @@ from affine import Affine
 from rasterio import features
 
 from spatialfair_core.errors import InputError
-from spatialfair_core.partitionings.partitioning import MAX_PARTITIONS, OUTSIDE, distinct_names
+from spatialfair_core.names import distinct_names
+from spatialfair_core.partitionings.partitioning import MAX_PARTITIONS, OUTSIDE
 from spatialfair_core.scenes.frame import Frame
 
 OVERLAP_RULE = "Where shapes overlap, the smaller one keeps the overlap."

@@ -10,9 +10,10 @@ from typing import Any
 import shapely
 
 from spatialfair_core.errors import InputError
+from spatialfair_core.names import distinct_names
 from spatialfair_core.partitionings.border_files import read_borders
 from spatialfair_core.partitionings.grids import Grid, grid_family
-from spatialfair_core.partitionings.partitioning import Partitioning, distinct_names
+from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.partitionings.regions import Regions
 from spatialfair_core.scenes.frame import Frame
 
@@ -74,10 +75,10 @@ def _resolve(spec: Spec, frame: Frame) -> list[Partitioning]:
         size = frame, int(rows), int(cols), (float(down or 0), float(right or down or 0))
         return [*grid_family(*size)] if family else [Grid(*size)]
     path, column = Path(spec).expanduser(), None
-    if not path.is_file() and "#" in path.name:
+    if not path.exists() and "#" in path.name:
         file, _, column = path.name.rpartition("#")
         path = path.with_name(file)
-    if not path.is_file():
+    if not path.exists():
         raise InputError(
             f"'{spec}' is neither a grid nor a file. Use a grid such as 4x4, a family such as "
             "upto:5x5, or the path of a file of borders."

@@ -1,14 +1,14 @@
 """A saved model, applied to a new image."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 from spatialfair_core.errors import InputError
+from spatialfair_core.names import StrPath
 from spatialfair_core.runs.progress import OnProgress, Progress, ignore_progress
 from spatialfair_core.runs.run import BASE_WEIGHTS, RUN_FILES, WEIGHTS, Run
 from spatialfair_core.runs.storage import check_free, staged
+from spatialfair_core.scenes.files import Files
 from spatialfair_core.scenes.imagery import Imagery
-from spatialfair_core.scenes.scene import StrPath, as_paths
 from spatialfair_core.training import prediction, weights
 from spatialfair_core.training.networks import Model, Network
 
@@ -23,7 +23,7 @@ def load_model(run: Run, *, base: bool = False, network: Network | None = None) 
 
 def predict(
     run: Run,
-    image: StrPath | Sequence[StrPath],
+    image: Files,
     out: StrPath,
     *,
     network: Network | None = None,
@@ -35,7 +35,7 @@ def predict(
     The image needs the bands that the model was trained on, in the same order and units.
     Returns warnings, for an image that does not look like that.
     """
-    imagery, path = Imagery.open(as_paths(image)), Path(out).expanduser()
+    imagery, path = Imagery.open(image), Path(out).expanduser()
     trained_on = run.record.scene.bands
     if len(imagery.band_names) != len(trained_on):
         raise InputError(

@@ -8,7 +8,7 @@ from spatialfair_core.audit.hot_spots import HotSpot
 from spatialfair_core.audit.noise import LEVEL
 from spatialfair_core.audit.partition_detail import PartitionDetail
 from spatialfair_core.runs.findings import points
-from spatialfair_core.runs.tables import Row
+from spatialfair_core.runs.score_tables import Row
 
 
 def audit_headline(audit: Audit) -> str:

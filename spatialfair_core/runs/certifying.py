@@ -7,19 +7,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from spatialfair_core.names import StrPath
 from spatialfair_core.runs.attempts import Attempts, fingerprint
 from spatialfair_core.runs.guarantee import GUARANTEE_FILES, Contender, Guarantee, save_guarantee
 from spatialfair_core.runs.progress import OnProgress, Progress, ignore_progress
 from spatialfair_core.runs.storage import check_free
 from spatialfair_core.runs.workspace import Workspace
-from spatialfair_core.scenes.scene import StrPath
 from spatialfair_core.shift.certificate import Certificate
 from spatialfair_core.shift.classifier import Classifier
 from spatialfair_core.shift.constraints import Constraint
 from spatialfair_core.shift.problem import Problem, Question, shifted_accuracy
 from spatialfair_core.shift.safety_test import Outcome, safety_test
 from spatialfair_core.shift.selection import select_candidate
-from spatialfair_core.shift.tables import MISSING, Table, read_table
+from spatialfair_core.tables import MISSING, Table, read_table
 from spatialfair_core.training.prediction import single_threaded
 
 ORDINARY, SHIFT_BLIND, CANDIDATE = (

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from spatialfair_core.errors import InputError
+from spatialfair_core.names import StrPath
 from spatialfair_core.partitionings.specs import Spec, resolve_one
 from spatialfair_core.runs.attempts import Attempts, fingerprint
 from spatialfair_core.runs.guarantee import GUARANTEE_FILES, Guarantee, save_guarantee
 from spatialfair_core.runs.run import Run
 from spatialfair_core.runs.storage import check_free
 from spatialfair_core.runs.workspace import Workspace
-from spatialfair_core.scenes.scene import StrPath
 from spatialfair_core.shift.certificate import Certificate
 from spatialfair_core.shift.map_evidence import MapEvidence, gather_evidence
 from spatialfair_core.shift.mixes import MixBox, Share

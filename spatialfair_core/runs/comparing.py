@@ -9,14 +9,15 @@ from pathlib import Path
 
 from spatialfair_core.choices import COMPARED_METHODS, MethodName
 from spatialfair_core.errors import InputError
+from spatialfair_core.names import StrPath
 from spatialfair_core.partitionings.specs import Spec
 from spatialfair_core.runs.applying import load_model
 from spatialfair_core.runs.comparison import COMPARISON, COMPARISON_TABLE, TITLES, Comparison, Trial
 from spatialfair_core.runs.pipeline import train
 from spatialfair_core.runs.progress import OnProgress, ignore_progress, part_of
+from spatialfair_core.runs.score_tables import to_csv
 from spatialfair_core.runs.storage import check_free, write_bytes, write_document
-from spatialfair_core.runs.tables import to_csv
-from spatialfair_core.scenes.scene import Scene, StrPath
+from spatialfair_core.scenes.scene import Scene
 from spatialfair_core.training.networks import Model
 from spatialfair_core.training.plan import Plan
 from spatialfair_core.training.settings import Settings

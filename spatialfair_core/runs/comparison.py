@@ -10,11 +10,11 @@ import numpy as np
 
 from spatialfair_core.audit.assessment import Assessment
 from spatialfair_core.choices import GOAL_TITLES, METHOD_TITLES
+from spatialfair_core.names import StrPath
 from spatialfair_core.runs.findings import points, share_from_lowering
 from spatialfair_core.runs.run import Run
+from spatialfair_core.runs.score_tables import Row
 from spatialfair_core.runs.storage import read_document
-from spatialfair_core.runs.tables import Row
-from spatialfair_core.scenes.scene import StrPath
 from spatialfair_core.training.settings import Settings
 
 COMPARISON, COMPARISON_TABLE = "comparison.json", "comparison.csv"

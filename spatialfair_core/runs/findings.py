@@ -6,7 +6,7 @@ from spatialfair_core.audit.scored_map import FINISHED_MAP
 from spatialfair_core.audit.scores import ratio
 from spatialfair_core.choices import GOAL_TITLES, METHOD_TITLES
 from spatialfair_core.runs.run import BeforeAfter, Run, RunRecord
-from spatialfair_core.runs.tables import partition_rows
+from spatialfair_core.runs.score_tables import partition_rows
 from spatialfair_core.scenes.class_maps import ClassMap
 from spatialfair_core.training.replay import Replay
 

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from spatialfair_core.audit.scores import ratio
+from spatialfair_core.names import StrPath
 from spatialfair_core.runs.storage import encode_document, read_document, staged
-from spatialfair_core.scenes.scene import StrPath
 from spatialfair_core.shift.certificate import Certificate, Stratum
 from spatialfair_core.shift.classifier import Classifier
 from spatialfair_core.shift.constraints import find_constraint

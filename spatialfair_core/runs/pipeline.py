@@ -9,22 +9,31 @@ from importlib.metadata import version
 from pathlib import Path
 
 from spatialfair_core.audit.counts import count_maps
+from spatialfair_core.names import StrPath
 from spatialfair_core.partitionings.specs import Spec
 from spatialfair_core.runs import run as files
+from spatialfair_core.runs.attempts import fingerprint
+from spatialfair_core.runs.interrupted import CHECKPOINT, PENDING, Pending, claimed
 from spatialfair_core.runs.progress import OnProgress, Progress, ignore_progress
 from spatialfair_core.runs.run import BeforeAfter, Run, RunRecord, SceneRecord, Scores
-from spatialfair_core.runs.storage import check_free, encode_document, staged
-from spatialfair_core.runs.tables import partition_rows, to_csv
+from spatialfair_core.runs.score_tables import partition_rows, to_csv
+from spatialfair_core.runs.storage import (
+    check_free,
+    encode_document,
+    staged,
+    write_bytes,
+    write_document,
+)
 from spatialfair_core.scenes.class_maps import ClassMap
 from spatialfair_core.scenes.rasters import create_geotiff
-from spatialfair_core.scenes.scene import Scene, StrPath
+from spatialfair_core.scenes.scene import Scene
 from spatialfair_core.scenes.split import TEST
 from spatialfair_core.training.loop import Trainer
 from spatialfair_core.training.networks import Network
 from spatialfair_core.training.plan import Plan
 from spatialfair_core.training.prediction import predict, seeded_globally, single_threaded
 from spatialfair_core.training.settings import Settings
-from spatialfair_core.training.weights import encode_model
+from spatialfair_core.training.weights import encode_model, is_built_in
 
 _TRAINING_SHARE = 0.93
 _STAGES = {
@@ -66,8 +75,10 @@ def train(
     users_module = network is not None or base is not None
     with single_threaded(), seeded_globally(settings.seed) if users_module else nullcontext():
         trainer = Trainer(scene, plan, network=network, base=base)
-        with staged(folder, last=files.RECORD) as stage:
-            stopped = _drain(trainer, on_progress, stop or threading.Event())
+        with claimed(folder):
+            if is_built_in(trainer.base):  # a user's own architecture could not be rebuilt
+                _note_pending(folder, scene, plan, keep_checkpoint=base is not None)
+            stopped = _drain(trainer, folder, on_progress, stop or threading.Event())
             maps = _predict(trainer, scene, on_progress)
             scores = _score(plan, files.only_role(scene.labels, trainer.split.roles, TEST), maps)
             record = RunRecord(
@@ -84,16 +95,34 @@ def train(
                 kept=trainer.replay.kept,
                 scores=scores,
             )
-            _write(stage, record, trainer, scene.labels, maps)
+            with staged(folder, last=files.RECORD) as stage:
+                _write(stage, record, trainer, scene.labels, maps)
+            for name in (PENDING, CHECKPOINT):
+                (folder / name).unlink(missing_ok=True)
     on_progress(Progress(1, "Saved", trainer.replay))
     return Run(folder, record)
 
 
-def _drain(trainer: Trainer, on_progress: OnProgress, stop: threading.Event) -> bool:
+def _note_pending(folder: Path, scene: Scene, plan: Plan, *, keep_checkpoint: bool) -> None:
+    if not keep_checkpoint:
+        (folder / CHECKPOINT).unlink(missing_ok=True)
+    here = folder.resolve()
+    # Three levels up is the root of a workspace, which holds both its runs and its uploads.
+    source = scene.source.relative_to(here, here.parent.parent.parent)
+    data = fingerprint(scene.labels.classes, scene.preview)
+    write_document(
+        folder / PENDING,
+        Pending(source, data, plan.settings, files.StoredPartitionings.of(plan)),
+    )
+
+
+def _drain(trainer: Trainer, folder: Path, on_progress: OnProgress, stop: threading.Event) -> bool:
     """Train until the end or until `stop`. Returns whether it was cut short."""
     for replay in trainer:
         moment = replay.snapshots[-1].moment
         in_base = moment.phase == "base"
+        if not in_base and replay.history[-2].phase == "base" and (folder / PENDING).exists():
+            write_bytes(folder / CHECKPOINT, encode_model(trainer.base, len(replay.legend)))
         stage = "Training the base model" if in_base else _STAGES[replay.plan.settings.goal]
         on_progress(Progress(_TRAINING_SHARE * moment.progress, stage, replay))
         if stop.is_set():
@@ -126,7 +155,13 @@ def _describe(scene: Scene) -> SceneRecord:
     images = tuple(path.name for path in scene.imagery.paths)
     bands = scene.imagery.band_names
     return SceneRecord(
-        scene.name, images, scene.labels_path.name, scene.ignore, bands, scene.legend
+        scene.name,
+        images,
+        scene.labels_path.name,
+        tuple(scene.source.options.get("ignore") or ()),
+        bands,
+        scene.legend,
+        scene.labels.weights is not None,
     )
 
 
@@ -139,21 +174,21 @@ def _write(
     maps[1].write(stage / files.PREDICTION, record.notice)
     with create_geotiff(stage / files.SPLIT, labels.frame, dtype="uint8") as split:
         split.write(trainer.split.roles, 1)
+    if labels.weights is not None:
+        with create_geotiff(stage / files.SAMPLE_WEIGHTS, labels.frame, dtype="float32") as out:
+            out.write(labels.weights, 1)
 
     rows = partition_rows(record.scores.protected)
     if record.scores.target:
         rows = [
             {**row, "notice": record.notice} for row in rows + partition_rows(record.scores.target)
         ]
-    stored = files.StoredPartitionings(
-        [each.record() for each in plan.protected], plan.target.record() if plan.target else None
-    )
     for name, content in {
         files.BASE_WEIGHTS: encode_model(trainer.base, classes),
         files.WEIGHTS: encode_model(trainer.model, classes, record.notice),
         files.SCORES: to_csv(rows),
         files.REPLAY: files.encode_replay(trainer.replay),
-        files.PARTITIONINGS: encode_document(stored),
+        files.PARTITIONINGS: encode_document(files.StoredPartitionings.of(plan)),
         files.RECORD: encode_document(record),
     }.items():
         (stage / name).write_bytes(content)

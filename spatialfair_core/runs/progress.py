@@ -12,12 +12,17 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Progress:
-    """`share` runs from 0 to 1. A run in training has a `replay`, and a table `contenders`."""
+    """`share` runs from 0 to 1.
+
+    A run in training has a `replay`, and a table `contenders`.
+    Work that is not `computing` gives up its turn at the processor.
+    """
 
     share: float
     stage: str
     replay: Replay | None = None
     contenders: tuple["Contender", ...] = ()
+    computing: bool = True
 
 
 OnProgress = Callable[[Progress], None]

@@ -10,6 +10,7 @@ from pathlib import Path
 from spatialfair_core.audit.districts.gerrymander import Found, Gerrymander, Rules
 from spatialfair_core.choices import GoalName
 from spatialfair_core.errors import InputError
+from spatialfair_core.names import StrPath
 from spatialfair_core.partitionings.border_files import write_borders
 from spatialfair_core.partitionings.regions import Regions
 from spatialfair_core.partitionings.specs import Spec
@@ -19,7 +20,7 @@ from spatialfair_core.runs.progress import OnProgress, Progress, ignore_progress
 from spatialfair_core.runs.recommendation import ATTACK_TARGET, RECOMMENDATION, Recommendation, Room
 from spatialfair_core.runs.run import Run
 from spatialfair_core.runs.storage import check_free, encode_document, staged
-from spatialfair_core.scenes.scene import Scene, StrPath
+from spatialfair_core.scenes.scene import Scene
 from spatialfair_core.training.networks import Model
 from spatialfair_core.training.settings import Settings
 

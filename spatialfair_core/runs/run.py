@@ -1,26 +1,29 @@
 """A finished run: a folder of files from which every score can be recomputed."""
 
 import io
+import zipfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
+from spatialfair_core.archives import check_size, unpacked
 from spatialfair_core.audit.assessment import Assessment, assess
 from spatialfair_core.audit.counts import count_maps
 from spatialfair_core.audit.scored_map import ScoredMap
 from spatialfair_core.errors import InputError
+from spatialfair_core.names import StrPath
+from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.partitionings.specs import Spec, from_record, resolve_specs
 from spatialfair_core.runs.storage import read_document
 from spatialfair_core.scenes.class_maps import MASKED, ClassMap, read_class_map
 from spatialfair_core.scenes.frame import Frame
 from spatialfair_core.scenes.legend import Legend
-from spatialfair_core.scenes.rasters import open_raster
-from spatialfair_core.scenes.scene import StrPath
+from spatialfair_core.scenes.rasters import frame_of, open_raster
 from spatialfair_core.scenes.split import TEST
 from spatialfair_core.training.plan import Plan
 from spatialfair_core.training.replay import Moment, Replay, Snapshot
@@ -31,10 +34,12 @@ PARTITIONINGS = "partitionings.json"
 SCORES = "scores.csv"
 REPLAY = "replay.npz"
 LABELS, SPLIT, BASE_MAP, PREDICTION = "labels.tif", "split.tif", "base.tif", "prediction.tif"
+SAMPLE_WEIGHTS = "sample-weights.tif"
 BASE_WEIGHTS, WEIGHTS = "base.safetensors", "model.safetensors"
+_MAX_REPLAY_BYTES = 500_000_000
 RUN_FILES = (
     *(RECORD, PARTITIONINGS, SCORES, REPLAY),
-    *(LABELS, SPLIT, BASE_MAP, PREDICTION, BASE_WEIGHTS, WEIGHTS),
+    *(LABELS, SAMPLE_WEIGHTS, SPLIT, BASE_MAP, PREDICTION, BASE_WEIGHTS, WEIGHTS),
 )
 
 
@@ -62,6 +67,7 @@ class SceneRecord:
     ignore: tuple[int, ...]
     bands: tuple[str, ...]
     legend: Legend
+    weighted: bool
 
 
 @dataclass(frozen=True)
@@ -87,6 +93,15 @@ class StoredPartitionings:
     protected: list[dict[str, Any]]
     target: dict[str, Any] | None
 
+    @classmethod
+    def of(cls, plan: Plan) -> Self:
+        target = plan.target.record() if plan.target else None
+        return cls([each.record() for each in plan.protected], target)
+
+    def on(self, frame: Frame) -> tuple[list[Partitioning], Partitioning | None]:
+        target = from_record(self.target, frame) if self.target else None
+        return [from_record(record, frame) for record in self.protected], target
+
 
 @dataclass(frozen=True, eq=False)
 class Run:
@@ -103,22 +118,21 @@ class Run:
     @cached_property
     def frame(self) -> Frame:
         with open_raster(self.folder / LABELS) as dataset:
-            return Frame.of(dataset)
+            return frame_of(dataset, self.folder / LABELS)
 
     @cached_property
     def plan(self) -> Plan:
         stored = read_document(self.folder / PARTITIONINGS, StoredPartitionings)
-        protected = [from_record(record, self.frame) for record in stored.protected]
-        target = from_record(stored.target, self.frame) if stored.target else None
         legend, settings = self.record.scene.legend, self.record.settings
-        return Plan.resolve(self.frame, legend, settings, protected, target)
+        return Plan.resolve(self.frame, legend, settings, *stored.on(self.frame))
 
     @cached_property
     def replay(self) -> Replay:
         record = self.record
         try:
             with np.load(self.folder / REPLAY, allow_pickle=False) as stored:
-                pixels = stored["rows"], stored["cols"], stored["classes"]
+                check_size(stored.zip, REPLAY, _MAX_REPLAY_BYTES)
+                pixels = stored["rows"], stored["cols"], stored["classes"], stored.get("weights")
                 predicted = np.bitwise_xor.accumulate(stored["changes"])
         except Exception as error:  # zipfile, zlib and NumPy each have their own
             raise InputError(f"{self.folder / REPLAY} is missing or damaged.") from error
@@ -127,7 +141,10 @@ class Run:
 
     @cached_property
     def labels(self) -> ClassMap:
-        return self._read(LABELS)
+        if not self.record.scene.weighted:
+            return self._read(LABELS)
+        with open_raster(self.folder / SAMPLE_WEIGHTS) as weights:
+            return replace(self._read(LABELS), weights=weights.read(1))
 
     @cached_property
     def base_map(self) -> ClassMap:
@@ -171,15 +188,39 @@ class Run:
             notes=(record.notice,) if record.notice else (),
         )
 
+    def check(self) -> None:
+        """Raise unless every part can be read, and the parts belong together."""
+        try:
+            maps = (self.test_labels, self.base_map, self.prediction)
+            self.replay.compare(self.plan.protected[0], self.record.kept)
+            whole = all(each.frame.shape == self.frame.shape for each in maps)
+            whole &= len(self.replay.snapshots) == len(self.record.history)
+        except InputError:
+            raise
+        except (ValueError, LookupError, TypeError, AttributeError):
+            whole = False
+        if not (
+            whole and all((self.folder / n).is_file() for n in (SCORES, WEIGHTS, BASE_WEIGHTS))
+        ):
+            raise InputError(
+                "This run is damaged: its files do not belong together. Export it again."
+            )
+
     def _read(self, name: str) -> ClassMap:
         return read_class_map(self.folder / name).with_legend(self.record.scene.legend)
 
 
 def open_run(folder: StrPath) -> Run:
-    """Open the folder that `train` wrote."""
-    path = Path(folder).expanduser()
+    """Open the folder that `train` wrote, or an exported run."""
+    given = path = Path(folder).expanduser()
+    if path.is_file() and zipfile.is_zipfile(path):
+        path = next((each.parent for each in unpacked(path).rglob(RECORD)), path)
+    if (path / "pending.json").exists() and not (path / RECORD).exists():
+        raise InputError(
+            f"The run in {path} has not finished. If it was interrupted, use: spatialfair resume"
+        )
     if not (path / RECORD).is_file():
-        raise InputError(f"{path} holds no finished run: it has no {RECORD}. Check the path.")
+        raise InputError(f"{given} holds no finished run: it has no {RECORD}. Check the path.")
     return Run(path, read_document(path / RECORD, RunRecord))
 
 
@@ -193,5 +234,8 @@ def encode_replay(replay: Replay) -> bytes:
     changes = np.stack([predicted[0], *map(np.bitwise_xor, predicted, predicted[1:])])
     rows, cols = replay.rows.astype(np.int32), replay.cols.astype(np.int32)
     buffer = io.BytesIO()
-    np.savez_compressed(buffer, rows=rows, cols=cols, classes=replay.classes, changes=changes)
+    arrays: dict[str, Any] = {} if replay.weights is None else {"weights": replay.weights}
+    np.savez_compressed(
+        buffer, rows=rows, cols=cols, classes=replay.classes, changes=changes, **arrays
+    )
     return buffer.getvalue()

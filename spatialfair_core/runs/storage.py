@@ -39,7 +39,7 @@ def staged(folder: Path, last: str | None = None) -> Iterator[Path]:
         folder.mkdir(parents=True, exist_ok=True)
         stage = Path(tempfile.mkdtemp(prefix=STAGING_PREFIX, dir=folder))
     except OSError as error:
-        raise _cannot_write(folder, error) from error
+        raise cannot_write(folder, error) from error
     try:
         yield stage
         files = sorted(stage.iterdir(), key=lambda path: path.name == last)
@@ -51,7 +51,7 @@ def staged(folder: Path, last: str | None = None) -> Iterator[Path]:
         for path in files:
             path.replace(folder / path.name)
     except OSError as error:
-        raise _cannot_write(folder, error) from error
+        raise cannot_write(folder, error) from error
     finally:
         shutil.rmtree(stage, ignore_errors=True)
 
@@ -98,7 +98,7 @@ def read_document(path: Path, kind: type[Document]) -> Document:
     )
 
 
-def _cannot_write(folder: Path, error: OSError) -> InputError:
+def cannot_write(folder: Path, error: OSError) -> InputError:
     return InputError(
         f"Cannot write to {folder}: {error.strerror or error}. Free some space or choose another "
         "folder."

@@ -4,50 +4,44 @@ import functools
 import os
 import shutil
 import tempfile
-from collections.abc import Collection, Sequence
+import zipfile
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from pathlib import Path, PureWindowsPath
+from dataclasses import dataclass
+from pathlib import Path
 
 import platformdirs
 
-from spatialfair_core.audit.class_matching import Match
-from spatialfair_core.audit.scored_map import ScoredMap, load_map
+from spatialfair_core.audit.scored_map import ScoredMap
 from spatialfair_core.errors import InputError
+from spatialfair_core.names import distinct_names, safe_file_name
 from spatialfair_core.partitionings.drawings import inside_and_elsewhere
-from spatialfair_core.partitionings.partitioning import Partitioning, distinct_names
+from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.runs.attempts import Attempts
 from spatialfair_core.runs.comparison import COMPARISON, Comparison, open_comparison
+from spatialfair_core.runs.interrupted import PENDING, is_interrupted
 from spatialfair_core.runs.run import RECORD, Run, open_run
+from spatialfair_core.runs.sharing import copy_run
 from spatialfair_core.runs.shelf import Shelf
-from spatialfair_core.runs.storage import new_key, read_document, write_bytes, write_document
+from spatialfair_core.runs.storage import new_key, read_document, write_document
+from spatialfair_core.runs.stored_scenes import (
+    SCENE,
+    NewScene,
+    open_scene,
+    scene_title,
+    store_scene,
+)
 from spatialfair_core.scenes.farmland import Farmland
 from spatialfair_core.scenes.samples import DEFAULT_SAMPLE, SAMPLES, load_sample
-from spatialfair_core.scenes.scene import Scene, load_scene
+from spatialfair_core.scenes.scene import Scene
 
 WORKSPACE_VARIABLE = "SPATIALFAIR_WORKSPACE"
 
-Upload = tuple[str, bytes]
+IMPORTED = "imported"
 
 
 @dataclass(frozen=True)
 class Selection:
     scene: str = DEFAULT_SAMPLE
-
-
-@dataclass(frozen=True)
-class SceneSource:
-    """Relative paths are uploads, kept in the scene's folder; absolute ones are not copied.
-
-    A scene has `images` to train on or, for an audit, one or two finished `maps`.
-    """
-
-    name: str
-    images: tuple[str, ...]
-    labels: str
-    ignore: tuple[int, ...]
-    maps: tuple[str, ...]
-    matches: tuple[str | Match, ...]
 
 
 @dataclass(frozen=True)
@@ -64,9 +58,12 @@ class Workspace:
 
     @property
     def scene_key(self) -> str:
-        """The scene that is open."""
-        path = self.root / "workspace.json"
-        return (read_document(path, Selection) if path.exists() else Selection()).scene
+        """The scene that is open. Which one that was is no loss, so a damaged record is ignored."""
+        with suppress(InputError):
+            key = read_document(self.root / "workspace.json", Selection).scene
+            if key in SAMPLES or (self.root / "scenes" / key / SCENE).exists():
+                return key
+        return DEFAULT_SAMPLE
 
     def select_scene(self, key: str) -> None:
         self.scene(key)
@@ -74,47 +71,16 @@ class Workspace:
 
     def scene_titles(self) -> dict[str, str]:
         titles = {key: sample.title for key, sample in SAMPLES.items()}
-        for path in sorted(self.root.glob("scenes/*/scene.json")):
-            try:
-                titles[path.parent.name] = read_document(path, SceneSource).name
-            except InputError:
-                titles[path.parent.name] = f"{path.parent.name} (damaged)"
+        for path in sorted(self.root.glob(f"scenes/*/{SCENE}")):
+            titles[path.parent.name] = scene_title(path.parent)
         return dict(zip(titles, distinct_names(titles.values()), strict=True))
 
     def scene(self, key: str) -> Scene | ScoredMap:
-        if key in SAMPLES:
-            return _load_sample(key)
-        folder = self.root / "scenes" / key
-        return _load(folder, read_document(folder / "scene.json", SceneSource))
+        return _load_sample(key) if key in SAMPLES else open_scene(self.root / "scenes" / key)
 
-    def add_scene(
-        self,
-        images: Sequence[Path | Upload],
-        labels: Path | Upload,
-        *,
-        ignore: Collection[int] = (),
-        name: str = "",
-        finished: bool = False,
-        matches: Sequence[str | Match] = (),
-    ) -> str:
-        """Check, keep and open a scene. If it cannot be loaded, nothing changes.
-
-        If it is `finished`, the images are maps of classes to audit.
-        """
-        key = new_key()
-        folder = self.root / "scenes" / key
-        try:
-            *image_paths, labels_path = (
-                _keep(folder, number, file) for number, file in enumerate([*images, labels], 1)
-            )
-            title = name.strip() or Path(image_paths[0] if image_paths else labels_path).stem
-            bands, maps = ((), tuple(image_paths)) if finished else (tuple(image_paths), ())
-            source = SceneSource(title, bands, labels_path, tuple(ignore), maps, tuple(matches))
-            _load(folder, source)
-            write_document(folder / "scene.json", source)
-        except BaseException:
-            shutil.rmtree(folder, ignore_errors=True)
-            raise
+    def add_scene(self, new: NewScene) -> str:
+        """Check, keep and open a scene. If it cannot be loaded, nothing changes."""
+        store_scene(self.root / "scenes" / (key := new_key()), new)
         self.select_scene(key)
         return key
 
@@ -122,10 +88,10 @@ class Workspace:
         """Simulate, keep and open a scene, with its planted region as a partitioning."""
         with tempfile.TemporaryDirectory() as scratch:
             image, labels = (
-                (path.name, path.read_bytes()) for path in farmland.write(Path(scratch))
+                [(each.name, each.read_bytes())] for each in farmland.write(Path(scratch))
             )
         key = self.add_scene(
-            [image], labels, name=f"Simulated farmland, shift {farmland.strength:g}"
+            NewScene(image, labels, name=f"Simulated farmland, shift {farmland.strength:g}")
         )
         shelf = self.shelf(key)
         region = inside_and_elsewhere(shelf.frame, "Planted region", farmland.planted_region)
@@ -136,7 +102,7 @@ class Workspace:
         """Remove a scene's uploads and partitionings. Its runs and any local files stay."""
         if key == self.scene_key:
             self.select_scene(DEFAULT_SAMPLE)
-        shutil.rmtree(self.root / "scenes" / key)
+        _remove(self.root / "scenes" / key, SCENE)
 
     def shelf(self, key: str) -> Shelf:
         """The partitionings kept for a scene."""
@@ -170,8 +136,21 @@ class Workspace:
         return []
 
     def delete_run(self, folder: Path) -> None:
-        (folder / RECORD).unlink()
-        shutil.rmtree(folder)
+        _remove(folder, RECORD, PENDING)
+
+    def interrupted_runs(self, scene_key: str = "*") -> list[Path]:
+        folders = (path.parent for path in self.root.glob(f"runs/{scene_key}/*/{PENDING}"))
+        return sorted(f for f in folders if is_interrupted(f) and not (f / RECORD).exists())
+
+    def import_run(self, name: str, content: bytes) -> Path:
+        """Keep a run that was exported. If it is not whole, nothing changes."""
+        with tempfile.TemporaryDirectory() as scratch:
+            (path := Path(scratch, safe_file_name(name))).write_bytes(content)
+            if not zipfile.is_zipfile(path):
+                raise InputError(f"{path.name} is not an exported run. Choose the zip file of one.")
+            run = open_run(path)
+        run.check()
+        return copy_run(run, self.new_run_folder(IMPORTED)).folder
 
     @property
     def attempts(self) -> Attempts:
@@ -202,40 +181,15 @@ class Workspace:
         return sorted((path.parent for path in paths), key=lambda f: f.parts[-2:], reverse=True)
 
     def delete_comparison(self, folder: Path) -> None:
-        (folder / COMPARISON).unlink()
-        shutil.rmtree(folder)
+        _remove(folder, COMPARISON)
 
 
-def _keep(folder: Path, number: int, file: Path | Upload) -> str:
-    if isinstance(file, Path):
-        return str(file.expanduser().resolve())
-    name, content = file
-    relative = f"files/{number}/{upload_name(name)}"
-    write_bytes(folder / relative, content)
-    return relative
-
-
-def upload_name(name: str) -> str:
-    """The last part of a name that a browser sent, so that it cannot point out of its folder."""
-    return PureWindowsPath(name).name.lstrip(".") or "upload"
-
-
-def _load(folder: Path, source: SceneSource) -> Scene | ScoredMap:
-    paths = [folder / path for path in (*source.images, *source.maps, source.labels)]
-    return _load_files(folder, source, tuple(p.exists() and p.stat().st_mtime_ns for p in paths))
-
-
-@functools.lru_cache(maxsize=3)
-def _load_files(folder: Path, source: SceneSource, modified: tuple[int, ...]) -> Scene | ScoredMap:
-    """`modified` is only a cache key: a local file that changes is read again."""
-    if source.maps:
-        first, *second = (folder / path for path in source.maps)
-        rival, labels = next(iter(second), None), folder / source.labels
-        scored = load_map(first, labels, rival=rival, ignore=source.ignore, match=source.matches)
-        return replace(scored, name=source.name)
-    images = [folder / path for path in source.images]
-    return load_scene(images, folder / source.labels, ignore=source.ignore, name=source.name)
+def _remove(folder: Path, *markers: str) -> None:
+    """What marks the folder as whole goes first, so that half of one is never listed."""
+    for name in markers:
+        (folder / name).unlink(missing_ok=True)
+    shutil.rmtree(folder)
 
 
 _load_sample = functools.cache(load_sample)
-_open_run = functools.lru_cache(maxsize=4)(open_run)
+_open_run = functools.lru_cache(maxsize=8)(open_run)

@@ -3,26 +3,41 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from spatialfair_core.errors import InputError
 from spatialfair_core.scenes.frame import Frame
 from spatialfair_core.scenes.legend import NAME_TAG, Legend
-from spatialfair_core.scenes.rasters import create_geotiff, data_bands, open_raster, read_strips
+from spatialfair_core.scenes.rasters import (
+    create_geotiff,
+    data_bands,
+    frame_of,
+    open_raster,
+    read_strips,
+)
 
 MASKED = 255
 MAX_CLASSES = 255
-USUAL_NODATA = (-1, -9999)
+
+_MANY_CLASSES = 50
 
 
 @dataclass(frozen=True, eq=False)
 class ClassMap:
-    """`classes` is (height, width) uint8: positions in `legend`, or MASKED."""
+    """`classes` is (height, width) uint8: positions in `legend`, or MASKED.
+
+    A stratified sample has `weights` for its pixels, whose mean is 1.
+    """
 
     frame: Frame
     legend: Legend
     classes: np.ndarray
+    weights: np.ndarray | None = None
+
+    def weights_at(self, index: Any) -> np.ndarray | None:
+        return None if self.weights is None else self.weights[index]
 
     def pixel_counts(self) -> np.ndarray:
         """Pixels of each class in the legend."""
@@ -41,7 +56,7 @@ class ClassMap:
         """Give each class, in order, a position in `legend` or MASKED."""
         table = bytes(positions).ljust(MASKED + 1, bytes([MASKED]))
         classes = np.frombuffer(bytearray(self.classes).translate(table), np.uint8)
-        return ClassMap(self.frame, legend, classes.reshape(self.frame.shape))
+        return ClassMap(self.frame, legend, classes.reshape(self.frame.shape), self.weights)
 
     def without(self, values: Collection[int]) -> "ClassMap":
         kept = tuple(entry for entry in self.legend.classes if entry.value not in values)
@@ -74,10 +89,10 @@ def read_class_map(path: Path, frame: Frame | None = None) -> ClassMap:
     with open_raster(path) as dataset:
         if (bands := len(data_bands(dataset))) != 1:
             raise InputError(
-                f"{path.name} has {bands} bands, but a map of classes has one. "
+                f"{path.name} has {bands or 'several'} bands, but a map of classes has one. "
                 "Check that the image and the labels are not swapped."
             )
-        frame = frame or Frame.of(dataset)
+        frame = frame or _showable(frame_of(dataset, path), path)
         classes = np.empty(frame.shape, np.uint8)
         seen: dict[int, int] = {}  # class value to its code, in order of appearance
         strips = list(frame.strips())
@@ -85,8 +100,36 @@ def read_class_map(path: Path, frame: Frame | None = None) -> ClassMap:
             strips, read_strips(path, frame, strips, categorical=True), strict=True
         ):
             classes[rows] = _encode(strip[0], seen, path)
-        as_seen = Legend.read(dataset, seen)
-        return ClassMap(frame, as_seen, classes).with_legend(Legend.read(dataset, sorted(seen)))
+        as_seen, in_order = (Legend.read(dataset, each) for each in (seen, sorted(seen)))
+    class_map = ClassMap(frame, as_seen, classes).with_legend(in_order)
+    if len(seen) > _MANY_CLASSES and _varies_like_a_measurement(class_map):
+        raise _not_classes(path, f"{len(seen)} values that change from pixel to pixel")
+    return class_map
+
+
+def _showable(frame: Frame, path: Path) -> Frame:
+    corners = np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * frame.shape[::-1]
+    if not np.isfinite(frame.to_world(corners)).all():
+        raise InputError(
+            f"{path.name} reaches past the edge of the Earth in its CRS, as a full disc does. "
+            "Clip it, or reproject it to EPSG:4326."
+        )
+    return frame
+
+
+def _varies_like_a_measurement(class_map: ClassMap) -> bool:
+    """Classes lie in patches, and do not mostly border the values next to their own."""
+    rows = class_map.classes[:: 1 + class_map.frame.height // 200].astype(int)
+    steps = np.abs(np.diff(rows))[(rows[:, 1:] != MASKED) & (rows[:, :-1] != MASKED)]
+    changes = steps[steps > 0]
+    return len(changes) > 0.7 * len(steps) or int(np.sum(changes <= 2)) > 0.8 * len(changes)
+
+
+def _not_classes(path: Path, cause: str) -> InputError:
+    return InputError(
+        f"{path.name} holds {cause}, so it looks like a measurement and not a map of classes. "
+        "Use a raster with one whole number for each class."
+    )
 
 
 def _encode(strip: np.ndarray, seen: dict[int, int], path: Path) -> np.ndarray:
@@ -98,9 +141,6 @@ def _encode(strip: np.ndarray, seen: dict[int, int], path: Path) -> np.ndarray:
     fractions = present[present % 1 != 0]
     if len(fractions) or len(seen.keys() | set(present[: MAX_CLASSES + 1])) > MAX_CLASSES:
         cause = f"{fractions[0]:g}" if len(fractions) else f"over {MAX_CLASSES} different values"
-        raise InputError(
-            f"{path.name} holds {cause}, so it looks like a measurement and not a map of classes. "
-            "Use a raster with one whole number for each class."
-        )
+        raise _not_classes(path, cause)
     codes = np.array([*(seen.setdefault(int(v), len(seen)) for v in present), MASKED], np.uint8)
     return np.repeat(codes[run_values], np.diff(starts, append=len(flat))).reshape(strip.shape)

@@ -7,7 +7,7 @@ outer corner of the first pixel.
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pyproj
@@ -31,10 +31,6 @@ class Frame:
     transform: Affine = Affine.identity()  # noqa: RUF009 - immutable
     crs: CRS | None = None
 
-    @classmethod
-    def of(cls, dataset: Any) -> Self:
-        return cls(dataset.height, dataset.width, dataset.transform, dataset.crs or None)
-
     @property
     def shape(self) -> tuple[int, int]:
         return self.height, self.width
@@ -42,6 +38,11 @@ class Frame:
     @property
     def outline(self) -> shapely.Polygon:
         return shapely.box(0, 0, self.width, self.height)
+
+    @property
+    def positioned(self) -> bool:
+        """Whether it has coordinates at all."""
+        return self.crs is not None or not self.transform.is_identity
 
     @property
     def on_earth(self) -> bool:

@@ -1,6 +1,6 @@
 """One or more image files as a single stack of bands on a frame."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -8,47 +8,66 @@ from typing import Self
 import numpy as np
 
 from spatialfair_core.errors import InputError
+from spatialfair_core.scenes.files import Files, data_files
 from spatialfair_core.scenes.frame import Frame
-from spatialfair_core.scenes.rasters import data_bands, open_raster, read_strips
+from spatialfair_core.scenes.rasters import (
+    data_bands,
+    frame_of,
+    open_raster,
+    read_strips,
+    variables,
+)
 
 MAX_BANDS = 1000
 
 
 @dataclass(frozen=True)
 class Imagery:
-    """Bands follow the order of `paths`. Pixel values stay on disk until a strip is read."""
+    """Pixel values stay on disk until a strip is read.
 
-    paths: tuple[Path, ...]
+    `parts` are the files in the order of their bands, each with its variable if it is a netCDF
+    file with several.
+    """
+
+    parts: tuple[tuple[Path, str | None], ...]
     frame: Frame
     band_names: tuple[str, ...]
     bands_per_file: tuple[int, ...]
 
     @classmethod
-    def open(cls, paths: Sequence[Path], frame: Frame | None = None) -> Self:
-        """Stack `paths` on `frame`, by default on the first file's grid."""
-        if not paths:
-            raise InputError("No image was given. Add at least one image file.")
+    def open(cls, files: Files) -> Self:
+        """Stack the files on the grid of the one with the most pixels."""
+        parts = tuple(
+            (path, variable) for path in data_files(files) for variable in variables(path)
+        )
         names: list[str] = []
-        bands_per_file = []
-        for path in paths:
-            with open_raster(path) as dataset:
-                frame = frame or Frame.of(dataset)
+        bands_per_file, frames = [], []
+        for path, variable in parts:
+            with open_raster(path, variable) as dataset:
+                frames.append(frame_of(dataset, path))
                 bands = data_bands(dataset)
                 for band in bands:
-                    names.append(dataset.descriptions[band - 1] or f"band {len(names) + 1}")
+                    own = dataset.descriptions[band - 1] or (variable if len(bands) == 1 else None)
+                    names.append(own or f"band {len(names) + 1}")
                 bands_per_file.append(len(bands))
             if len(names) > MAX_BANDS:
                 raise InputError(
                     f"{path.name} brings the image to {len(names):,} bands, and the limit is "
                     f"{MAX_BANDS:,}. Leave some bands or dates out."
                 )
-        assert frame is not None
-        return cls(tuple(paths), frame, tuple(names), tuple(bands_per_file))
+        finest = max(frames, key=lambda frame: frame.height * frame.width)
+        return cls(parts, finest, tuple(names), tuple(bands_per_file))
+
+    @property
+    def paths(self) -> tuple[Path, ...]:
+        return tuple(dict.fromkeys(path for path, _ in self.parts))
 
     def strips(self) -> Iterator[tuple[slice, np.ndarray]]:
         """Row ranges with their (bands, rows, width) float32 values; NaN is missing."""
         strips = list(self.frame.strips(len(self.band_names)))
-        readers = [read_strips(path, self.frame, strips) for path in self.paths]
+        readers = [
+            read_strips(path, self.frame, strips, variable=name) for path, name in self.parts
+        ]
         try:
             for rows in strips:
                 files = [next(reader) for reader in readers]

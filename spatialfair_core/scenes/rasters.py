@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,15 +12,15 @@ import rasterio
 from rasterio.crs import CRS
 from rasterio.enums import ColorInterp, MaskFlags, Resampling
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
-from rasterio.io import DatasetReader
+from rasterio.io import DatasetReader, MemoryFile
 from rasterio.vrt import WarpedVRT
 
 from spatialfair_core.errors import InputError
 from spatialfair_core.scenes.frame import TILE_SIZE, Frame
 
 # GDAL goes by content, not by name, and formats such as VRT can read other files and URLs.
-DRIVERS = ["GTiff", "PNG", "JPEG", "JP2OpenJPEG"]
-MAX_PIXELS = 500_000_000
+DRIVERS = ["GTiff", "PNG", "JPEG", "JP2OpenJPEG", "netCDF", "ENVI"]
+MAX_PIXELS, MAX_SIDE = 500_000_000, 200_000
 
 # No sensor measures this much: it is infinity, or a fill value that was never declared.
 _FILL_MAGNITUDE = 1e30
@@ -32,22 +33,26 @@ warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
 
 
 @contextmanager
-def open_raster(path: Path) -> Iterator[DatasetReader]:
+def open_raster(path: Path, variable: str | None = None) -> Iterator[DatasetReader]:
     """Open a local raster. Failures, also while it is read, become an `InputError`."""
     if not path.is_file():
         raise InputError(f"{path}: there is no such file. Check the path.")
     try:
-        with rasterio.Env():
-            dataset = DatasetReader(str(path.resolve()), driver=DRIVERS)
+        with rasterio.Env(GDAL_NETCDF_ASSUME_LONGLAT="YES"):
+            name = f'NETCDF:"{path.absolute()}":{variable}' if variable else str(path.absolute())
+            dataset = DatasetReader(name, driver=DRIVERS)
     except RasterioError as error:
         raise InputError(
-            f"{path.name} is not a raster that can be read. Save it as a GeoTIFF (.tif)."
+            f"{path.name} is not a raster that can be read. Save it as a GeoTIFF (.tif) or, if it "
+            "is ENVI, add its .hdr file."
         ) from error
     try:
-        if dataset.height * dataset.width > MAX_PIXELS:
+        _refuse_pointers(dataset, path)
+        if dataset.height * dataset.width > MAX_PIXELS or max(dataset.shape) > MAX_SIDE:
             raise InputError(
                 f"{path.name} has {dataset.height:,} × {dataset.width:,} pixels, and the "
-                f"limit is {MAX_PIXELS:,} in all. Clip it to the study area."
+                f"limit is {MAX_PIXELS:,} in all and {MAX_SIDE:,} a side. Clip it to the study "
+                "area."
             )
         yield dataset
     except RasterioError as error:
@@ -57,6 +62,39 @@ def open_raster(path: Path) -> Iterator[DatasetReader]:
         ) from error
     finally:
         dataset.close()
+
+
+def variables(path: Path) -> list[str | None]:
+    """Of a netCDF file with several, those on its largest grid. For other files, only None."""
+    with open_raster(path) as dataset:
+        if dataset.count:
+            return [None]
+        names = [each.rpartition(":")[2] for each in dataset.subdatasets]
+    sizes = {}
+    for name in names:
+        with open_raster(path, name) as dataset:
+            sizes[name] = dataset.height * dataset.width
+    if not sizes:
+        raise InputError(f"{path.name} holds no raster. Save its variable as a GeoTIFF.")
+    return [name for name, size in sizes.items() if size == max(sizes.values())]
+
+
+def frame_of(dataset: DatasetReader, path: Path) -> Frame:
+    """A .prj file beside a raster gives the CRS that the raster itself lacks."""
+    crs, projection = dataset.crs or None, path.with_suffix(".prj")
+    if dataset.transform.is_identity and (dataset.gcps[0] or dataset.rpcs):
+        raise InputError(
+            f"{path.name} is placed only by control points, and has no regular grid. Warp it "
+            "first, with gdalwarp or with Warp in QGIS."
+        )
+    if crs is None and projection.is_file():
+        try:
+            crs = CRS.from_wkt(projection.read_text("utf-8-sig"))
+        except ValueError as error:
+            raise InputError(
+                f"{projection.name} holds no CRS that can be read. Export it again."
+            ) from error
+    return Frame(dataset.height, dataset.width, dataset.transform, crs)
 
 
 def data_bands(dataset: DatasetReader) -> list[int]:
@@ -72,7 +110,7 @@ def shares_grid(source: Frame, frame: Frame) -> bool:
     """Whether pixels correspond one to one. Equal size decides where a raster has no position."""
     if source.shape != frame.shape:
         return False
-    if not (_positioned(source) and _positioned(frame)):
+    if not (source.positioned and frame.positioned):
         return True
     same_crs = source.crs is None or frame.crs is None or source.crs == frame.crs
     drift = ~frame.transform @ source.transform
@@ -81,13 +119,18 @@ def shares_grid(source: Frame, frame: Frame) -> bool:
 
 
 def read_strips(
-    path: Path, frame: Frame, strips: list[slice], *, categorical: bool = False
+    path: Path,
+    frame: Frame,
+    strips: list[slice],
+    *,
+    categorical: bool = False,
+    variable: str | None = None,
 ) -> Generator[np.ndarray, None, None]:
     """Yield (bands, rows, width) floats on `frame`, NaN where the file has no data.
 
     A finer image is averaged; everything else takes the nearest pixel.
     """
-    with open_raster(path) as dataset:
+    with open_raster(path, variable) as dataset:
         bands = data_bands(dataset)
         dtype = "float64" if categorical else "float32"  # class codes must stay exact
         scales, offsets = (
@@ -112,34 +155,39 @@ def read_strips(
 
 @contextmanager
 def create_geotiff(path: Path, frame: Frame, **profile: Any) -> Iterator[Any]:
-    """A tiled, compressed GeoTIFF on `frame`, open for writing."""
-    with rasterio.open(
-        path,
-        "w",
-        driver="GTiff",
-        height=frame.height,
-        width=frame.width,
-        transform=frame.transform,
-        crs=frame.crs,
-        tiled=True,
-        blockxsize=TILE_SIZE,
-        blockysize=TILE_SIZE,
-        compress="deflate",
-        zlevel=1,
-        **{"count": 1, **profile},
-    ) as dataset:
-        yield dataset
+    """A tiled, compressed GeoTIFF on `frame`, open for writing.
+
+    It is built in memory: GDAL only logs a full disk when it closes a file, while Python raises.
+    """
+    with MemoryFile() as memory:
+        with memory.open(
+            driver="GTiff",
+            height=frame.height,
+            width=frame.width,
+            transform=frame.transform,
+            crs=frame.crs,
+            tiled=True,
+            blockxsize=TILE_SIZE,
+            blockysize=TILE_SIZE,
+            compress="deflate",
+            zlevel=1,
+            **{"count": 1, **profile},
+        ) as dataset:
+            yield dataset
+        path.write_bytes(memory.getbuffer())
 
 
 @contextmanager
 def _on_frame(
     dataset: DatasetReader, path: Path, frame: Frame, dtype: str, categorical: bool
 ) -> Iterator[Any]:
-    source = Frame.of(dataset)
+    source = frame_of(dataset, path)
     if shares_grid(source, frame):
         yield dataset
         return
-    comparable = source.on_earth == frame.on_earth and _positioned(source) and _positioned(frame)
+    if source.crs is None and source.positioned:  # such as a PNG with only a world file
+        source = replace(source, crs=frame.crs)
+    comparable = source.on_earth == frame.on_earth and source.positioned and frame.positioned
     if not comparable:
         raise InputError(
             f"{path.name} ({source.height:,} × {source.width:,} pixels) cannot be aligned with "
@@ -162,8 +210,14 @@ def _on_frame(
         yield warped
 
 
-def _positioned(frame: Frame) -> bool:
-    return frame.crs is not None or not frame.transform.is_identity
+def _refuse_pointers(dataset: DatasetReader, path: Path) -> None:
+    """GDAL opens a raster's masks and overviews with any driver, wherever they are said to be."""
+    if "OVERVIEW_FILE" in map(str.upper, dataset.tags(ns="OVERVIEWS")):
+        raise InputError(f"{path.name} points to another file for its overviews. Export it again.")
+    for sidecar in path.parent.glob("*.[mMoO][sSvV][kKrR]"):
+        if sidecar.stem.casefold() == path.name.casefold():
+            with open_raster(sidecar):
+                pass  # it passes the same checks, or raises
 
 
 def _pixels_per_frame_pixel(source: Frame, frame: Frame) -> float:

@@ -1,11 +1,12 @@
 """The scenes that ship with SpatialFair."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Unpack
 
 from spatialfair_core.errors import InputError
 from spatialfair_core.locations import APP_ROOT
+from spatialfair_core.scenes.labels import LabelOptions
 from spatialfair_core.scenes.scene import Scene, load_scene
 
 DEFAULT_SAMPLE = "united-states"
@@ -55,10 +56,10 @@ SAMPLES = {
 }
 
 
-def load_sample(key: str = DEFAULT_SAMPLE, *, ignore: Collection[int] = ()) -> Scene:
+def load_sample(key: str = DEFAULT_SAMPLE, **options: Unpack[LabelOptions]) -> Scene:
     """Load a sample scene: "united-states", "raleigh" or "farmland"."""
     if key not in SAMPLES:
         raise InputError(f"There is no sample '{key}'. Choose from: {', '.join(SAMPLES)}.")
     sample = SAMPLES[key]
     image, labels = sample.folder / "image.tif", sample.folder / "labels.tif"
-    return load_scene(image, labels, ignore=ignore, name=sample.title)
+    return load_scene(image, labels, name=sample.title, **options)

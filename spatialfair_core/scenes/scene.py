@@ -1,22 +1,24 @@
 """An image and its labels, aligned and masked."""
 
 import math
-from collections.abc import Collection, Sequence
+import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from os import PathLike
 from pathlib import Path
+from typing import Unpack
 
 import numpy as np
 import shapely
 
 from spatialfair_core.errors import InputError
-from spatialfair_core.scenes.class_maps import MASKED, USUAL_NODATA, ClassMap, read_class_map
+from spatialfair_core.scenes.class_maps import MASKED, ClassMap
+from spatialfair_core.scenes.files import Files, as_paths
 from spatialfair_core.scenes.frame import Frame
 from spatialfair_core.scenes.imagery import Imagery, has_data
+from spatialfair_core.scenes.labels import LabelOptions, read_labels
 from spatialfair_core.scenes.legend import Legend
-from spatialfair_core.scenes.rasters import open_raster, shares_grid
+from spatialfair_core.scenes.rasters import frame_of, open_raster, shares_grid
 
-StrPath = str | PathLike[str]
 PREVIEW_SIZE = 1400
 
 
@@ -32,7 +34,7 @@ class Scene:
     imagery: Imagery
     labels: ClassMap
     labels_path: Path
-    ignore: tuple[int, ...]
+    source: "SceneSource"
     masked: dict[str, int]
     notes: tuple[str, ...]
     preview: np.ndarray
@@ -51,33 +53,57 @@ class Scene:
         return self.frame.height * self.frame.width - sum(self.masked.values())
 
 
+@dataclass(frozen=True)
+class SceneSource:
+    """The files of a scene, and how its labels are read."""
+
+    name: str
+    images: tuple[str, ...]
+    labels: tuple[str, ...]
+    options: LabelOptions
+
+    def load(self, folder: Path = Path()) -> Scene:
+        """Relative paths are taken from `folder`."""
+        images, labels, options = self.located(folder)
+        return load_scene(images, labels, name=self.name, **options)
+
+    def relative_to(self, folder: Path, within: Path) -> "SceneSource":
+        """Paths that lie `within` become relative to `folder`, so that the two can move together."""
+
+        def moved(path: str | Path) -> str:
+            inside = Path(path).is_relative_to(within)
+            return Path(os.path.relpath(path, folder)).as_posix() if inside else str(path)
+
+        options = self.options.copy()
+        if legend := options.get("legend"):
+            options["legend"] = moved(legend)
+        return SceneSource(
+            self.name, (*map(moved, self.images),), (*map(moved, self.labels),), options
+        )
+
+    def located(self, folder: Path) -> tuple[list[Path], list[Path], LabelOptions]:
+        options = self.options.copy()
+        if legend := options.get("legend"):
+            options["legend"] = folder / legend
+        return [folder / p for p in self.images], [folder / p for p in self.labels], options
+
+
 def load_scene(
-    image: StrPath | Sequence[StrPath],
-    labels: StrPath,
-    *,
-    ignore: Collection[int] = (),
-    name: str | None = None,
+    image: Files, labels: Files, *, name: str | None = None, **options: Unpack[LabelOptions]
 ) -> Scene:
-    """Read an image (one file, or several whose bands are stacked) and its label raster.
+    """Read an image (files whose bands are stacked, a folder or a zip) and its labels.
 
-    The image is resampled to the labels' grid where the two differ. Label values in `ignore`
-    are masked; 0 is a class unless it is ignored or declared as nodata.
+    The image is resampled to a label raster's grid where the two differ. Field points and
+    polygons are put on the image's grid. 0 is a class unless it is ignored or declared as nodata.
     """
-    paths = as_paths(image)
-    labels_path = Path(labels).expanduser()
-    first_grid = Imagery.open(paths).frame
-    label_map = read_class_map(labels_path)
-    notes = []
-
-    if label_map.frame.crs is None and first_grid.crs and shares_grid(first_grid, label_map.frame):
-        label_map = replace(label_map, frame=first_grid)
-        notes.append(f"{labels_path.name} has no CRS, so it takes the image's place on the map.")
-    notes += alignment_notes(paths, labels_path, label_map.frame)
-    imagery = Imagery.open(paths, label_map.frame)
-
-    label_map, assumed, masked = usable_labels(label_map, labels_path, ignore)
-    notes += assumed
-    preview, with_gaps = _mask_by_image(label_map, imagery, labels_path)
+    imagery = Imagery.open(image)
+    read = read_labels(labels, imagery.frame, options)
+    label_map, labels_path, masked = read.classes, read.path, read.masked
+    imagery = replace(imagery, frame=label_map.frame)
+    notes = [*read.notes, *alignment_notes(imagery.parts, labels_path, label_map.frame)]
+    preview, with_gaps, empty = _mask_by_image(label_map, imagery, labels_path)
+    if empty:
+        notes.append(f"{', '.join(empty)}: no data where there are labels, so of no use.")
     if with_gaps:
         notes.append(f"{with_gaps:,} pixels lack some bands, which are filled with band averages.")
     counts = label_map.pixel_counts()
@@ -92,40 +118,22 @@ def load_scene(
             "the file's nodata value."
         )
     masked["No image data"] = label_map.classes.size - sum(masked.values()) - int(counts.sum())
+    name = name or as_paths(image)[0].stem
+    images, label_files = (
+        tuple(os.path.normpath(p.absolute()) for p in as_paths(each)) for each in (image, labels)
+    )
+    if legend := options.get("legend"):
+        options["legend"] = os.path.normpath(Path(legend).absolute())
     return Scene(
-        name or paths[0].stem,
+        name,
         imagery,
         label_map,
         labels_path,
-        tuple(sorted(ignore)),
+        SceneSource(name, images, label_files, options),
         {reason: pixels for reason, pixels in masked.items() if pixels},
         tuple(notes),
         preview,
     )
-
-
-def usable_labels(
-    labels: ClassMap, path: Path, ignore: Collection[int]
-) -> tuple[ClassMap, list[str], dict[str, int]]:
-    """Mask the values that mean "unknown". Also returns notes, and masked pixels by reason."""
-    values = [entry.value for entry in labels.legend.classes]
-    undeclared = [value for value in USUAL_NODATA if value in values and value not in ignore]
-    notes = [f"In {path.name}, {value} was taken to mean no data." for value in undeclared]
-    labels = labels.without(undeclared)
-    unlabelled = np.count_nonzero(labels.classes == MASKED)
-    labels = labels.without(ignore)
-    if not len(labels.legend):
-        raise InputError(
-            f"{path.name} has no valid pixels: every one is nodata, ignored or off the scene. "
-            "Check its place, its nodata value and the values to ignore."
-        )
-    ignored = np.count_nonzero(labels.classes == MASKED) - unlabelled
-    return labels, notes, {"No label": int(unlabelled), "Ignored label": int(ignored)}
-
-
-def as_paths(files: StrPath | Sequence[StrPath]) -> list[Path]:
-    listed = [files] if isinstance(files, str | PathLike) else files
-    return [Path(file).expanduser() for file in listed]
 
 
 def preview_step(frame: Frame) -> int:
@@ -133,14 +141,17 @@ def preview_step(frame: Frame) -> int:
     return math.ceil(max(frame.shape) / PREVIEW_SIZE)
 
 
-def alignment_notes(paths: list[Path], labels_path: Path, frame: Frame) -> list[str]:
-    resampled = []
-    for path in paths:
-        with open_raster(path) as dataset:
-            source = Frame.of(dataset)
+def alignment_notes(
+    parts: Sequence[tuple[Path, str | None]], labels_path: Path, frame: Frame
+) -> list[str]:
+    """Which rasters will be resampled to `frame`. Raises for one that lies elsewhere."""
+    resampled: dict[str, None] = {}
+    for path, variable in parts:
+        with open_raster(path, variable) as dataset:
+            source = frame_of(dataset, path)
         if shares_grid(source, frame):
             continue
-        resampled.append(path.name)
+        resampled[path.name] = None
         if source.on_earth and frame.on_earth and not _may_overlap(source, frame):
             raise InputError(
                 f"{path.name} and {labels_path.name} do not overlap: they lie around "
@@ -165,11 +176,16 @@ def _place(frame: Frame) -> str:
     return f"{abs(lat):.2f}°{'N' if lat >= 0 else 'S'} {abs(lon):.2f}°{'E' if lon >= 0 else 'W'}"
 
 
-def _mask_by_image(labels: ClassMap, imagery: Imagery, labels_path: Path) -> tuple[np.ndarray, int]:
-    """Mask labels in place where the image is empty. Returns the preview, and pixels with gaps."""
+def _mask_by_image(
+    labels: ClassMap, imagery: Imagery, labels_path: Path
+) -> tuple[np.ndarray, int, list[str]]:
+    """Mask labels in place where the image is empty.
+
+    Returns the preview, the number of pixels with gaps, and the files that are empty throughout.
+    """
     step, shown = preview_step(labels.frame), _display_bands(imagery.band_names)
     first_bands = np.cumsum([0, *imagery.bands_per_file[:-1]])
-    file_meets_labels = np.zeros(len(imagery.paths), bool)
+    file_meets_labels = np.zeros(len(imagery.parts), bool)
     preview, with_gaps = [], 0
     for rows, values in imagery.strips():
         classes = labels.classes[rows]
@@ -178,13 +194,18 @@ def _mask_by_image(labels: ClassMap, imagery: Imagery, labels_path: Path) -> tup
         file_meets_labels |= np.logical_or.reduceat(usable.any(axis=(1, 2)), first_bands)
         with_gaps += int(np.count_nonzero(usable.any(axis=0) & ~usable.all(axis=0)))
         preview.append(values[shown, -rows.start % step :: step, ::step])
-    if not file_meets_labels.all():
+    if not file_meets_labels.any():
         raise InputError(
-            f"{imagery.paths[file_meets_labels.argmin()].name} has no valid pixels where "
+            f"{imagery.parts[0][0].name} has no valid pixels where "
             f"{labels_path.name} has labels. Check that the two overlap, and the image's nodata "
             "value."
         )
-    return np.concatenate(preview, axis=1), with_gaps
+    empty = [
+        path.name
+        for (path, _), met in zip(imagery.parts, file_meets_labels, strict=True)
+        if not met
+    ]
+    return np.concatenate(preview, axis=1), with_gaps, empty
 
 
 def _display_bands(band_names: tuple[str, ...]) -> list[int]:

@@ -1,44 +1,78 @@
-"""Geometries and their columns, from GeoJSON, a shapefile (zipped or not) or a GeoPackage."""
+"""Geometries and their columns, from GeoJSON, a shapefile, a GeoPackage, KML or a CSV of points."""
 
 import json
-import shutil
-import tempfile
-import zipfile
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 import numpy as np
 import pyproj
 import shapely
 
 from spatialfair_core.errors import InputError
-from spatialfair_core.scenes.frame import LONLAT
+from spatialfair_core.scenes.canvas import Canvas
+from spatialfair_core.scenes.frame import LONLAT, Frame
 
-MAX_UNPACKED_BYTES = 2_000_000_000
+MAX_TEXT_BYTES = 500_000_000
 
-# GDAL picks its driver by content, and some drivers read other files or URLs. So a file goes to
-# it only if it starts like the format that is expected.
 _SIGNATURES = {".shp": b"\x00\x00\x27\x0a", ".gpkg": b"SQLite format 3\x00"}
-_SHAPEFILE_PARTS = (".shp", ".shx", ".dbf", ".prj", ".cpg")
+_COORDINATE_NAMES = (("lon", "lng", "long", "longitude", "x"), ("lat", "latitude", "y"))
 
 
 @dataclass(frozen=True, eq=False)
 class Features:
     """`columns` hold one value for each of `shapes`. `crs` is None where a file states none."""
 
+    name: str
     shapes: np.ndarray
     columns: dict[str, list[Any]]
     crs: str | None
 
+    def column(self, wanted: str) -> list[Any]:
+        for spelling in (str, lambda text: text.strip().casefold()):
+            for name, values in self.columns.items():
+                if spelling(name) == spelling(wanted):
+                    return values
+        raise InputError(f"{self.name} has no column {wanted}. It has {', '.join(self.columns)}.")
+
+    def on_frame(self, frame: Frame) -> np.ndarray:
+        """Valid geometries in pixel space, cut to the frame's surroundings, where its CRS holds."""
+        shapes = shapely.make_valid(
+            shapely.force_2d(self.shapes), method="structure", keep_collapsed=False
+        )
+        if not frame.on_earth:
+            return shapely.transform(shapes, frame.from_world)
+        # With no CRS, coordinates that cannot be degrees are taken to be in the scene's own.
+        crs = self.crs or (
+            LONLAT if np.abs(shapely.total_bounds(shapes)).max() <= 360 else str(frame.crs)
+        )
+        bounds, turns = Canvas(frame).bounds.ravel(), [-360, 0, 360]  # for the antimeridian
+        if not pyproj.CRS(crs).is_geographic:
+            to_file = pyproj.Transformer.from_crs(LONLAT, crs, always_xy=True)
+            bounds, turns = np.array(to_file.transform_bounds(*bounds)), [0]
+        if not np.isfinite(bounds).all():
+            return np.full(len(shapes), shapely.Polygon())
+        margin = (bounds[2:] - bounds[:2]).max() / 100
+        boxes = [shapely.box(*(bounds + np.array([turn, 0, turn, 0]))) for turn in turns]
+        near = shapely.union_all(shapely.buffer(boxes, margin, join_style="mitre"))
+        crossing = ~shapely.contains(near, shapes)
+        shapes[crossing] = shapely.intersection(shapes[crossing], near)
+        return shapely.transform(
+            shapely.segmentize(shapes, margin), lambda xy: frame.from_world(xy, crs)
+        )
+
 
 def read_features(path: Path) -> Features:
     suffix = path.suffix.lower()
+    if suffix not in _SIGNATURES and path.stat().st_size > MAX_TEXT_BYTES:
+        raise InputError(
+            f"{path.name} is over {MAX_TEXT_BYTES // 10**6} MB. Use a GeoPackage, or simplify it."
+        )
     try:
-        if suffix == ".zip":
-            with tempfile.TemporaryDirectory() as scratch:
-                return _read_with_gdal(_unpack_shapefile(path, Path(scratch)))
-        return _read_with_gdal(path) if suffix in _SIGNATURES else _read_geojson(path)
+        if suffix in (*_SIGNATURES, ".kml"):
+            return _read_with_gdal(path)
+        return _read_points(path) if suffix == ".csv" else _read_geojson(path)
     except InputError:
         raise
     except pyproj.exceptions.CRSError as error:
@@ -50,6 +84,15 @@ def read_features(path: Path) -> Features:
         ) from error
 
 
+def as_text(value: Any) -> str:
+    """A column's value as a name: empty where it is missing, and 3 for 3.0."""
+    if value is None or value != value:  # NaN differs from itself
+        return ""
+    return " ".join(
+        str(int(value) if isinstance(value, float) and value.is_integer() else value).split()
+    )
+
+
 def _read_geojson(path: Path) -> Features:
     """Not through GDAL, which would follow a link in the "crs" member."""
     document = json.loads(path.read_bytes())
@@ -58,49 +101,64 @@ def _read_geojson(path: Path) -> Features:
     crs = (document.get("crs") or {}).get("properties", {}).get("name", LONLAT)
     pyproj.CRS(crs)
     return Features(
+        path.name,
         np.array([shapely.geometry.shape(each["geometry"]) for each in features], object),
         {key: [row.get(key) for row in rows] for key in dict.fromkeys(k for r in rows for k in r)},
         crs,
     )
 
 
+def _read_points(path: Path) -> Features:
+    from spatialfair_core.tables import read_table  # imports pandas
+
+    columns = read_table(path).columns
+    axes = [[c for c in columns if c.name.casefold() in names] for names in _COORDINATE_NAMES]
+    if not all(axes):
+        raise InputError(
+            f"{path.name} has no coordinates. Name two columns lon and lat, or x and y."
+        )
+    x, y = (found[0].values for found in axes)
+    placed = np.isfinite(x + y)
+    others = {
+        c.name: c.texts[placed].tolist() for c in columns if c not in (axes[0][0], axes[1][0])
+    }
+    return Features(path.name, shapely.points(x[placed], y[placed]), others, None)
+
+
 def _read_with_gdal(path: Path) -> Features:
     import pyogrio  # a second GDAL, slow to import
 
-    signature = _SIGNATURES[path.suffix.lower()]
-    with path.open("rb") as file:
-        if file.read(len(signature)) != signature:
-            raise ValueError("not the format that its name says")
+    _check_format(path)
     layers = [name for name, kind in pyogrio.list_layers(path) if kind]
-    if len(layers) > 1:
+    if len(layers) > 1 and path.suffix.lower() != ".kml":  # KML's folders are mere grouping
         raise InputError(f"{path.name} has several layers ({', '.join(layers)}). Export one.")
-    meta, _, geometries, fields = pyogrio.raw.read(path, layer=layers[0])
-    shapes = shapely.from_wkb(geometries)
-    present = ~shapely.is_missing(shapes)
+    shapes, rows = [], []
+    for layer in layers:
+        meta, _, geometries, fields = pyogrio.raw.read(path, layer=layer)
+        for at, shape in enumerate(shapely.from_wkb(geometries, on_invalid="fix")):
+            if shape is not None:
+                shapes.append(shape)
+                rows.append(
+                    {name: values[at] for name, values in zip(meta["fields"], fields, strict=True)}
+                )
     columns = {
-        name: values[present].tolist() for name, values in zip(meta["fields"], fields, strict=True)
+        key: [row.get(key) for row in rows] for key in dict.fromkeys(k for r in rows for k in r)
     }
-    return Features(shapes[present], columns, meta["crs"])
+    return Features(path.name, np.array(shapes, object), columns, meta["crs"])
 
 
-def _unpack_shapefile(path: Path, folder: Path) -> Path:
-    """Its parts get names of our own, so the archive cannot choose where they land."""
-    with zipfile.ZipFile(path) as archive:
-        members = {PurePosixPath(each.filename): each for each in archive.infolist()}
-        mains = [p for p in members if p.suffix.lower() == ".shp" and not p.name.startswith(".")]
-        if len(mains) != 1:
-            raise InputError(f"{path.name} holds {len(mains)} shapefiles. Zip exactly one.")
-        parts = {
-            name.suffix.lower(): member
-            for name, member in members.items()
-            if name.with_suffix("") == mains[0].with_suffix("")
-            and name.suffix.lower() in _SHAPEFILE_PARTS
-        }
-        if sum(member.file_size for member in parts.values()) > MAX_UNPACKED_BYTES:
-            raise InputError(
-                f"{path.name} unpacks to over 2 GB. Simplify its shapes, or clip them."
-            )
-        for suffix, member in parts.items():
-            with archive.open(member) as packed, (folder / f"layer{suffix}").open("wb") as unpacked:
-                shutil.copyfileobj(packed, unpacked)
-    return folder / "layer.shp"
+def _check_format(path: Path) -> None:
+    """GDAL picks its driver by content, and some drivers read other files or URLs."""
+    with path.open("rb") as file:
+        head = file.read(20_000)
+    if signature := _SIGNATURES.get(path.suffix.lower()):
+        expected = head.startswith(signature)
+    else:
+        parser: Any = ElementTree.XMLPullParser(["start"])
+        parser.feed(head)
+        root = next(parser.read_events())[1].tag.rpartition("}")[2]
+        expected = root == "kml" and not any(
+            m in head.lower() for m in (b"<ogr", b"opengis.net/gml")
+        )
+    if not expected:
+        raise ValueError("not the format that its name says")

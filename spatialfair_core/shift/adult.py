@@ -5,7 +5,7 @@ import gzip
 
 from spatialfair_core.locations import APP_ROOT
 from spatialfair_core.shift.problem import Question
-from spatialfair_core.shift.tables import Table, parse_table
+from spatialfair_core.tables import Table, parse_table
 
 ADULT_DESCRIPTION = "48,842 people in the 1994 US census (Becker and Kohavi, UCI, CC BY 4.0)."
 ADULT_QUESTION = Question(

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from spatialfair_core.shift.tables import MISSING, Column, Table
+from spatialfair_core.tables import MISSING, Column, Table
 
 MAX_LEVELS = 100
 MIN_LEVEL_ROWS = 5
@@ -31,7 +31,7 @@ class Input:
         """None for a column with nothing to learn from: constant, or different on every row."""
         codes = column.codes[rows]
         if column.is_numeric:
-            values = _numbers(column)[rows]
+            values = column.values[rows]
             known = values[~np.isnan(values)]
             if not len(known) or not known.std():
                 return None
@@ -48,7 +48,7 @@ class Input:
         if self.levels:
             positions = [column.position(level) for level in self.levels]
             return column.codes[rows, None] == np.array(positions, float)
-        values = _numbers(column)[rows]
+        values = column.values[rows]
         standard = np.nan_to_num((values - self.mean) / self.spread).clip(-_OUTLIER, _OUTLIER)
         return np.column_stack([standard, *[np.isnan(values)] * self.flags_missing])
 
@@ -78,7 +78,3 @@ class Classifier:
 
 def encode(inputs: tuple[Input, ...], table: Table, rows: np.ndarray) -> np.ndarray:
     return np.hstack([each.encode(table, rows) for each in inputs], dtype=np.float32)
-
-
-def _numbers(column: Column) -> np.ndarray:
-    return np.r_[column.numbers, np.nan][column.codes]

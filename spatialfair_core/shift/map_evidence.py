@@ -46,6 +46,8 @@ def gather_evidence(
     strata: Partitioning | None = None,
 ) -> MapEvidence:
     """The strata are the true classes, or the partitions of `strata`."""
+    if scored.labels.weights is not None:
+        raise InputError("A guarantee needs a simple random sample, and these labels have weights.")
     rows, cols = np.nonzero(scored.ground.classes != MASKED)
     zones = partitioning.zones(rows, cols)
     rows, cols, zones = (each[zones != OUTSIDE] for each in (rows, cols, zones))

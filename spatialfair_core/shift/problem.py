@@ -19,7 +19,7 @@ from spatialfair_core.shift.constraints import (
 )
 from spatialfair_core.shift.mixes import MixBox, Share
 from spatialfair_core.shift.safety_test import check_tolerances
-from spatialfair_core.shift.tables import MISSING, Column, Table
+from spatialfair_core.tables import MISSING, Column, Table
 
 MAX_GROUPS = 120
 CANDIDATE_SHARE = 0.4

@@ -8,10 +8,8 @@ from torch import nn
 
 from spatialfair_core.training.learner import (
     Learner,
-    batch_size,
     cross_entropy,
     log_probabilities,
-    shuffled_batches,
 )
 from spatialfair_core.training.task import Checkpoint, PixelSet
 
@@ -33,9 +31,9 @@ def train_base(
     So a small scene stops before it overfits, and a rich one gets the steps that it needs.
     """
     learner = Learner(start, memory=50, weight_decay=WEIGHT_DECAY)
-    batches = shuffled_batches(len(training), batch_size(start), rng)
+    batches = training.batches(start, rng)
     classes = torch.from_numpy(training.classes).long()
-    watched = validation.subset(rng.permutation(len(validation))[:_WATCHED_PIXELS])
+    watched = validation.subset(validation.draw(rng)[:_WATCHED_PIXELS])
     interval = int(np.clip(len(training) // 200, 25, 100))
     report_interval = interval * max(1, len(validation) // 60_000)
 

@@ -60,6 +60,11 @@ class Judge:
     def _scores_without_each_group(self, predicted: np.ndarray) -> np.ndarray:
         pixels = self._pixels
         by_group = count_by_zone(
-            self._groups, pixels.classes, predicted, self._n_groups, pixels.n_classes
+            self._groups,
+            pixels.classes,
+            predicted,
+            self._n_groups,
+            pixels.n_classes,
+            pixels.weights,
         )
         return pixels.plan.score(by_group.sum(axis=0) - by_group)

@@ -1,9 +1,7 @@
 """A network in training: its optimiser, a running average of its weights, and its batches."""
 
 import copy
-from collections.abc import Iterator
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.optim.adamw import adamw
@@ -83,14 +81,6 @@ def cross_entropy(log_p: Tensor, classes: Tensor) -> Tensor:
 
 def batch_size(network: nn.Module) -> int:
     return max(128, round(BATCH / relative_cost(network)))
-
-
-def shuffled_batches(pixels: int, size: int, rng: np.random.Generator) -> Iterator[Tensor]:
-    """Endless batches of pixel numbers, in a new order on each pass."""
-    size = min(size, pixels)
-    while True:
-        order = torch.from_numpy(rng.permutation(pixels))
-        yield from order[: pixels - pixels % size].split(size)
 
 
 def one_cycle(progress: float) -> float:

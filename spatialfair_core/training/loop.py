@@ -58,12 +58,14 @@ class Trainer:
         start = starting_model(scene, plan.settings, pixels[TRAINING], for_start, network, base)
         self.base = self.model = start
         self._training, self._validation = (
-            PixelSet.of(plan, len(scene.legend), pixels[role], start.scaling)
+            PixelSet.of(plan, scene.labels, pixels[role], start.scaling)
             for role in (TRAINING, VALIDATION)
         )
         check_scorable(self._validation)
         seen = self._validation
-        self.replay = Replay(plan, scene.legend, seen.rows, seen.cols, seen.classes, (), 0, 0)
+        self.replay = Replay(
+            plan, scene.legend, seen.rows, seen.cols, seen.classes, seen.weights, (), 0, 0
+        )
 
     def __iter__(self) -> Iterator[Replay]:
         yield from self._base_phase()

@@ -92,7 +92,7 @@ class Referee:
 
     def draw(self) -> np.ndarray:
         """An epoch's pixels: all, or on a large scene a fresh sample, so that epochs stay many."""
-        return self._task.rng.permutation(len(self._task.pixels))[: len(self._probe)]
+        return self._task.pixels.draw(self._task.rng)[: len(self._probe)]
 
     def epoch(self, number: int, network: torch.nn.Module) -> list[Lesson]:
         plan, drawn = self._plan, self.draw()

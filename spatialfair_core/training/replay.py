@@ -49,6 +49,7 @@ class Replay:
     rows: np.ndarray
     cols: np.ndarray
     classes: np.ndarray
+    weights: np.ndarray | None
     snapshots: tuple[Snapshot, ...]
     base: int
     kept: int
@@ -61,7 +62,9 @@ class Replay:
         """The base model and the one at `position`, on one partitioning."""
         atoms = overlay([partitioning], self.rows, self.cols)
         base, other = (
-            count_partitions(atoms, self.classes, self.snapshots[at].predicted, len(self.legend))
+            count_partitions(
+                atoms, self.classes, self.snapshots[at].predicted, len(self.legend), self.weights
+            )
             for at in (self.base, position)
         )
         score = self.plan.score

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from spatialfair_core.audit.counts import HITS, PREDICTED, TRUE
+from spatialfair_core.audit.counts import HITS, PREDICTED, pixels_of
 from spatialfair_core.training.goals import Goal
 from spatialfair_core.training.learner import Learner, cross_entropy, log_probabilities, one_cycle
 from spatialfair_core.training.multipliers import Multipliers
@@ -76,7 +76,7 @@ class _Pricer:
         self._probe, self._with_goal = task.probe, with_goal
         base = self._probe.count(classify(task.network, self._probe.features))
         goal = Goal.fit(task.plan, base, MIN_TRAINING_PIXELS)
-        units = base[0, :, TRUE].sum(axis=1) / task.block_size**2
+        units = pixels_of(base[0]) / task.block_size**2
         blurred = replace(goal.yardstick, blur=BLUR / np.sqrt(units.clip(min=1)))
         self._goal = replace(goal, yardstick=blurred).converted(torch.from_numpy)
         self._atom = torch.from_numpy(pixels.atoms.of_pixel).long()

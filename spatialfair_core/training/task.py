@@ -13,8 +13,9 @@ from spatialfair_core.audit.counts import count_partitions
 from spatialfair_core.audit.fairness import MIN_PARTITION_PIXELS, Yardstick
 from spatialfair_core.errors import InputError
 from spatialfair_core.partitionings.atoms import Atoms, overlay
+from spatialfair_core.scenes.class_maps import ClassMap
 from spatialfair_core.scenes.split import Pixels
-from spatialfair_core.training.learner import batch_size, shuffled_batches
+from spatialfair_core.training.learner import batch_size
 from spatialfair_core.training.networks import Scaling, relative_cost
 from spatialfair_core.training.plan import Plan
 
@@ -37,18 +38,33 @@ class PixelSet:
     cols: np.ndarray
     classes: np.ndarray
     features: Tensor
+    weights: np.ndarray | None
 
     @classmethod
-    def of(cls, plan: Plan, n_classes: int, pixels: Pixels, scaling: Scaling) -> Self:
+    def of(cls, plan: Plan, labels: ClassMap, pixels: Pixels, scaling: Scaling) -> Self:
         features = scaling(torch.from_numpy(pixels.features))
-        return cls(plan, n_classes, pixels.rows, pixels.cols, pixels.classes, features)
+        return cls(
+            plan,
+            len(labels.legend),
+            pixels.rows,
+            pixels.cols,
+            pixels.classes,
+            features,
+            labels.weights_at((pixels.rows, pixels.cols)),
+        )
 
     def __len__(self) -> int:
         return len(self.classes)
 
     def subset(self, chosen: np.ndarray) -> "PixelSet":
         columns = (self.rows[chosen], self.cols[chosen], self.classes[chosen])
-        return PixelSet(self.plan, self.n_classes, *columns, self.features[chosen])
+        return PixelSet(
+            self.plan,
+            self.n_classes,
+            *columns,
+            self.features[chosen],
+            None if self.weights is None else self.weights[chosen],
+        )
 
     @cached_property
     def atoms(self) -> Atoms:
@@ -65,11 +81,25 @@ class PixelSet:
         """The labels to learn from."""
         return torch.from_numpy(self.labelings[-1]).long()
 
+    def draw(self, rng: np.random.Generator) -> np.ndarray:
+        """Pixel numbers for one pass: each once or, with weights, as often as its weight says."""
+        if self.weights is None:
+            return rng.permutation(len(self))
+        return rng.choice(
+            len(self), len(self), p=self.weights.astype(float) / self.weights.sum(dtype=float)
+        )
+
+    def batches(self, network: nn.Module, rng: np.random.Generator) -> Iterator[Tensor]:
+        """Endless batches of pixel numbers, of a size that suits the network."""
+        size = min(batch_size(network), len(self))
+        while True:
+            yield from torch.from_numpy(self.draw(rng)[: len(self) - len(self) % size]).split(size)
+
     def count(self, predicted: np.ndarray) -> np.ndarray:
         """The stack of counts that goals take."""
         return np.stack(
             [
-                count_partitions(self.atoms, each, predicted, self.n_classes)
+                count_partitions(self.atoms, each, predicted, self.n_classes, self.weights)
                 for each in self.labelings
             ]
         )
@@ -107,7 +137,7 @@ class Task:
         return self.pixels.subset(np.sort(self.rng.permutation(len(self.pixels))[:size]))
 
     def batches(self) -> Iterator[Tensor]:
-        return shuffled_batches(len(self.pixels), batch_size(self.network), self.rng)
+        return self.pixels.batches(self.network, self.rng)
 
     def checkpoint_due(self, step: int, steps: int) -> bool:
         """Every method gets the same number of checkpoints, the last after its last step."""

@@ -10,7 +10,13 @@ from safetensors.torch import load_file, save
 from torch import nn
 
 from spatialfair_core.errors import InputError
+from spatialfair_core.scenes.class_maps import MAX_CLASSES
+from spatialfair_core.scenes.imagery import MAX_BANDS
 from spatialfair_core.training.networks import Dnn, Lstm, Model, Scaling
+
+
+def is_built_in(model: Model) -> bool:
+    return type(model.network) in (Dnn, Lstm)
 
 
 def encode_model(model: Model, classes: int, notice: str | None = None) -> bytes:
@@ -32,7 +38,9 @@ def load_model(path: Path, network: nn.Module | None = None) -> Model:
         with safe_open(path, "pt") as stored:
             about = json.loads(stored.metadata()["spatialfair"])
         weights = load_file(path)
-    except (OSError, SafetensorError) as error:
+        if not (0 < about["bands"] <= MAX_BANDS and 0 < about["classes"] <= MAX_CLASSES):
+            raise ValueError("sizes beyond the limits")
+    except (OSError, SafetensorError, ValueError, LookupError, TypeError) as error:
         raise InputError(f"{path} is missing or damaged. Copy the run again.") from error
     sizes = about["bands"], about["classes"], torch.Generator()
     if about["network"] == "dnn":
@@ -45,5 +53,8 @@ def load_model(path: Path, network: nn.Module | None = None) -> Model:
             "module of the same architecture as `network`."
         )
     model = Model(Scaling(about["bands"]), copy.deepcopy(network))
-    model.load_state_dict(weights)
+    try:
+        model.load_state_dict(weights)
+    except RuntimeError as error:
+        raise InputError(f"The weights in {path.name} do not fit the network: {error}") from error
     return model.eval()

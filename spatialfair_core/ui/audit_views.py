@@ -16,7 +16,7 @@ from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.runs import audit_findings as findings
 from spatialfair_core.runs.findings import gains_and_losses, points
 from spatialfair_core.runs.run import BeforeAfter
-from spatialfair_core.runs.tables import to_csv
+from spatialfair_core.runs.score_tables import to_csv
 from spatialfair_core.ui import maps, session, widgets
 from spatialfair_core.ui.partition_panel import partition_panel
 

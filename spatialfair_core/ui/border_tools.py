@@ -20,7 +20,7 @@ from spatialfair_core.partitionings.grids import MAX_FAMILY_SIDE, Grid, grid_fam
 from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.partitionings.regions import OVERLAP_RULE
 from spatialfair_core.runs.shelf import MAX_NAME_LENGTH, Entry, Features, Shelf
-from spatialfair_core.runs.workspace import upload_name
+from spatialfair_core.runs.stored_scenes import Upload, keep_files
 from spatialfair_core.scenes.scene import Scene
 from spatialfair_core.ui import maps, session, widgets
 
@@ -96,16 +96,17 @@ def clear_button(shelf: Shelf) -> None:
 
 
 def upload(scene: Scene | ScoredMap, shelf: Shelf, board: DeltaGenerator) -> None:
-    file = st.file_uploader(
+    files = st.file_uploader(
         "Borders",
-        help="GeoJSON, a zipped shapefile, a GeoPackage, or a GeoTIFF of zone numbers.",
+        accept_multiple_files=True,
+        help="GeoJSON, a shapefile (zipped, or all its parts), a GeoPackage, KML or a zone raster.",
     )
     st.caption(f"{OVERLAP_RULE} Ground outside every shape is not scored.")
     regions = None
-    if file:
+    if files:
         with session.showing_errors():
-            content = file.getvalue()
-            columns = _on_upload(border_columns, file.name, content)
+            uploads = tuple((each.name, each.getvalue()) for each in files)
+            columns = _on_upload(border_columns, uploads)
             column = (
                 st.selectbox(
                     "Name and merge by", columns, None, placeholder="One partition a shape"
@@ -113,7 +114,7 @@ def upload(scene: Scene | ScoredMap, shelf: Shelf, board: DeltaGenerator) -> Non
                 if columns
                 else None
             )
-            regions = _on_upload(read_borders, file.name, content, scene.frame, column=column)
+            regions = _on_upload(read_borders, uploads, scene.frame, column=column)
     _preview(scene, regions, board)
     if regions:
         _keep_form(shelf, regions.name, [regions])
@@ -121,12 +122,11 @@ def upload(scene: Scene | ScoredMap, shelf: Shelf, board: DeltaGenerator) -> Non
 
 @functools.lru_cache(maxsize=4)
 def _on_upload(
-    read: Callable[..., Any], name: str, content: bytes, *more: Any, **options: Any
+    read: Callable[..., Any], uploads: tuple[Upload, ...], *more: Any, **options: Any
 ) -> Any:
     with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch, upload_name(name))
-        path.write_bytes(content)
-        return read(path, *more, **options)
+        paths = [Path(scratch, each) for each in keep_files(Path(scratch), "borders", uploads)]
+        return read(paths, *more, **options)
 
 
 def _choose_member(members: Sequence[Partitioning]) -> Partitioning:

@@ -9,7 +9,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from spatialfair_core.errors import InputError
-from spatialfair_core.partitionings.partitioning import distinct_names
+from spatialfair_core.names import distinct_names
 from spatialfair_core.runs.guarantee import (
     CERTIFICATE_TEXT,
     MODEL,

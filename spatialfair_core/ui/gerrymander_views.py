@@ -14,9 +14,10 @@ from spatialfair_core.choices import Extreme
 from spatialfair_core.figures import score_layers
 from spatialfair_core.figures.audit_charts import plan_histogram
 from spatialfair_core.figures.scales import Scale
+from spatialfair_core.names import distinct_names
 from spatialfair_core.partitionings.drawings import DRAWING_RULE, resolve_drawing
 from spatialfair_core.partitionings.grids import Grid
-from spatialfair_core.partitionings.partitioning import Partitioning, distinct_names
+from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.runs.audit_findings import gerrymander_headline
 from spatialfair_core.runs.findings import points
 from spatialfair_core.runs.progress import OnProgress, Progress

@@ -13,7 +13,7 @@ from spatialfair_core.runs.progress import OnProgress
 from spatialfair_core.shift.adult import ADULT_DESCRIPTION, ADULT_QUESTION, load_adult
 from spatialfair_core.shift.constraints import CONSTRAINTS
 from spatialfair_core.shift.problem import MAX_GROUPS, Problem, Question
-from spatialfair_core.shift.tables import MAX_BYTES, Table, parse_table
+from spatialfair_core.tables import MAX_BYTES, Table, parse_table
 from spatialfair_core.ui import certificates, session, widgets
 from spatialfair_core.ui.job_controls import job_controls, poll_interval, show_failure
 

@@ -18,6 +18,8 @@ def job_controls(job: Job) -> None:
     status = f"{progress.stage}: {progress.share:.0%}"
     if state == "paused":
         status = f"Paused at {progress.share:.0%}"
+    elif state == "queued":
+        status = f"Waiting for the processor: number {job.place} in line, at {progress.share:.0%}"
     elif state == "stopping":
         status = "Stopping, and keeping the best result so far"
     elif left is not None:
@@ -34,7 +36,7 @@ def job_controls(job: Job) -> None:
 
 def show_failure(job: Job | None) -> None:
     if job and job.error:
-        st.error(literal(f"The work failed, and nothing was saved. {job.error}"))
+        st.error(literal(f"The work failed. {job.error}"))
 
 
 @st.fragment(run_every=POLL_SECONDS)

@@ -7,7 +7,7 @@ import streamlit as st
 
 from spatialfair_core.choices import COMPARED_METHODS, METHOD_TITLES
 from spatialfair_core.figures.comparisons import method_scores, trade_off
-from spatialfair_core.partitionings.partitioning import distinct_names
+from spatialfair_core.names import distinct_names
 from spatialfair_core.runs.comparison import BASE, COMPARISON_TABLE, Comparison
 from spatialfair_core.runs.progress import OnProgress
 from spatialfair_core.ui import session, widgets

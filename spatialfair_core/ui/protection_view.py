@@ -5,8 +5,8 @@ import threading
 import streamlit as st
 
 from spatialfair_core.audit.auditor import Auditor
+from spatialfair_core.names import distinct_names
 from spatialfair_core.partitionings.border_files import read_borders
-from spatialfair_core.partitionings.partitioning import distinct_names
 from spatialfair_core.runs.progress import OnProgress
 from spatialfair_core.runs.recommendation import ATTACK_TARGET, RECOMMENDATION, Recommendation
 from spatialfair_core.runs.storage import read_document

@@ -7,7 +7,9 @@ import streamlit as st
 
 from spatialfair_core.figures import score_layers
 from spatialfair_core.figures.curves import measures, training_curves
+from spatialfair_core.figures.panels import Panel, row_of
 from spatialfair_core.figures.scales import Scale
+from spatialfair_core.figures.score_layers import Shading
 from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.partitionings.specs import resolve_specs
 from spatialfair_core.runs.findings import points
@@ -71,6 +73,26 @@ def run_board(
         )
 
 
+def empty_board(labels: ClassMap, partitioning: Partitioning) -> None:
+    """Before the first checkpoint. With the maps already loaded, that one shows at once."""
+    _, _, pair, _, curves = (st.container() for _ in range(5))
+    with pair:
+        for index, (column, heading) in enumerate(
+            zip(st.columns(2), ("Base model", "Current model"), strict=True)
+        ):
+            with column:
+                st.markdown(f"**{heading}:** its scores will be drawn here")
+                _score_map(
+                    index,
+                    labels,
+                    partitioning,
+                    score_layers.outline_only(partitioning),
+                    [maps.classes_url(labels)],
+                )
+    with curves:
+        widgets.chart(row_of([Panel("", [], {"visible": False}, {"visible": False})], 30), "curves")
+
+
 def _figures(replay: Replay, position: int) -> None:
     now, base = (replay.snapshots[at].moment for at in (position, replay.base))
     shown = measures(replay.plan)
@@ -128,15 +150,8 @@ def _maps(
         with columns[index % 2]:
             where = literal(f"on {role}{partitioning.name}: average gap {points(scores.m_fair)}")
             st.markdown(f"**{heading}** {where}")
-            maps.show_map(
-                labels.frame,
-                f"scores-{index}",
-                partitioning=partitioning,
-                shading=shading,
-                above=[maps.ground_url(labels)],
-                group="run",
-                height=290,
-                selected=plan.partition if is_target else None,
+            _score_map(
+                index, labels, partitioning, shading, selected=plan.partition if is_target else None
             )
     legends = [scale.legend(f"{title} in each partition"), *[change.legend("Change")] * as_change]
     for column, legend in zip(st.columns(len(legends)), legends, strict=True):
@@ -144,6 +159,28 @@ def _maps(
     if left_out := [each.name for each in pairs[-1][1].partitions if each.score is None]:
         names = ", ".join(left_out[:_LISTED]) + (", …" if len(left_out) > _LISTED else "")
         st.caption(literal(f"Left out, with too few pixels to score: {names}."))
+
+
+def _score_map(
+    index: int,
+    labels: ClassMap,
+    partitioning: Partitioning,
+    shading: Shading,
+    below: Sequence[str] = (),
+    selected: int | None = None,
+) -> None:
+    above = [maps.ground_url(labels)]
+    maps.show_map(
+        labels.frame,
+        f"scores-{index}",
+        below=below,
+        partitioning=partitioning,
+        shading=shading,
+        above=above,
+        group="run",
+        height=290,
+        selected=selected,
+    )
 
 
 def _moment_name(replay: Replay, position: int) -> str:

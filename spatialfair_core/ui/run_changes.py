@@ -9,8 +9,7 @@ from spatialfair_core.figures import map_images
 from spatialfair_core.figures.class_table import class_key
 from spatialfair_core.figures.score_layers import outline_only
 from spatialfair_core.runs.run import Run
-from spatialfair_core.runs.storage import write_bytes
-from spatialfair_core.runs.workspace import upload_name
+from spatialfair_core.runs.stored_scenes import keep_files
 from spatialfair_core.ui import assets, maps, session
 
 
@@ -59,9 +58,8 @@ def apply_form(run: Run) -> None:
     from spatialfair_core.runs.applying import predict  # imports torch
 
     with tempfile.TemporaryDirectory() as scratch, st.spinner("Mapping"), session.showing_errors():
-        paths = [Path(scratch, str(n), upload_name(file.name)) for n, file in enumerate(files)]
-        for path, file in zip(paths, files, strict=True):
-            write_bytes(path, file.getvalue())
+        kept = keep_files(Path(scratch), "image", [(each.name, each.getvalue()) for each in files])
+        paths = [Path(scratch, each) for each in kept]
         for warning in predict(run, paths, out := Path(scratch, "map.tif")):
             st.warning(session.literal(warning))
         stem = f"{'demonstration-' if run.record.notice else ''}{paths[0].stem}"

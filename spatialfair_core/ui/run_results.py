@@ -5,7 +5,8 @@ import streamlit as st
 from spatialfair_core.runs import findings
 from spatialfair_core.runs import run as files
 from spatialfair_core.runs.run import Run
-from spatialfair_core.runs.tables import partition_rows
+from spatialfair_core.runs.score_tables import partition_rows
+from spatialfair_core.runs.sharing import pack_run
 from spatialfair_core.ui import session, widgets
 from spatialfair_core.ui.run_changes import apply_form, changed_pixels
 
@@ -52,5 +53,7 @@ def run_details(run: Run) -> None:
         for name, label in _DOWNLOADS.items():
             file_name = session.file_name(prefix, f"-{name}")
             st.download_button(label, (run.folder / name).read_bytes, file_name, on_click="ignore")
+        whole = session.file_name(prefix, "-run.zip")
+        st.download_button("The whole run (zip)", lambda: pack_run(run), whole, on_click="ignore")
     with st.expander("Apply this model to a new image"):
         apply_form(run)

@@ -8,14 +8,24 @@ import streamlit as st
 
 from spatialfair_core.audit.class_matching import SAME, LegendsDifferError, Match
 from spatialfair_core.errors import InputError
-from spatialfair_core.runs.workspace import Upload
+from spatialfair_core.runs.stored_scenes import NewScene, Upload
 from spatialfair_core.scenes.farmland import Farmland
+from spatialfair_core.scenes.labels import LabelOptions, ZeroFrameError
 from spatialfair_core.scenes.legend import Legend
 from spatialfair_core.ui import session
 from spatialfair_core.ui.access import access_key
 
 _TRAIN, _AUDIT, _SIMULATE = "An image to train on", "A finished map to audit", "Simulated farmland"
-_MISMATCH = "legend-mismatch"
+_QUESTIONS = "questions-about-files"
+_IMAGE_HELP = (
+    "GeoTIFF, JPEG 2000, netCDF, ENVI, PNG or JPEG: one file, or one for each band or date. Add "
+    "sidecars such as .tfw, .prj and .hdr, or zip them all."
+)
+_MAP_HELP = "A raster of predicted classes. Add a second to compare two models."
+_LABELS_HELP = (
+    "A raster with one whole number for each true class, on any grid; or field points or polygons "
+    "with a class column."
+)
 _UNSCORED = "(not scored)"
 
 
@@ -30,61 +40,65 @@ def add_scene() -> None:
     )
     left, right = st.columns(2)
     with left:
-        explanation = (
-            "A raster of predicted classes. Add a second to compare two models."
-            if finished
-            else "One GeoTIFF, or one for each band or date."
+        images = _files(
+            "Map" if finished else "Image", _MAP_HELP if finished else _IMAGE_HELP, local
         )
-        images = _files("Map" if finished else "Image", explanation, local, several=True)
         name = st.text_input("Name", max_chars=80, placeholder="By default, the file's")
     with right:
-        explanation = (
-            "A GeoTIFF with one whole number for each true class. It may have another grid."
-        )
-        labels = _files("Labels", explanation, local, several=False)
+        labels = _files("Labels", _LABELS_HELP, local)
         ignore = st.text_input(
             "Label values to ignore",
             placeholder="For example: 0, 255",
             help="Values that mean “unknown”. 0 is a class unless you list it here, or the file "
             "declares it as nodata.",
         )
+    with st.expander("A legend, or columns of field data"):
+        left, middle, right = st.columns([2, 1, 1])
+        with left:
+            legend = _files("Legend", "A CSV of values, names and perhaps colours.", local)
+        options = LabelOptions(
+            ignore=_whole_numbers(ignore),
+            class_column=middle.text_input("Class column", help="For points or polygons.") or None,
+            weight_column=right.text_input("Weight column", help="For a stratified sample.")
+            or None,
+        )
 
     files = [each if isinstance(each, Path) else each[0] for each in (*images, *labels)]
-    asked_for, mismatch = st.session_state.get(_MISMATCH, (None, None))
-    matches = _match_classes(mismatch) if finished and asked_for == files else ()
+    questions = st.session_state.setdefault(_QUESTIONS, {}).setdefault(repr(files), {})
+    if ZeroFrameError in questions:
+        options = _ask_about_zero(options)
+    mismatch = questions.get(LegendsDifferError) if finished else None
+    matches = _match_classes(mismatch) if mismatch else ()
     if not st.button("Load", type="primary"):
         return
-    if not (images and labels) or (finished and len(images) > 2):
-        raise InputError(f"Choose {'one or two maps' if finished else 'an image'}, and the labels.")
+    if not (images and labels):
+        raise InputError(f"Choose both {'a map' if finished else 'an image'} and its labels.")
     try:
         with st.spinner("Reading and aligning"):
             session.workspace().add_scene(
-                images,
-                labels[0],
-                ignore=_whole_numbers(ignore),
-                name=name,
-                finished=finished,
-                matches=matches,
+                NewScene(images, labels, legend, options, name, finished, matches)
             )
-        st.session_state.pop(_MISMATCH, None)
-    except LegendsDifferError as error:
-        st.session_state[_MISMATCH] = files, error.with_traceback(None)
+        del st.session_state[_QUESTIONS]
+    except (LegendsDifferError, ZeroFrameError) as question:
+        questions[type(question)] = question.with_traceback(None)
     st.rerun()
 
 
-def _files(label: str, explanation: str, local: bool, *, several: bool) -> list[Path | Upload]:
+def _files(label: str, explanation: str, local: bool) -> list[Path | Upload]:
     if local:
-        if several:
-            text = st.text_area(f"{label} paths, one a line", height=68, help=explanation)
-        else:
-            text = st.text_input(f"{label} path", help=explanation)
+        text = st.text_area(f"{label} paths, one a line", height=68, help=explanation)
         # "Copy as path" adds quotes.
         return [Path(line.strip().strip("\"'")) for line in text.splitlines() if line.strip()]
-    if several:
-        chosen = st.file_uploader(label, accept_multiple_files=True, help=explanation)
-    else:
-        chosen = [file] if (file := st.file_uploader(label, help=explanation)) else []
+    chosen = st.file_uploader(label, accept_multiple_files=True, help=explanation)
     return [(each.name, each.getvalue()) for each in chosen]
+
+
+def _ask_about_zero(options: LabelOptions) -> LabelOptions:
+    st.warning("In the labels, 0 fills the frame of the scene and nothing inside it.")
+    answer = st.radio("Say what 0 is, then press Load again", ("Empty ground", "A class"), None)
+    if answer == "Empty ground":
+        return options | LabelOptions(ignore=[*options["ignore"], 0])
+    return options | LabelOptions(zero_is_class=answer == "A class")
 
 
 def _whole_numbers(text: str) -> list[int]:

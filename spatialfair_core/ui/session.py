@@ -10,6 +10,7 @@ import streamlit as st
 from spatialfair_core.audit.auditor import Auditor
 from spatialfair_core.audit.scored_map import ScoredMap
 from spatialfair_core.errors import InputError
+from spatialfair_core.names import safe_file_name
 from spatialfair_core.runs.jobs import Job, Work
 from spatialfair_core.runs.shelf import Shelf
 from spatialfair_core.runs.workspace import Workspace
@@ -32,7 +33,7 @@ def workspace() -> Workspace:
     shared = Workspace.default()
     if access_key() is None:
         return shared
-    return Workspace(shared.root / "visitors" / st.context.cookies[VISITOR_COOKIE])
+    return Workspace(shared.root / "visitors" / safe_file_name(st.context.cookies[VISITOR_COOKIE]))
 
 
 def scene() -> Scene | ScoredMap:
@@ -65,7 +66,7 @@ def busy() -> bool:
 
 def start_job(kind: str, work: Work, about: str = "") -> Job:
     """`kind` names the work in the sidebar, unless it is the title of the page that is open."""
-    return JOBS.start(workspace(), Job(kind, work, about))
+    return JOBS.start(workspace(), kind, work, about)
 
 
 def literal(text: str) -> str:

@@ -46,6 +46,4 @@ def _background_work() -> None:
     job = session.job()
     if job is None or not job.active:
         st.rerun()
-    st.progress(
-        job.progress.share, f"{'Paused' if job.state == 'paused' else 'Running'}: {job.kind}"
-    )
+    st.progress(job.progress.share, f"{job.state.capitalize()}: {job.kind}")

@@ -9,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 from spatialfair_core.audit.auditor import Auditor
 from spatialfair_core.audit.scored_map import ScoredMap
 from spatialfair_core.errors import InputError
-from spatialfair_core.partitionings.partitioning import distinct_names
+from spatialfair_core.names import distinct_names
 from spatialfair_core.runs.findings import run_title
 from spatialfair_core.runs.run import Run, open_run
 from spatialfair_core.scenes.samples import SAMPLES
@@ -77,9 +77,7 @@ def _train_first_model(scene: Scene) -> None:
         "Train an ordinary model", type="primary"
     ):
         request = Request(Settings(goal="none"), None, None)
-        session.start_job(
-            _FIRST_MODEL, request.work(scene, workspace.new_run_folder(workspace.scene_key))
-        )
+        session.start_job(_FIRST_MODEL, request.work(scene))
         st.rerun()
 
 

@@ -2,7 +2,6 @@
 
 import threading
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import streamlit as st
@@ -13,12 +12,16 @@ from spatialfair_core.figures.score_layers import by_name
 from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.runs.jobs import Work
 from spatialfair_core.runs.progress import OnProgress
+from spatialfair_core.runs.sharing import copy_run, replay_into, run_key, whole_run_in
 from spatialfair_core.runs.shelf import DEFAULT_FAMILY, Shelf
+from spatialfair_core.runs.workspace import Workspace
 from spatialfair_core.scenes.legend import Legend
+from spatialfair_core.scenes.samples import SAMPLES
 from spatialfair_core.scenes.scene import Scene
 from spatialfair_core.training.plan import Plan, same_borders
 from spatialfair_core.training.settings import Settings
 from spatialfair_core.ui import maps, session
+from spatialfair_core.ui.access import access_key
 
 
 @dataclass(frozen=True)
@@ -27,19 +30,26 @@ class Request:
     protect: list[Partitioning] | None
     target: Partitioning | None
 
-    def work(self, scene: Scene, folder: Path) -> Work:
+    def work(self, scene: Scene) -> Work:
+        """Train into a new folder. On a shared server, a sample's run is trained only once."""
+        workspace = session.workspace()
+        folder, shared = workspace.new_run_folder(workspace.scene_key), None
+        if access_key() and workspace.scene_key in SAMPLES:
+            plan = Plan.resolve(scene.frame, scene.legend, self.settings, self.protect, self.target)
+            shared = Workspace.default().root / "replays" / run_key(workspace.scene_key, plan)
+
         def train(on_progress: OnProgress, stop: threading.Event) -> None:
             from spatialfair_core.runs import pipeline  # torch loads off the page's thread
 
-            pipeline.train(
-                scene,
-                folder,
-                self.settings,
-                protect=self.protect,
-                target=self.target,
-                on_progress=on_progress,
-                stop=stop,
+            if shared and (known := whole_run_in(shared)):
+                replay_into(known, folder, on_progress, stop)
+                return
+            borders: dict[str, Any] = {"protect": self.protect, "target": self.target}
+            run = pipeline.train(
+                scene, folder, self.settings, on_progress=on_progress, stop=stop, **borders
             )
+            if shared and not run.record.stopped:
+                copy_run(run, shared)
 
         return train
 

@@ -3,6 +3,7 @@ import re
 import numpy as np
 from playwright.sync_api import expect
 
+from spatialfair_core.runs.stored_scenes import NewScene
 from spatialfair_core.runs.workspace import Workspace
 from tests.rasters import lopsided_land, write_raster
 
@@ -52,7 +53,7 @@ def test_an_analyst_matches_legends_audits_and_gerrymanders(visitor, land_files,
 def test_a_researcher_clicks_a_target_hides_an_attack_and_compares_methods(
     visitor, server, land_files
 ):
-    Workspace(server.workspace).add_scene([land_files[0]], land_files[1])
+    Workspace(server.workspace).add_scene(NewScene(land_files[:1], land_files[1:]))
     page = visitor.page
     visitor.open("Train")
     visitor.choose("Goal", "Hide bias (demonstration)")

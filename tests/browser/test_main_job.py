@@ -5,6 +5,7 @@ import shapely
 from playwright.sync_api import expect
 
 import spatialfair_core as sf
+from spatialfair_core.runs.stored_scenes import NewScene
 from spatialfair_core.runs.workspace import Workspace
 from tests.rasters import ORIGIN, UTM, feature, read_raster, write_geojson, write_land
 
@@ -101,7 +102,7 @@ def test_shapes_on_a_pixel_map_are_drawn_edited_and_deleted(visitor, server, tmp
     visitor.sees("“United States” has")
     visitor.page.get_by_text("Files on this computer").click()
     visitor.type("Image paths, one a line", f'"{image}"\n')
-    visitor.type("Labels path", str(labels))
+    visitor.type("Labels paths, one a line", str(labels))
     visitor.press("Load")
     visitor.sees("plain pixel map")
 
@@ -137,7 +138,7 @@ def test_uploaded_names_stay_text_and_a_failure_shows_its_cause(
     name = "<img src=x onerror=alert(1)> {{7*7}} **b** `c`"
     halves = [shapely.box(*ORIGIN @ (x, 90), *ORIGIN @ (x + 60, 0)) for x in (0, 60)]
     features = [feature(halves[0], name=name), feature(halves[1], name="East")]
-    Workspace(server.workspace).add_scene([land_files[0]], land_files[1])
+    Workspace(server.workspace).add_scene(NewScene(land_files[:1], land_files[1:]))
 
     open_tool(visitor, "Upload")
     visitor.upload(0, write_geojson(tmp_path / "districts.geojson", features, UTM))

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from spatialfair_core.audit.counts import TRUE
+from spatialfair_core.audit.counts import pixels_of
 from spatialfair_core.audit.districts.annealing import Annealer
 from spatialfair_core.audit.districts.recombination import Recombiner
 from spatialfair_core.audit.districts.units import Units
@@ -100,7 +100,7 @@ class Gerrymander:
         self.scored, self.rules, self._seed = scored, rules, seed
         self.score, self.units = Score.parse(score, scored.legend), Units.on(scored.ground, units)
         self._counts = self.units.count(scored.labels, scored.prediction)
-        self.pixels = self._counts[:, TRUE].sum(axis=1)
+        self.pixels = pixels_of(self._counts)
         smallest = self.pixels.sum() / rules.parts * (1 - rules.balance)
         if len(self.units) < rules.parts or smallest < MIN_PARTITION_PIXELS:
             raise InputError(
@@ -198,7 +198,9 @@ class Gerrymander:
             (np.ones(size), districts, np.arange(0, size + 1, len(plans))),
             shape=(len(plans) * parts, len(counts)),
         )
-        by_district = (members @ counts.reshape(len(counts), -1)).reshape(len(plans), parts, 3, -1)
+        by_district = (members @ counts.reshape(len(counts), -1)).reshape(
+            len(plans), parts, *counts.shape[1:]
+        )
         eligible = is_eligible(self.score, by_district, min_pixels=1)
         weights = ratio(eligible, eligible.sum(axis=1, keepdims=True))
         yardstick = Yardstick(self.score, np.ones((1, parts)), weights)

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import zipfile
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,9 +12,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from spatialfair_core.archives import check_size
 from spatialfair_core.errors import InputError
-from spatialfair_core.partitionings.partitioning import distinct_names
-from spatialfair_core.scenes.scene import StrPath
+from spatialfair_core.names import StrPath, distinct_names
 
 MAX_BYTES = 200_000_000
 MISSING = -1
@@ -42,6 +43,16 @@ class Column:
     def is_numeric(self) -> bool:
         present = self.codes[self.codes != MISSING]
         return bool(len(present)) and np.isfinite(self.numbers[present]).mean() >= _MOSTLY
+
+    @property
+    def values(self) -> np.ndarray:
+        """Each row's number, or NaN."""
+        return np.r_[self.numbers, np.nan][self.codes]
+
+    @property
+    def texts(self) -> np.ndarray:
+        """Each row's text, empty where it is missing."""
+        return np.array([*self.levels, ""])[self.codes]
 
     def position(self, text: str) -> int | None:
         return self._positions.get(_key(text, decimal_comma=False))
@@ -81,17 +92,17 @@ class Table:
         return cls(name, tuple(_column(n, frame.iloc[:, at], False) for at, n in enumerate(names)))
 
 
-def read_table(file: StrPath) -> Table:
+def read_table(file: StrPath, *, header_optional: bool = False) -> Table:
     """Read a CSV or Excel file. The header is the first row that is as wide as the data."""
     path = Path(file).expanduser()
     if not path.is_file():
         raise InputError(f"{path}: there is no such file. Check the path.")
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path.name} is over {MAX_BYTES // 10**6} MB. Use a sample of its rows.")
-    return parse_table(path.name, path.read_bytes())
+    return parse_table(path.name, path.read_bytes(), header_optional=header_optional)
 
 
-def parse_table(name: str, content: bytes) -> Table:
+def parse_table(name: str, content: bytes, *, header_optional: bool = False) -> Table:
     is_spreadsheet = name.lower().endswith(_SPREADSHEETS)
     rows, decimal_comma, notes = (_read_sheet if is_spreadsheet else _read_text)(name, content)
     numbered = [(line, row) for line, row in enumerate(rows, 1) if "".join(row).strip()]
@@ -106,6 +117,8 @@ def parse_table(name: str, content: bytes) -> Table:
             f"The header was found on line {numbered[start][0]}; the lines above were skipped."
         )
     header, body = numbered[start][1], numbered[start + 1 :]
+    if header_optional and any(cell.strip().lstrip("-").isdecimal() for cell in header):
+        header, body = [f"column {at + 1}" for at in range(len(header))], numbered[start:]
     for line, row in body:
         if "".join(row[len(header) :]).strip():
             raise InputError(
@@ -155,6 +168,8 @@ def _read_sheet(name: str, content: bytes) -> tuple[list[list[str]], bool, list[
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
+        if zipfile.is_zipfile(io.BytesIO(content)):
+            check_size(zipfile.ZipFile(io.BytesIO(content)), name, 10 * MAX_BYTES)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = (
             book.get_sheet_by_name(each, load_merged_cells=False) for each in book.sheet_names

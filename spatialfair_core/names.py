@@ -1,0 +1,34 @@
+"""Names that come from users and their files."""
+
+import re
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import PureWindowsPath
+
+StrPath = str | PathLike[str]
+
+
+def distinct_names(names: Iterable[str]) -> list[str]:
+    """Number the repeats: a, a (2), a (3)."""
+    taken: dict[str, int] = {}
+    for name in names:
+        candidate = name
+        while candidate in taken:
+            taken[name] += 1
+            candidate = f"{name} ({taken[name]})"
+        taken[candidate] = 1
+    return list(taken)
+
+
+def safe_file_name(name: str) -> str:
+    """The last part of a name from a browser or an archive, which cannot leave its folder."""
+    return (
+        re.sub(r'[\x00-\x1f"*:<>?|]', "_", PureWindowsPath(name).name).lstrip(".")[-150:] or "file"
+    )
+
+
+def natural_key(name: str) -> list[tuple[str, int]]:
+    """Sorts b2 before b10."""
+    return [
+        (text, int(digits or -1)) for text, digits in re.findall(r"(\D*)(\d*)", name.casefold())
+    ]

@@ -1,0 +1,75 @@
+"""Runs that travel: as one file, and between the visitors of one server."""
+
+import io
+import shutil
+import threading
+import zipfile
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+
+from spatialfair_core.errors import InputError
+from spatialfair_core.names import StrPath
+from spatialfair_core.runs.attempts import fingerprint
+from spatialfair_core.runs.progress import OnProgress, Progress
+from spatialfair_core.runs.run import RECORD, RUN_FILES, Run, StoredPartitionings, open_run
+from spatialfair_core.runs.storage import check_free, staged, write_bytes
+from spatialfair_core.training.plan import Plan
+
+_REPLAY_SECONDS = 4
+
+
+def pack_run(run: Run) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for path in _files(run):
+            archive.write(path, path.name)
+    return buffer.getvalue()
+
+
+def export_run(run: Run, out: StrPath, *, overwrite: bool = False) -> None:
+    """Write a run as one zip file, which `open_run` and `--run` read anywhere."""
+    check_free([path := Path(out).expanduser()], _files(run), overwrite)
+    write_bytes(path, pack_run(run))
+
+
+def copy_run(run: Run, folder: Path) -> Run:
+    with staged(folder, last=RECORD) as stage:
+        for path in _files(run):
+            shutil.copyfile(path, stage / path.name)
+    return open_run(folder)
+
+
+def run_key(sample: str, plan: Plan) -> str:
+    """Equal for runs that must give the same result."""
+    return fingerprint(version("spatialfair"), sample, plan.settings, StoredPartitionings.of(plan))
+
+
+def whole_run_in(folder: Path) -> Run | None:
+    try:
+        (run := open_run(folder)).check()
+    except InputError:
+        return None
+    return run
+
+
+def replay_into(run: Run, folder: Path, on_progress: OnProgress, stop: threading.Event) -> None:
+    """Show a finished run as it went, and then copy it."""
+    replay = run.replay
+    for count, moment in enumerate(replay.history, 1):
+        so_far = replace(
+            replay,
+            snapshots=replay.snapshots[:count],
+            base=min(replay.base, count - 1),
+            kept=min(replay.kept, count - 1),
+        )
+        on_progress(
+            Progress(moment.progress, "Replaying an identical run", so_far, computing=False)
+        )
+        if stop.wait(_REPLAY_SECONDS / len(replay.history)):
+            break
+    copy_run(run, folder)
+
+
+def _files(run: Run) -> list[Path]:
+    return [run.folder / name for name in RUN_FILES if (run.folder / name).exists()]

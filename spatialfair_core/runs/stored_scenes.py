@@ -1,0 +1,113 @@
+"""A user's scene in the workspace: its uploads, and the record of how to read them."""
+
+import functools
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from spatialfair_core.audit.class_matching import Match
+from spatialfair_core.audit.scored_map import ScoredMap, load_map
+from spatialfair_core.errors import InputError
+from spatialfair_core.names import safe_file_name
+from spatialfair_core.runs.storage import read_document, write_bytes, write_document
+from spatialfair_core.scenes.files import data_files
+from spatialfair_core.scenes.labels import LabelOptions
+from spatialfair_core.scenes.scene import Scene, SceneSource
+
+SCENE = "scene.json"
+
+Upload = tuple[str, bytes]
+
+
+@dataclass(frozen=True)
+class NewScene:
+    """Uploads are kept in the workspace, and paths are not copied.
+
+    If it is `finished`, the images are one or two maps of classes to audit.
+    """
+
+    images: Sequence[Path | Upload]
+    labels: Sequence[Path | Upload]
+    legend: Sequence[Path | Upload] = ()
+    options: LabelOptions = field(default_factory=LabelOptions)
+    name: str = ""
+    finished: bool = False
+    matches: Sequence[str | Match] = ()
+
+
+@dataclass(frozen=True)
+class StoredScene:
+    """The content of scene.json. Relative paths start at its folder."""
+
+    source: SceneSource
+    finished: bool
+    matches: tuple[str | Match, ...]
+
+
+def store_scene(folder: Path, new: NewScene) -> None:
+    """If the scene cannot be loaded, nothing is left behind."""
+    try:
+        images, labels, legend = (
+            tuple(keep_files(folder, role, getattr(new, role)))
+            for role in ("images", "labels", "legend")
+        )
+        name = new.name.strip() or data_files([folder / each for each in images])[0].stem
+        options = new.options | LabelOptions(legend=legend[0] if legend else None)
+        stored = StoredScene(
+            SceneSource(name, images, labels, options), new.finished, tuple(new.matches)
+        )
+        _load(folder, stored)
+        write_document(folder / SCENE, stored)
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+
+
+def open_scene(folder: Path) -> Scene | ScoredMap:
+    return _load(folder, read_document(folder / SCENE, StoredScene))
+
+
+def scene_title(folder: Path) -> str:
+    try:
+        return read_document(folder / SCENE, StoredScene).source.name
+    except InputError:
+        return f"{folder.name} (damaged)"
+
+
+def keep_files(folder: Path, role: str, files: Sequence[Path | Upload]) -> list[str]:
+    """Write uploads side by side, so that sidecars are found, and return every file's path."""
+    paths: list[str] = []
+    for file in files:
+        if isinstance(file, Path):
+            paths.append(str(file.expanduser().absolute()))
+            continue
+        name = safe_file_name(file[0])
+        taken = sum(Path(path).name == name for path in paths)
+        paths.append(f"{role}{taken or ''}/{name}")
+        write_bytes(folder / paths[-1], file[1])
+    return paths
+
+
+@dataclass(frozen=True)
+class _Version:
+    """Equal for as long as a scene's files stay the same."""
+
+    folder: Path
+    modified: tuple[int, ...]
+    stored: StoredScene = field(compare=False)
+
+
+def _load(folder: Path, stored: StoredScene) -> Scene | ScoredMap:
+    images, labels, _ = stored.source.located(folder)
+    modified = tuple(path.exists() and path.stat().st_mtime_ns for path in (*images, *labels))
+    return _load_version(_Version(folder, modified, stored))
+
+
+@functools.lru_cache(maxsize=6)
+def _load_version(version: _Version) -> Scene | ScoredMap:
+    stored = version.stored
+    if not stored.finished:
+        return stored.source.load(version.folder)
+    maps, labels, options = stored.source.located(version.folder)
+    return replace(load_map(maps, labels, match=stored.matches, **options), name=stored.source.name)

@@ -1,0 +1,57 @@
+"""Class names and colours from a table."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from spatialfair_core.errors import InputError
+from spatialfair_core.scenes.legend import Legend
+from spatialfair_core.tables import Column, read_table
+
+_HEX = re.compile("#?[0-9a-fA-F]{6}")
+_VALUE_NAMES = ("value", "code", "class", "id")
+_CHANNELS = (("red", "r"), ("green", "g"), ("blue", "b"))
+
+
+def apply_legend_file(legend: Legend, path: Path) -> Legend:
+    """The table has values, names, and perhaps #rrggbb or red, green and blue."""
+    columns = list(read_table(path, header_optional=True).columns)
+    channels = [_named(columns, names) for names in _CHANNELS]
+    hexes = next((c for c in columns if c.levels and all(map(_HEX.fullmatch, c.levels))), None)
+    numeric = [c for c in columns if c.is_numeric and c not in (hexes, *channels)]
+    values = next(filter(None, (_named(numeric, (name,)) for name in _VALUE_NAMES)), None) or next(
+        iter(numeric), None
+    )
+    names = next((c for c in columns if c.levels and not c.is_numeric and c is not hexes), None)
+    if (
+        values is None
+        or names is None
+        or not np.isin([c.value for c in legend.classes], values.values).any()
+    ):
+        raise InputError(
+            f"{path.name} is no legend for these labels. It needs a column with their values, and "
+            "one with the names."
+        )
+    colours = [
+        f"#{text[-6:].lower()}" if text else ""
+        for text in (hexes.texts if hexes else [""] * len(values.codes))
+    ]
+    if not hexes and all(channels):
+        rgb = np.nan_to_num(np.transpose([each.values for each in channels if each]))
+        colours = ["#" + row.tobytes().hex() for row in rgb.clip(0, 255).astype(np.uint8)]
+    rows = dict(
+        zip(values.values.tolist(), zip(names.texts.tolist(), colours, strict=True), strict=True)
+    )
+    described = ((entry, *rows.get(entry.value, ("", ""))) for entry in legend.classes)
+    return Legend(
+        tuple(
+            replace(e, name=name or e.name, colour=colour or e.colour)
+            for e, name, colour in described
+        )
+    )
+
+
+def _named(columns: list[Column], names: tuple[str, ...]) -> Column | None:
+    return next((column for column in columns if column.name.casefold() in names), None)

@@ -1,0 +1,77 @@
+import re
+
+import numpy as np
+
+from spatialfair_core.ui.access import KEY_VARIABLE
+from tests.browser.driver import Server, Visitor
+from tests.browser.test_main_job import load_scene
+from tests.rasters import lopsided_land, write_raster
+
+
+def test_visitors_need_the_key_have_their_own_work_and_share_identical_runs(
+    browser, workspace_folder, land_files
+):
+    with Server(workspace_folder, {KEY_VARIABLE: "secret"}) as server:
+        stranger = Visitor(browser, server.url)
+        stranger.sees("Open the link with the access key")
+        assert stranger.page.request.get(server.url + "leaflet/leaflet.js").status == 403
+
+        ada, ben = (Visitor(browser, server.url + "?key=secret") for _ in range(2))
+        for visitor in (ada, ben):
+            visitor.open("Train")
+            visitor.settle()
+        ada.press("Start")
+        ben.press("Start")
+        for visitor in (ada, ben):
+            visitor.sees("On test pixels, over")
+        runs = list(workspace_folder.glob("visitors/*/runs/*/*/run.json"))
+        assert len({path.parents[3] for path in runs}) == 2
+        assert runs[0].read_bytes() == runs[1].read_bytes()  # the time of training included
+
+        ada.open("Data")
+        load_scene(ada, *land_files)
+        ada.sees("“image” has")
+        assert ada.page.get_by_text("Files on this computer").count() == 0
+        ada.page.reload()
+        ada.sees("“image” has")
+        ben.open("Data")
+        ben.sees("“United States” has")
+    assert "Traceback" not in server.log.read_text()
+
+
+def test_a_question_is_answered_and_a_killed_servers_run_is_resumed(
+    browser, workspace_folder, land_files, tmp_path
+):
+    framed = write_raster(tmp_path / "framed.tif", np.pad(lopsided_land()[1][3:-3, 3:-3] + 1, 3))
+    with Server(workspace_folder) as server:
+        visitor = Visitor(browser, server.url)
+        load_scene(visitor, land_files[0], framed)
+        visitor.view("Empty ground")
+        visitor.press("Load")
+        visitor.sees("in 3 classes")
+        visitor.open("Train")
+        visitor.press("Expert settings")
+        visitor.type("Effort", "4")
+        visitor.page.keyboard.press("Escape")
+        visitor.press("Start")
+        visitor.sees("So far")
+        server.process.kill()
+        visitor.page.close()
+
+    with Server(workspace_folder) as server:
+        visitor = Visitor(browser, server.url + "runs")
+        visitor.sees("A run was interrupted")
+        visitor.sees("It can go on from its base model")
+        visitor.press("Resume")
+        visitor.sees(re.compile("On test pixels, over"))
+        with visitor.page.expect_download() as download:
+            visitor.press("The whole run (zip)")
+        download.value.save_as(tmp_path / "run.zip")
+        visitor.open("Runs")
+        visitor.page.get_by_text("Open a run that was exported").click()
+        visitor.upload(0, tmp_path / "run.zip")
+        visitor.press("Add it to my runs")
+        visitor.sees("Saved runs (2)")
+        visitor.press("Delete")
+        visitor.press("Yes, delete it")
+        visitor.sees("Saved runs (1)")

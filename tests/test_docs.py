@@ -1,0 +1,49 @@
+"""The manual's examples run, in order, in a folder that holds the files they name."""
+
+import re
+import shlex
+
+import pytest
+
+from spatialfair_core.locations import APP_ROOT
+from tests.rasters import write_land
+from tests.test_certifying import borrowers
+from tests.test_cli import spatialfair
+
+PAGES = [APP_ROOT / "README.md", *(APP_ROOT / "docs").glob("*.md")]
+
+
+@pytest.fixture
+def examples(tmp_path, monkeypatch):
+    write_land(tmp_path)[1].rename(tmp_path / "labels.tif")
+    borrowers().to_csv(tmp_path / "people.csv", index=False)
+    monkeypatch.chdir(tmp_path)
+    return lambda page, language: re.findall(
+        rf"```{language}\n(.*?)```", (APP_ROOT / "docs" / page).read_text("utf-8"), re.S
+    )
+
+
+def test_the_python_examples_run(examples, capsys):
+    exec("\n".join(examples("api.md", "python")), {})
+    assert "Certified with" in capsys.readouterr().out
+
+
+def test_the_shell_examples_run(examples):
+    commands = "".join(examples("command-line.md", "sh")).replace("\\\n", "").splitlines()
+    assert len(commands) > 10
+    for command in commands:
+        words = shlex.split(command)[1:]
+        done = spatialfair(
+            *words, *["--effort", 0.1] * (words[0] in ("train", "compare", "recommend"))
+        )
+        assert done.returncode == 0, (command, done.stderr)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / file if file else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]

@@ -1,0 +1,131 @@
+"""Real processes are killed, and real writes fail."""
+
+import resource
+import shutil
+import signal
+import subprocess
+import time
+import zipfile
+from pathlib import Path
+
+import pytest
+
+import spatialfair_core as sf
+from spatialfair_core.runs.interrupted import CHECKPOINT, PENDING, is_interrupted
+from spatialfair_core.runs.sharing import pack_run
+from spatialfair_core.runs.workspace import Workspace
+from tests.browser.driver import COMMAND
+from tests.test_cli import spatialfair
+
+STORED = Path(__file__).parent / "stored"
+
+
+def like_the_fair_run(land_files, out):
+    image, labels = land_files
+    settings = ["--protect", "1x4", "--protect", "2x2", "--effort", "0.3", "--alpha", "0.03"]
+    return [*COMMAND, "train", "--image", image, "--labels", labels, "--out", out, *settings]
+
+
+def same_result(folder, run):
+    names = ("prediction.tif", "model.safetensors", "scores.csv")
+    return all((folder / name).read_bytes() == (run.folder / name).read_bytes() for name in names)
+
+
+@pytest.mark.parametrize("moment", [PENDING, CHECKPOINT, ".staging-*/labels.tif"])
+def test_a_killed_run_resumes_to_the_same_result(land_files, fair_run, tmp_path, moment):
+    out = tmp_path / "run"
+    with subprocess.Popen(like_the_fair_run(land_files, out), stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None and not any(out.glob(moment)):
+            time.sleep(0.0005)
+        if moment == PENDING:
+            assert not is_interrupted(out)
+        process.send_signal(signal.SIGKILL)
+
+    if not (out / "run.json").exists():  # the last moment is brief, and may have been missed
+        assert is_interrupted(out)
+        assert "interrupted" in spatialfair("audit", "--run", out).stderr
+        resumed = spatialfair("resume", out)
+        assert resumed.returncode == 0, resumed.stderr
+        assert not (out / PENDING).exists()
+        assert not any(out.glob(".staging-*"))
+    assert same_result(out, fair_run)
+
+
+@pytest.mark.parametrize("room", [200, 50_000])
+def test_a_full_disk_is_named_and_costs_no_finished_run(land_files, fair_run, tmp_path, room):
+    out = shutil.copytree(fair_run.folder, tmp_path / "run")
+    done = subprocess.run(
+        [*like_the_fair_run(land_files, out), "--overwrite", "--seed", "1"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
+        capture_output=True,
+        text=True,
+    )
+    assert (done.returncode, "Cannot write to" in done.stderr) == (2, True), done.stderr
+    sf.open_run(out).check()
+    assert same_result(out, fair_run)
+
+
+def test_two_runs_cannot_share_a_folder(land, tmp_path):
+    def intrude(progress):
+        if progress.replay and len(progress.replay.snapshots) == 1:
+            sf.train(land, tmp_path, overwrite=True)
+
+    with pytest.raises(sf.InputError, match="Another run is training"):
+        sf.train(land, tmp_path, on_progress=intrude)
+
+
+def test_an_exported_run_opens_elsewhere_and_a_damaged_one_hides_no_other(
+    fair_run, workspace_folder, tmp_path
+):
+    assert (
+        spatialfair("export", "--run", fair_run.folder, "--out", tmp_path / "a.zip").returncode == 0
+    )
+    assert sf.open_run(tmp_path / "a.zip").assess("3x3") == fair_run.assess("3x3")
+
+    workspace = Workspace(workspace_folder)
+    first, second = (workspace.import_run("a.zip", pack_run(fair_run)) for _ in range(2))
+    (second / "run.json").write_text("{")
+    assert workspace.newest_run("imported").folder == first
+
+    with zipfile.ZipFile(tmp_path / "part.zip", "w") as archive:
+        archive.write(fair_run.folder / "run.json", "run.json")
+    for content in (b"text", (tmp_path / "part.zip").read_bytes()):
+        with pytest.raises(sf.InputError):
+            workspace.import_run("a.zip", content)
+    assert len(workspace.run_folders()) == 2
+
+
+def test_a_workspace_in_format_1_opens_whole(tmp_path):
+    """Never regenerate this fixture: it stands for what users have stored."""
+    with zipfile.ZipFile(STORED / "workspace-format-1.zip") as archive:
+        archive.extractall(tmp_path / "old")
+    workspace = Workspace(tmp_path / "old")
+    key = workspace.scene_key
+    scene, shelf = workspace.scene(key), workspace.shelf(key)
+    assert (scene.name, scene.pixels, scene.legend[1].name) == ("Stored land", 45 * 60, "Forêt")
+    assert [getattr(workspace.scene(each), "rival", None) for each in workspace.scene_titles()] == [
+        None
+    ] * 5
+    assert list(shelf.entries())[1:] == ["Shifted", "Drawn"]
+    assert shelf.entries()["Drawn"].partitionings[0].partition_names == ("Shape 1", "elsewhere")
+    assert len(shelf.draft()) == 1
+
+    run = workspace.newest_run(key)
+    run.check()
+    assert run.assess(run.plan.protected).model.m_fair == pytest.approx(run.scores.model.m_fair)
+    sf.predict(run, scene.imagery.paths, tmp_path / "map.tif")
+    assert (
+        sf.Auditor(sf.load_map(tmp_path / "map.tif", run.folder / "prediction.tif"))
+        .audit("1x2")
+        .scores.overall
+        > 0.999
+    )
+    (interrupted,) = workspace.interrupted_runs()
+    assert sf.resume(interrupted).scores.base.overall > 0.6
+    (comparison,) = workspace.comparisons(key).values()
+    assert comparison.methods == ["base", "paper"]
+    guarantee = sf.open_guarantee(workspace.guarantee_folders("tables")[0])
+    assert guarantee.certificate.certified
+    assert guarantee.model.predict(sf.load_adult()).any()
+    (data,) = workspace.attempts.folder.iterdir()
+    assert workspace.attempts.record(data.name, "another", 0.01) == [0.05, 0.01]
