@@ -68,7 +68,7 @@ class SceneSource:
         return load_scene(images, labels, name=self.name, **options)
 
     def relative_to(self, folder: Path, within: Path) -> "SceneSource":
-        """Paths that lie `within` become relative to `folder`, so that the two can move together."""
+        """Paths that lie `within` become relative to `folder`, so that both can move together."""
 
         def moved(path: str | Path) -> str:
             inside = Path(path).is_relative_to(within)
