@@ -7,6 +7,7 @@ from .audit.districts.placing import place as place
 from .audit.partition_detail import partition_detail as partition_detail
 from .audit.scored_map import ScoredMap as ScoredMap
 from .audit.scored_map import load_map as load_map
+from .audit.streaming import score_files as score_files
 from .errors import InputError as InputError
 from .partitionings.border_files import read_borders as read_borders
 from .partitionings.border_files import write_borders as write_borders
@@ -39,3 +40,4 @@ from .shift.problem import Question as Question
 from .tables import Table as Table
 from .tables import read_table as read_table
 from .training.settings import Settings as Settings
+from .workers import cluster as cluster

@@ -413,4 +413,4 @@ def test_limits_are_checked_from_the_header(tmp_path, truth, size, message):
     ):
         pass
     with pytest.raises(sf.InputError, match=message):
-        sf.load_scene(tmp_path / "a.tif", truth)
+        sf.load_scene(tmp_path / "a.tif", tmp_path / "a.tif")

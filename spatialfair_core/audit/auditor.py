@@ -34,6 +34,7 @@ class Audit:
     scores: Assessment
     noise: dict[str, Noise]
     reach: int | None
+    notes: tuple[str, ...]
 
     @property
     def m_fair(self) -> Chance | None:
@@ -66,6 +67,7 @@ class Audit:
             "m_fair": self.scores.m_fair,
             **_chance(self.m_fair),
             "reach_pixels": self.reach,
+            "notes": self.notes,
             "partitionings": partitionings,
         }
 
@@ -88,10 +90,10 @@ class Auditor:
             raise InputError("No partitioning was chosen. Choose at least one.")
         scores = assess(self.score, found, self._count(found))
         if not noise_floor:
-            return Audit(self.score, scores, {}, None)
+            return Audit(self.score, scores, {}, None, self.scored.notes)
         self._measure_noise([each for each in found if each not in self._noise], scores)
         noise = {each.name: known for each in found if (known := self._noise[each])}
-        return Audit(self.score, scores, noise, self.worlds.reach)
+        return Audit(self.score, scores, noise, self.worlds.reach, self.scored.notes)
 
     @cached_property
     def worlds(self) -> FairWorlds:

@@ -63,10 +63,17 @@ def parse_matches(given: Sequence[str | Match]) -> list[Match]:
     return matches
 
 
-def recode(
-    class_map: ClassMap, matches: list[Match], side: Literal["mapped", "reference"]
-) -> ClassMap:
+def matched_legend(matches: list[Match]) -> Legend:
     """Classes become 1, 2, … in the order of `matches`."""
+    return Legend(
+        tuple(LabelClass(k + 1, m.name, default_colour(k)) for k, m in enumerate(matches))
+    )
+
+
+def matched_positions(
+    legend: Legend, matches: list[Match], side: Literal["mapped", "reference"]
+) -> dict[int, int]:
+    """For each of a legend's values that some match lists, which one does."""
     positions: dict[int | None, int] = {}
     for position, match in enumerate(matches):
         values = getattr(match, side)
@@ -74,10 +81,8 @@ def recode(
             if positions.setdefault(value, position) != position:
                 listed = "*" if value is None else value
                 raise InputError(f"The {side} value {listed} is matched twice. List it once.")
-    rest = positions.get(None, MASKED)
-    classes = (LabelClass(k + 1, match.name, default_colour(k)) for k, match in enumerate(matches))
-    targets = [positions.get(entry.value, rest) for entry in class_map.legend.classes]
-    return class_map.recoded(targets, Legend(tuple(classes)))
+    found = {c.value: positions.get(c.value, positions.get(None)) for c in legend.classes}
+    return {value: position for value, position in found.items() if position is not None}
 
 
 def check_same_legend(mapped: ClassMap, reference: ClassMap, *paths: Path) -> None:

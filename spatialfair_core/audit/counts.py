@@ -48,12 +48,13 @@ def _count(
     def tally(keys: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
         return np.bincount(keys.ravel(), weights, int(np.prod(shape))).reshape(shape)
 
-    side = n_classes + 1  # the last row and column collect the masked pixels
-    truth, predicted = (_capped(each, n_classes) for each in (truth, predicted))
+    side = n_classes + 1  # the last collects the masked pixels
     if n_zones * side * side <= max(truth.size, 2**16):
-        keys = zones * (side * side)
-        keys += truth * np.min_scalar_type(side * side).type(side) + predicted
-        return counts_of_confusion(tally(keys, (n_zones, side, side))[:, :-1, :-1])
+        shape = n_classes, n_classes
+        return counts_of_confusion(
+            confusion_by_zone(zones, truth, predicted, n_zones, shape, weights)
+        )
+    truth, predicted = (_capped(each, n_classes) for each in (truth, predicted))
     outcomes = np.where(predicted == n_classes, 2, truth == predicted)  # wrong, right or masked
     by_truth = tally((zones * side + truth) * 3 + outcomes, (n_zones, side, 3))
     by_prediction = tally(
@@ -61,6 +62,25 @@ def _count(
     )
     layers = [by_truth[..., 1], by_truth[..., :2].sum(2), by_prediction]
     return np.stack(layers, axis=1)[..., :-1].astype(float)
+
+
+def confusion_by_zone(
+    zones: np.ndarray,
+    truth: np.ndarray,
+    predicted: np.ndarray,
+    n_zones: int,
+    classes: tuple[int, int],
+    weights: np.ndarray | None = None,
+) -> np.ndarray:
+    """(zones, true classes, predicted classes) pixels, without those that are MASKED."""
+    rows, columns = classes[0] + 1, classes[1] + 1
+    keys = zones * np.int64(rows * columns)
+    keys += _capped(truth, classes[0]) * np.min_scalar_type(rows * columns).type(columns) + _capped(
+        predicted, classes[1]
+    )
+    return np.bincount(keys.ravel(), weights, n_zones * rows * columns).reshape(-1, rows, columns)[
+        :, :-1, :-1
+    ]
 
 
 def confusion_matrix(
@@ -115,20 +135,14 @@ def count_maps(
 ) -> np.ndarray:
     """(predictions, partitions, 3, classes) counts of whole maps that share a grid and legend."""
     frame, n_classes = labels.frame, len(labels.legend)
-    by_strip = []
-    for strip in frame.strips():
-        rows, cols = np.ogrid[strip, : frame.width]
-        atoms = overlay(partitionings, rows, cols)
-        truth = labels.classes[strip]
-        by_strip.append(
-            [
-                count_partitions(
-                    atoms, truth, each.classes[strip], n_classes, labels.weights_at(strip)
-                )
-                for each in predictions
-            ]
-        )
-    return np.sum(by_strip, axis=0)
+
+    def count(strip: slice) -> np.ndarray:
+        atoms = overlay(partitionings, *np.ogrid[strip, : frame.width])
+        truth, weights = labels.classes[strip], labels.weights_at(strip)
+        maps = (each.classes[strip] for each in predictions)
+        return np.stack([count_partitions(atoms, truth, each, n_classes, weights) for each in maps])
+
+    return functools.reduce(np.add, map(count, frame.strips()))
 
 
 def pixels_by_partition(partitioning: Partitioning, labels: ClassMap) -> np.ndarray:

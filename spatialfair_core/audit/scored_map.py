@@ -3,11 +3,18 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Unpack
 
 import numpy as np
 
-from spatialfair_core.audit.class_matching import Match, check_same_legend, parse_matches, recode
+from spatialfair_core.audit.class_matching import (
+    Match,
+    check_same_legend,
+    matched_legend,
+    matched_positions,
+    parse_matches,
+)
 from spatialfair_core.errors import InputError
 from spatialfair_core.scenes.class_maps import MASKED, ClassMap, read_class_map
 from spatialfair_core.scenes.files import Files, data_files
@@ -104,23 +111,14 @@ def load_map(
     notes = read.notes + alignment_notes(
         [(path, None) for path in paths], reference_path, reference.frame
     )
-    maps = []
-    for path in paths:
-        each, assumed = without_usual_nodata(read_class_map(path, reference.frame), path)
-        maps.append(each)
-        notes += assumed
-
-    if matches := parse_matches(match):
-        reference = recode(reference, matches, "reference")
-        maps = [recode(each, matches, "mapped") for each in maps]
-    else:
-        if not match and len(maps[0].legend):
-            check_same_legend(maps[0], reference, paths[0], reference_path)
-        classes = {c.value: c for each in (*maps, reference) for c in each.legend.classes}
-        legend = Legend(tuple(classes[value] for value in sorted(classes)))
-        if len(legend) >= MASKED:
-            raise InputError(f"The maps have {len(legend)} classes between them. Match them.")
-        reference, *maps = (each.with_legend(legend) for each in (reference, *maps))
+    maps = [read_class_map(path, reference.frame) for path in paths]
+    common = reconcile(reference, maps, reference_path, paths, match)
+    notes += common.notes
+    reference = reference.matched(common.true_positions, common.legend)
+    maps = [
+        m.matched(each, common.legend)
+        for m, each in zip(maps, common.mapped_positions, strict=True)
+    ]
 
     unmapped = 0
     for each in maps:
@@ -129,10 +127,7 @@ def load_map(
             reference.classes[missing] = MASKED
             unmapped += count
     if (reference.classes == MASKED).all():
-        raise InputError(
-            f"{paths[0].name} has no valid pixels where {reference_path.name} has labels. Check "
-            "that the two overlap, and their nodata values."
-        )
+        raise no_common_pixels(paths[0], reference_path)
     if unmapped:
         notes.append(f"{unmapped:,} labelled pixels have no prediction, and are not scored.")
     return ScoredMap(
@@ -144,4 +139,46 @@ def load_map(
         rival=maps[1] if len(maps) > 1 else None,
         rival_name=paths[1].stem if len(maps) > 1 else "",
         notes=tuple(notes),
+    )
+
+
+@dataclass(frozen=True)
+class CommonLegend:
+    """The position in `legend` of each value that is scored: the reference's, and each map's."""
+
+    legend: Legend
+    true_positions: dict[int, int]
+    mapped_positions: list[dict[int, int]]
+    notes: list[str]
+
+
+def reconcile(
+    reference: ClassMap,
+    maps: list[ClassMap],
+    reference_path: Path,
+    paths: list[Path],
+    match: Sequence[str | Match],
+) -> CommonLegend:
+    cleaned = [without_usual_nodata(each, path) for each, path in zip(maps, paths, strict=True)]
+    maps, notes = [each for each, _ in cleaned], [note for _, own in cleaned for note in own]
+    if matches := parse_matches(match):
+        mapped = [matched_positions(each.legend, matches, "mapped") for each in maps]
+        true = matched_positions(reference.legend, matches, "reference")
+        return CommonLegend(matched_legend(matches), true, mapped, notes)
+    if not match and len(maps[0].legend):
+        check_same_legend(maps[0], reference, paths[0], reference_path)
+    classes = {c.value: c for each in (*maps, reference) for c in each.legend.classes}
+    if len(classes) >= MASKED:
+        raise InputError(f"The maps have {len(classes)} classes between them. Match them.")
+    values = sorted(classes)
+    true, *mapped = (
+        {c.value: values.index(c.value) for c in each.legend.classes} for each in (reference, *maps)
+    )
+    return CommonLegend(Legend(tuple(classes[value] for value in values)), true, mapped, notes)
+
+
+def no_common_pixels(prediction: Path, reference: Path) -> InputError:
+    return InputError(
+        f"{prediction.name} has no valid pixels where {reference.name} has labels. Check that the "
+        "two overlap, and their nodata values."
     )

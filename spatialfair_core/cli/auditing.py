@@ -10,6 +10,7 @@ from spatialfair_core.choices import Extreme
 from spatialfair_core.cli import options
 from spatialfair_core.cli.terminal import print_table, progress_bar, stop_on_interrupt
 from spatialfair_core.errors import InputError
+from spatialfair_core.workers import cluster
 
 if TYPE_CHECKING:
     from spatialfair_core.audit.scored_map import ScoredMap
@@ -39,7 +40,7 @@ def audit(
     partitionings: Partitionings = None,
     score: options.OptionalScore = None,
     no_noise_floor: Annotated[
-        bool, typer.Option("--no-noise-floor", help="Only score: do not test against chance.")
+        bool, typer.Option("--no-noise-floor", help="Only score, for maps of any size.")
     ] = False,
     hot_spots: Annotated[
         Path | None, typer.Option(help="Scan for badly served regions, and write them as GeoJSON.")
@@ -53,6 +54,7 @@ def audit(
     seed: options.Seed = 0,
     as_json: options.AsJson = False,
     overwrite: options.Overwrite = False,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Score a map over partitionings (by default upto:5x5), and say which gaps are real."""
     from spatialfair_core.audit.auditor import Auditor
@@ -60,23 +62,45 @@ def audit(
     from spatialfair_core.partitionings.specs import DEFAULT_SPEC
     from spatialfair_core.runs import audit_findings as findings
     from spatialfair_core.runs.findings import points
+    from spatialfair_core.runs.progress import Progress
     from spatialfair_core.runs.storage import check_free, write_bytes
 
     check_free(
         filter(None, [hot_spots]), _inputs(prediction, labels, run, partitionings), overwrite
     )
-    scored, usual_score = _scored_map(locals())
-    auditor = Auditor(scored, score or usual_score, seed)
-    result = auditor.audit(partitionings or DEFAULT_SPEC, noise_floor=not no_noise_floor)
-    if hot_spots:
-        tested = [{"p_value": spot.p_value} for spot in auditor.hot_spots]
-        write_bytes(hot_spots, to_geojson(auditor.hot_spot_regions, tested).encode())
+    specs, spots = partitionings or [DEFAULT_SPEC], None
+    if no_noise_floor and not (hot_spots or run) and prediction and labels and _is_raster(labels):
+        from spatialfair_core.audit.streaming import score_files
+
+        reading = options.label_options(locals())
+        with cluster(scheduler) as executor, progress_bar() as on_progress:
+            result = score_files(
+                prediction,
+                labels,
+                specs,
+                score=score or "f1",
+                match=matches or (),
+                executor=executor,
+                on_progress=lambda share: on_progress(Progress(share, "Counting")),
+                **reading,
+            )
+        options.print_notes(result.notes)
+    elif scheduler:
+        raise InputError("--scheduler is for two rasters, with --no-noise-floor.")
+    else:
+        scored, usual_score = _scored_map(locals())
+        auditor = Auditor(scored, score or usual_score, seed)
+        result = auditor.audit(specs, noise_floor=not no_noise_floor)
+        if hot_spots:
+            spots = auditor.hot_spots
+            tested = [{"p_value": spot.p_value} for spot in spots]
+            write_bytes(hot_spots, to_geojson(auditor.hot_spot_regions, tested).encode())
     if as_json:
-        print(json.dumps(result.to_dict() | {"notes": scored.notes}))
+        print(json.dumps(result.to_dict()))
         return
     print(findings.audit_headline(result))
-    if hot_spots:
-        print(findings.hot_spot_headline(auditor.hot_spots))
+    if spots is not None:
+        print(findings.hot_spot_headline(spots))
     rows = [
         {
             "Partitioning": row["partitioning"],
@@ -181,9 +205,12 @@ def _scored_map(arguments: dict[str, Any]) -> tuple["ScoredMap", str]:
         )
     else:
         raise InputError("Give both --prediction and --labels, or else only --run.")
-    for note in scored.notes:
-        typer.echo(f"Note: {note}", err=True)
+    options.print_notes(scored.notes)
     return scored, score
+
+
+def _is_raster(path: Path) -> bool:
+    return path.suffix.lower() in (".tif", ".tiff", ".jp2", ".nc")
 
 
 def _inputs(

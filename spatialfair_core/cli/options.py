@@ -44,6 +44,9 @@ OptionalScore = Annotated[
 Parts = Annotated[int, typer.Option(help="The number of districts.")]
 Balance = Annotated[float, typer.Option(help="How far a district's size may stray from equal.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask cluster.")
+]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files that already exist.")]
 Split = Annotated[SplitKind, typer.Option(help="Hold out single pixels, or whole blocks.")]
@@ -84,6 +87,10 @@ def scene_from(arguments: dict[str, Any]) -> "Scene":
         scene = load_scene(images, labels, **label_options(arguments))
     else:
         raise InputError("Give both --image and --labels, or else --sample.")
-    for note in scene.notes:
-        typer.echo(f"Note: {note}", err=True)
+    print_notes(scene.notes)
     return scene
+
+
+def print_notes(notes: tuple[str, ...]) -> None:
+    for note in notes:
+        typer.echo(f"Note: {note}", err=True)

@@ -9,6 +9,7 @@ import typer
 from spatialfair_core.choices import COMPARED_METHODS, GoalName, MethodName
 from spatialfair_core.cli import options
 from spatialfair_core.cli.terminal import progress_bar, stop_on_interrupt
+from spatialfair_core.workers import cluster
 
 if TYPE_CHECKING:
     from spatialfair_core.runs.run import Run
@@ -130,6 +131,7 @@ def compare(
     weight_column: options.WeightColumn = None,
     effort: options.Effort = 1.0,
     overwrite: options.Overwrite = False,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Train several methods from one base model, over several seeds."""
     settings = _settings(locals())
@@ -138,13 +140,14 @@ def compare(
     from spatialfair_core.runs import comparing
 
     with stop_on_interrupt() as stop:
-        with progress_bar() as on_progress:
+        with cluster(scheduler) as executor, progress_bar() as on_progress:
             comparison = comparing.compare(
                 scene,
                 out,
                 settings,
                 methods=cast(list[MethodName], methods or COMPARED_METHODS),  # Settings checks
                 seeds=range(seed, seed + seeds),
+                executor=executor,
                 alphas=alphas or [settings.alpha],
                 protect=protect,
                 target=target,
@@ -202,14 +205,20 @@ def predict(
     images: Annotated[list[Path], typer.Option("--image", help="The new image. Repeatable.")],
     out: Annotated[Path, typer.Option(help="The GeoTIFF to write.")],
     overwrite: options.Overwrite = False,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Map a new image with a saved model."""
     from spatialfair_core.runs import applying
     from spatialfair_core.runs.run import open_run
 
-    with progress_bar() as on_progress:
+    with cluster(scheduler) as executor, progress_bar() as on_progress:
         warnings = applying.predict(
-            open_run(run), images, out, overwrite=overwrite, on_progress=on_progress
+            open_run(run),
+            images,
+            out,
+            overwrite=overwrite,
+            executor=executor,
+            on_progress=on_progress,
         )
     print(*warnings, f"Saved as {out}", sep="\n")
 

@@ -17,6 +17,7 @@ from spatialfair_core.scenes.frame import Frame
 
 OVERLAP_RULE = "Where shapes overlap, the smaller one keeps the overlap."
 _SLIVER_AREA = 1e-6
+_KEPT_PIXELS = 50_000_000  # larger frames are rasterised strip by strip, each time
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,18 @@ class Regions:
         return cls(frame, name, tuple(names[zone] for zone in found), polygons)
 
     def zones(self, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
-        return self._raster[rows, cols]
+        if self.frame.height * self.frame.width <= _KEPT_PIXELS:
+            return self._raster[rows, cols]
+        rows, cols = np.broadcast_arrays(rows, cols)
+        zones, (first, last) = (
+            np.empty(rows.shape, np.int16),
+            (rows.min(), rows.max()) if rows.size else (0, -1),
+        )
+        for strip in self.frame.strips():
+            if strip.start <= last and first < strip.stop:
+                within = (rows >= strip.start) & (rows < strip.stop)
+                zones[within] = self._burn(strip)[rows[within] - strip.start, cols[within]]
+        return zones
 
     def shapes(self) -> np.ndarray:
         return np.array(self.polygons, object)
@@ -82,10 +94,15 @@ class Regions:
 
     @cached_property
     def _raster(self) -> np.ndarray:
-        raster = np.full(self.frame.shape, OUTSIDE, np.int16)
-        if self.polygons:
-            numbered = [(polygon, zone) for zone, polygon in enumerate(self.polygons)]
-            features.rasterize(numbered, out=raster, transform=Affine.identity())
+        return self._burn(slice(0, self.frame.height))
+
+    def _burn(self, rows: slice) -> np.ndarray:
+        raster = np.full((rows.stop - rows.start, self.frame.width), OUTSIDE, np.int16)
+        _, tops, _, bottoms = shapely.bounds(self.shapes()).T
+        near = np.flatnonzero((tops <= rows.stop) & (bottoms >= rows.start)).tolist()
+        if near:
+            numbered = [(self.polygons[zone], zone) for zone in near]
+            features.rasterize(numbered, out=raster, transform=Affine.translation(0, rows.start))
         return raster
 
 

@@ -1,12 +1,17 @@
 """A saved model, applied to a new image."""
 
+from collections.abc import Iterator
+from concurrent.futures import Executor
 from pathlib import Path
+
+import numpy as np
 
 from spatialfair_core.errors import InputError
 from spatialfair_core.names import StrPath
 from spatialfair_core.runs.progress import OnProgress, Progress, ignore_progress
 from spatialfair_core.runs.run import BASE_WEIGHTS, RUN_FILES, WEIGHTS, Run
 from spatialfair_core.runs.storage import check_free, staged
+from spatialfair_core.scenes.class_maps import MASKED, write_class_strips
 from spatialfair_core.scenes.files import Files
 from spatialfair_core.scenes.imagery import Imagery
 from spatialfair_core.training import prediction, weights
@@ -28,6 +33,7 @@ def predict(
     *,
     network: Network | None = None,
     overwrite: bool = False,
+    executor: Executor | None = None,
     on_progress: OnProgress = ignore_progress,
 ) -> list[str]:
     """Map an image with the run's model, into a GeoTIFF on the image's grid.
@@ -49,18 +55,22 @@ def predict(
         )
     check_free([path], [*imagery.paths, *(run.folder / name for name in RUN_FILES)], overwrite)
     model = load_model(run, network=network)
-    with staged(path.parent) as stage:
-        (classes,) = prediction.predict(
-            [model],
-            imagery,
-            run.record.scene.legend,
-            lambda share: on_progress(Progress(share, "Mapping the image")),
-        )
-        if not classes.pixel_counts().any():
+
+    def strips() -> Iterator[tuple[slice, np.ndarray]]:
+        mapped = False
+        for rows, (classes,) in prediction.predict_strips([model], imagery, executor):
+            mapped = mapped or classes.min() != MASKED
+            yield rows, classes
+            on_progress(Progress(rows.stop / imagery.frame.height, "Mapping the image"))
+        if not mapped:
             raise InputError(
                 f"{imagery.paths[0].name} has no valid pixels. Check its nodata value."
             )
-        classes.write(stage / path.name, run.record.notice)
+
+    with staged(path.parent) as stage:
+        write_class_strips(
+            stage / path.name, imagery.frame, run.record.scene.legend, strips(), run.record.notice
+        )
     unusual = [trained_on[band] for band in prediction.unfamiliar_bands(model, imagery)]
     doubt = (
         f"The values of {', '.join(unusual)} lie far from those that the model was trained on, so "

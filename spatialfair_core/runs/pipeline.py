@@ -8,6 +8,8 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 
+import numpy as np
+
 from spatialfair_core.audit.counts import count_maps
 from spatialfair_core.names import StrPath
 from spatialfair_core.partitionings.specs import Spec
@@ -31,7 +33,7 @@ from spatialfair_core.scenes.split import TEST
 from spatialfair_core.training.loop import Trainer
 from spatialfair_core.training.networks import Network
 from spatialfair_core.training.plan import Plan
-from spatialfair_core.training.prediction import predict, seeded_globally, single_threaded
+from spatialfair_core.training.prediction import predict_strips, seeded_globally, single_threaded
 from spatialfair_core.training.settings import Settings
 from spatialfair_core.training.weights import encode_model, is_built_in
 
@@ -137,8 +139,11 @@ def _predict(trainer: Trainer, scene: Scene, on_progress: OnProgress) -> list[Cl
 
     report(0)
     models = [trainer.base] if trainer.model is trainer.base else [trainer.base, trainer.model]
-    maps = predict(models, scene.imagery, scene.legend, report)
-    return [maps[0], maps[-1]]
+    maps = np.empty((len(models), *scene.frame.shape), np.uint8)
+    for rows, classes in predict_strips(models, scene.imagery):
+        maps[:, rows] = classes
+        report(rows.stop / scene.frame.height)
+    return [ClassMap(scene.frame, scene.legend, maps[at]) for at in (0, -1)]
 
 
 def _score(plan: Plan, test_labels: ClassMap, maps: list[ClassMap]) -> Scores:

@@ -1,11 +1,13 @@
 """Rasters of classes, read into and written from one byte a pixel."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from spatialfair_core.errors import InputError
 from spatialfair_core.scenes.frame import Frame
@@ -15,8 +17,10 @@ from spatialfair_core.scenes.rasters import (
     data_bands,
     frame_of,
     open_raster,
+    read_bytes,
     read_strips,
 )
+from spatialfair_core.workers import spread
 
 MASKED = 255
 MAX_CLASSES = 255
@@ -41,73 +45,75 @@ class ClassMap:
 
     def pixel_counts(self) -> np.ndarray:
         """Pixels of each class in the legend."""
-        by_strip = (
-            np.bincount(self.classes[rows].ravel(), minlength=MASKED + 1)
-            for rows in self.frame.strips()
-        )
-        return np.sum(list(by_strip), axis=0)[: len(self.legend)]
+        return np.array(Image.fromarray(self.classes).histogram()[: len(self.legend)])
 
     def with_legend(self, legend: Legend) -> "ClassMap":
         """The same map in another legend, matched by value. Classes that it lacks are masked."""
         positions = {entry.value: position for position, entry in enumerate(legend.classes)}
+        return self.matched(positions, legend)
+
+    def matched(self, positions: dict[int, int], legend: Legend) -> "ClassMap":
+        """Give class values their `positions` in `legend`, and mask the others."""
         return self.recoded([positions.get(c.value, MASKED) for c in self.legend.classes], legend)
 
     def recoded(self, positions: list[int], legend: Legend) -> "ClassMap":
         """Give each class, in order, a position in `legend` or MASKED."""
-        table = bytes(positions).ljust(MASKED + 1, bytes([MASKED]))
-        classes = np.frombuffer(bytearray(self.classes).translate(table), np.uint8)
-        return ClassMap(self.frame, legend, classes.reshape(self.frame.shape), self.weights)
+        return ClassMap(self.frame, legend, _translated(self.classes, positions), self.weights)
 
     def without(self, values: Collection[int]) -> "ClassMap":
         kept = tuple(entry for entry in self.legend.classes if entry.value not in values)
         return self.with_legend(Legend(kept)) if len(kept) < len(self.legend) else self
 
     def write(self, path: Path, notice: str | None = None) -> None:
-        """Save as a GeoTIFF of class values, with their names and, up to 65,535, colours."""
-        values = [entry.value for entry in self.legend.classes]
-        dtype, nodata = next(
-            (dtype, np.iinfo(dtype).max)
-            for dtype in ("uint8", "uint16", "int32", "int64")
-            if np.iinfo(dtype).min <= min(values) and max(values) < np.iinfo(dtype).max
-        )
-        nodata = min(nodata, 2**53)  # GDAL passes nodata as a double
-        lookup = np.full(MASKED + 1, nodata, dtype)
-        lookup[: len(values)] = values
-        with create_geotiff(path, self.frame, dtype=dtype, nodata=nodata) as out:
-            if notice:
-                out.update_tags(TIFFTAG_IMAGEDESCRIPTION=notice)
-            if dtype.startswith("u"):
-                out.write_colormap(1, {entry.value: entry.rgb for entry in self.legend.classes})
-            out.update_tags(1, **{NAME_TAG.format(c.value): c.name for c in self.legend.classes})
-            for rows in self.frame.strips():
-                window = ((rows.start, rows.stop), (0, self.frame.width))
-                out.write(lookup[self.classes[rows]], 1, window=window)
+        strips = ((rows, self.classes[rows]) for rows in self.frame.strips())
+        write_class_strips(path, self.frame, self.legend, strips, notice)
+
+
+def write_class_strips(
+    path: Path,
+    frame: Frame,
+    legend: Legend,
+    strips: Iterable[tuple[slice, np.ndarray]],
+    notice: str | None = None,
+) -> None:
+    """Save positions as a GeoTIFF of class values, with their names and, up to 65,535, colours."""
+    values = [entry.value for entry in legend.classes]
+    dtype, nodata = next(
+        (dtype, np.iinfo(dtype).max)
+        for dtype in ("uint8", "uint16", "int32", "int64")
+        if np.iinfo(dtype).min <= min(values) and max(values) < np.iinfo(dtype).max
+    )
+    nodata = min(nodata, 2**53)  # GDAL passes nodata as a double
+    lookup = np.full(MASKED + 1, nodata, dtype)
+    lookup[: len(values)] = values
+    with create_geotiff(path, frame, dtype=dtype, nodata=nodata) as out:
+        if notice:
+            out.update_tags(TIFFTAG_IMAGEDESCRIPTION=notice)
+        if dtype.startswith("u"):
+            out.write_colormap(1, {entry.value: entry.rgb for entry in legend.classes})
+        out.update_tags(1, **{NAME_TAG.format(c.value): c.name for c in legend.classes})
+        for rows, classes in strips:
+            out.write(lookup[classes], 1, window=((rows.start, rows.stop), (0, frame.width)))
 
 
 def read_class_map(path: Path, frame: Frame | None = None) -> ClassMap:
     """Read a one-band raster of whole numbers, on its own grid or on `frame`."""
+    own = class_frame(path)
+    (frame := frame or own).check_fits_in_memory(path.name)
+    return join_strips(
+        path, frame, list(spread(partial(read_class_strip, path, frame), frame.strips()))
+    )
+
+
+def class_frame(path: Path) -> Frame:
+    """The grid of a raster that is to be read as classes."""
     with open_raster(path) as dataset:
         if (bands := len(data_bands(dataset))) != 1:
             raise InputError(
                 f"{path.name} has {bands or 'several'} bands, but a map of classes has one. "
                 "Check that the image and the labels are not swapped."
             )
-        frame = frame or _showable(frame_of(dataset, path), path)
-        classes = np.empty(frame.shape, np.uint8)
-        seen: dict[int, int] = {}  # class value to its code, in order of appearance
-        strips = list(frame.strips())
-        for rows, strip in zip(
-            strips, read_strips(path, frame, strips, categorical=True), strict=True
-        ):
-            classes[rows] = _encode(strip[0], seen, path)
-        as_seen, in_order = (Legend.read(dataset, each) for each in (seen, sorted(seen)))
-    class_map = ClassMap(frame, as_seen, classes).with_legend(in_order)
-    if len(seen) > _MANY_CLASSES and _varies_like_a_measurement(class_map):
-        raise _not_classes(path, f"{len(seen)} values that change from pixel to pixel")
-    return class_map
-
-
-def _showable(frame: Frame, path: Path) -> Frame:
+        frame = frame_of(dataset, path)
     corners = np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * frame.shape[::-1]
     if not np.isfinite(frame.to_world(corners)).all():
         raise InputError(
@@ -115,6 +121,61 @@ def _showable(frame: Frame, path: Path) -> Frame:
             "Clip it, or reproject it to EPSG:4326."
         )
     return frame
+
+
+def read_class_strip(path: Path, frame: Frame, rows: slice) -> tuple[np.ndarray, list[int]]:
+    """The class values in a strip, and each pixel's position among them, or MASKED."""
+    if plain := read_bytes(path, frame, rows):
+        raw, nodata = plain
+        histogram = Image.fromarray(raw).histogram()  # several times quicker than NumPy's
+        values = [value for value in np.flatnonzero(histogram).tolist() if value != nodata]
+        _check_classes(path, np.array(values))
+        positions = np.full(MASKED + 1, MASKED)
+        positions[values] = range(len(values))
+        return _translated(raw, positions.tolist()), values
+    (strip,) = read_strips(path, frame, [rows], categorical=True)
+    # Maps come in runs of one class, so only the first pixel of each run is looked up.
+    flat = np.nan_to_num(strip.ravel(), copy=False, nan=np.inf)
+    starts = np.flatnonzero(np.r_[True, flat[1:] != flat[:-1]])
+    found, runs = np.unique(flat[starts], return_inverse=True)
+    _check_classes(path, found := found[np.isfinite(found)])
+    runs = np.where(runs < len(found), runs, MASKED).astype(np.uint8)
+    classes = np.repeat(runs, np.diff(starts, append=len(flat)))
+    return classes.reshape(strip.shape[1:]), found.astype(int).tolist()
+
+
+def join_strips(
+    path: Path, frame: Frame | None, strips: list[tuple[np.ndarray, list[int]]]
+) -> ClassMap:
+    """Strips from `read_class_strip` as one map. Thinned strips have no `frame`."""
+    values = sorted({value for _, own in strips for value in own})
+    _check_classes(path, np.array(values))
+    classes = np.concatenate(
+        [
+            part if own == values else _translated(part, [*map(values.index, own)])
+            for part, own in strips
+        ]
+    )
+    with open_raster(path) as dataset:
+        class_map = ClassMap(
+            frame or Frame(len(classes), classes.shape[1]), Legend.read(dataset, values), classes
+        )
+    if frame and len(values) > _MANY_CLASSES and _varies_like_a_measurement(class_map):
+        raise _not_classes(path, f"{len(values)} values that change from pixel to pixel")
+    return class_map
+
+
+def _translated(classes: np.ndarray, positions: list[int]) -> np.ndarray:
+    """Pillow's look-up is quicker than NumPy's, and lets other threads run."""
+    table = positions + [MASKED] * (MASKED + 1 - len(positions))
+    return np.array(Image.fromarray(classes).point(table)) if classes.size else classes
+
+
+def _check_classes(path: Path, values: np.ndarray) -> None:
+    if len(fractions := values[values % 1 != 0]):
+        raise _not_classes(path, f"{fractions[0]:g}")
+    if len(values) > MAX_CLASSES:
+        raise _not_classes(path, f"over {MAX_CLASSES} different values")
 
 
 def _varies_like_a_measurement(class_map: ClassMap) -> bool:
@@ -130,17 +191,3 @@ def _not_classes(path: Path, cause: str) -> InputError:
         f"{path.name} holds {cause}, so it looks like a measurement and not a map of classes. "
         "Use a raster with one whole number for each class."
     )
-
-
-def _encode(strip: np.ndarray, seen: dict[int, int], path: Path) -> np.ndarray:
-    # Maps come in runs of one class, so only the first pixel of each run is looked up.
-    flat = np.nan_to_num(strip.ravel(), copy=False, nan=np.inf)
-    starts = np.flatnonzero(np.r_[True, flat[1:] != flat[:-1]])
-    values, run_values = np.unique(flat[starts], return_inverse=True)
-    present = values[np.isfinite(values)]
-    fractions = present[present % 1 != 0]
-    if len(fractions) or len(seen.keys() | set(present[: MAX_CLASSES + 1])) > MAX_CLASSES:
-        cause = f"{fractions[0]:g}" if len(fractions) else f"over {MAX_CLASSES} different values"
-        raise _not_classes(path, cause)
-    codes = np.array([*(seen.setdefault(int(v), len(seen)) for v in present), MASKED], np.uint8)
-    return np.repeat(codes[run_values], np.diff(starts, append=len(flat))).reshape(strip.shape)

@@ -15,7 +15,10 @@ import shapely
 from affine import Affine
 from rasterio.crs import CRS
 
+from spatialfair_core.errors import InputError
+
 LONLAT = "OGC:CRS84"
+MAX_PIXELS = 500_000_000
 STRIP_VALUES = 2**24
 TILE_SIZE = 256
 
@@ -39,6 +42,13 @@ class Frame:
     def outline(self) -> shapely.Polygon:
         return shapely.box(0, 0, self.width, self.height)
 
+    def check_fits_in_memory(self, name: str) -> None:
+        if self.height * self.width > MAX_PIXELS:
+            raise InputError(
+                f"{name} has {self.height:,} × {self.width:,} pixels, and the limit is "
+                f"{MAX_PIXELS:,}. Clip it or, to score a finished map, use --no-noise-floor."
+            )
+
     @property
     def positioned(self) -> bool:
         """Whether it has coordinates at all."""
@@ -56,7 +66,8 @@ class Frame:
     def strips(self, bands: int = 1) -> Iterator[slice]:
         """Row ranges that cover the frame, each small enough to hold `bands` layers of it."""
         rows = max(1, STRIP_VALUES // (self.width * max(bands, 8)))
-        rows = rows - rows % TILE_SIZE or rows
+        # Whole rows of tiles where that is affordable, or each tile is decoded several times.
+        rows = rows - rows % TILE_SIZE or (TILE_SIZE if 4 * rows >= TILE_SIZE else rows)
         for start in range(0, self.height, rows):
             yield slice(start, min(start + rows, self.height))
 

@@ -38,7 +38,9 @@ class Imagery:
     def open(cls, files: Files) -> Self:
         """Stack the files on the grid of the one with the most pixels."""
         parts = tuple(
-            (path, variable) for path in data_files(files) for variable in variables(path)
+            (path.absolute(), variable)
+            for path in data_files(files)
+            for variable in variables(path)
         )
         names: list[str] = []
         bands_per_file, frames = [], []
@@ -62,9 +64,12 @@ class Imagery:
     def paths(self) -> tuple[Path, ...]:
         return tuple(dict.fromkeys(path for path, _ in self.parts))
 
-    def strips(self) -> Iterator[tuple[slice, np.ndarray]]:
+    def row_ranges(self) -> list[slice]:
+        return list(self.frame.strips(len(self.band_names)))
+
+    def strips(self, only: slice | None = None) -> Iterator[tuple[slice, np.ndarray]]:
         """Row ranges with their (bands, rows, width) float32 values; NaN is missing."""
-        strips = list(self.frame.strips(len(self.band_names)))
+        strips = [only] if only else self.row_ranges()
         readers = [
             read_strips(path, self.frame, strips, variable=name) for path, name in self.parts
         ]

@@ -51,24 +51,45 @@ class Labels:
 
 def read_labels(files: Files, partner: Frame, options: LabelOptions) -> Labels:
     """`partner` is the grid of the image or map that goes with them. Field data is put on it."""
-    path, ignore = one_data_file(files, (*RASTERS, *VECTORS)), options.get("ignore") or ()
-    columns = options.get("class_column"), options.get("weight_column")
-    if path.suffix.lower() in (*VECTORS, ".csv"):
+    path = one_data_file(files, (*RASTERS, *VECTORS))
+    if is_field_data(path):
+        partner.check_fits_in_memory("The image")
+        columns = options.get("class_column"), options.get("weight_column")
         labels, notes = read_field_labels(path, partner, *columns)
-    elif any(columns):
-        raise InputError(f"{path.name} is a raster, and has no columns. Leave those options out.")
     else:
-        labels, notes = read_class_map(path), []
+        labels = read_class_map(path)
+        frame = placed_like(labels.frame, partner)
+        notes = [f"{path.name} states no CRS, and takes the other file's."] * (
+            frame != labels.frame
+        )
+        labels = replace(labels, frame=frame)
+    read = interpret_labels(labels, path, options)
+    return replace(read, notes=notes + read.notes)
+
+
+def is_field_data(path: Path) -> bool:
+    return path.suffix.lower() in (*VECTORS, ".csv")
+
+
+def placed_like(frame: Frame, partner: Frame) -> Frame:
+    """A raster with no CRS takes its partner's."""
+    if frame.crs is not None or partner.crs is None:
+        return frame
+    if shares_grid(partner, frame):
+        return partner
+    return replace(frame, crs=partner.crs) if frame.positioned else frame
+
+
+def interpret_labels(labels: ClassMap, path: Path, options: LabelOptions) -> Labels:
+    """Name the classes, and mask the values that mean "unknown"."""
+    ignore = options.get("ignore") or ()
+    if not is_field_data(path):
+        if options.get("class_column") or options.get("weight_column"):
+            raise InputError(
+                f"{path.name} is a raster, and has no columns. Leave those options out."
+            )
         if not (0 in ignore or options.get("zero_is_class")):
             _ask_about_zero_frame(labels, path)
-    if labels.frame.crs is None and partner.crs:
-        if shares_grid(partner, labels.frame):
-            labels = replace(labels, frame=partner)
-        elif labels.frame.positioned:
-            labels = replace(labels, frame=replace(labels.frame, crs=partner.crs))
-        notes += [f"{path.name} states no CRS, and takes the other file's."] * bool(
-            labels.frame.crs
-        )
     if legend := options.get("legend"):
         from spatialfair_core.scenes.legend_files import apply_legend_file  # imports pandas
 
@@ -77,12 +98,12 @@ def read_labels(files: Files, partner: Frame, options: LabelOptions) -> Labels:
     unlabelled = int(np.count_nonzero(labels.classes == MASKED))
     labels = labels.without(ignore)
     ignored = int(np.count_nonzero(labels.classes == MASKED)) - unlabelled
-    if unlabelled + ignored == labels.classes.size:
+    if not len(labels.legend):
         raise InputError(
             f"{path.name} has no valid pixels: every one is nodata or ignored. Check its nodata "
             "value and the values to ignore."
         )
-    return Labels(path, labels, notes + assumed, {"No label": unlabelled, "Ignored label": ignored})
+    return Labels(path, labels, assumed, {"No label": unlabelled, "Ignored label": ignored})
 
 
 def without_usual_nodata(class_map: ClassMap, path: Path) -> tuple[ClassMap, list[str]]:

@@ -1,5 +1,6 @@
 """Opening rasters safely, and reading them strip by strip on another raster's grid."""
 
+import functools
 import warnings
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
@@ -20,7 +21,7 @@ from spatialfair_core.scenes.frame import TILE_SIZE, Frame
 
 # GDAL goes by content, not by name, and formats such as VRT can read other files and URLs.
 DRIVERS = ["GTiff", "PNG", "JPEG", "JP2OpenJPEG", "netCDF", "ENVI"]
-MAX_PIXELS, MAX_SIDE = 500_000_000, 200_000
+MAX_SIDE = 500_000
 
 # No sensor measures this much: it is infinity, or a fill value that was never declared.
 _FILL_MAGNITUDE = 1e30
@@ -33,12 +34,14 @@ warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
 
 
 @contextmanager
-def open_raster(path: Path, variable: str | None = None) -> Iterator[DatasetReader]:
+def open_raster(
+    path: Path, variable: str | None = None, threads: str = "1"
+) -> Iterator[DatasetReader]:
     """Open a local raster. Failures, also while it is read, become an `InputError`."""
     if not path.is_file():
         raise InputError(f"{path}: there is no such file. Check the path.")
     try:
-        with rasterio.Env(GDAL_NETCDF_ASSUME_LONGLAT="YES"):
+        with rasterio.Env(GDAL_NETCDF_ASSUME_LONGLAT="YES", GDAL_NUM_THREADS=threads):
             name = f'NETCDF:"{path.absolute()}":{variable}' if variable else str(path.absolute())
             dataset = DatasetReader(name, driver=DRIVERS)
     except RasterioError as error:
@@ -48,11 +51,9 @@ def open_raster(path: Path, variable: str | None = None) -> Iterator[DatasetRead
         ) from error
     try:
         _refuse_pointers(dataset, path)
-        if dataset.height * dataset.width > MAX_PIXELS or max(dataset.shape) > MAX_SIDE:
+        if max(dataset.shape) > MAX_SIDE:
             raise InputError(
-                f"{path.name} has {dataset.height:,} × {dataset.width:,} pixels, and the "
-                f"limit is {MAX_PIXELS:,} in all and {MAX_SIDE:,} a side. Clip it to the study "
-                "area."
+                f"{path.name} is over the limit of {MAX_SIDE:,} pixels a side. Clip it."
             )
         yield dataset
     except RasterioError as error:
@@ -130,7 +131,8 @@ def read_strips(
 
     A finer image is averaged; everything else takes the nearest pixel.
     """
-    with open_raster(path, variable) as dataset:
+    # A single strip is one of many that are being read at once.
+    with open_raster(path, variable, "ALL_CPUS" if len(strips) > 1 else "1") as dataset:
         bands = data_bands(dataset)
         dtype = "float64" if categorical else "float32"  # class codes must stay exact
         scales, offsets = (
@@ -138,19 +140,25 @@ def read_strips(
             for values in (dataset.scales, dataset.offsets)
         )
         with _on_frame(dataset, path, frame, dtype, categorical) as aligned:
-            # Warping has already turned every kind of mask into NaN.
-            masked = any(MaskFlags.all_valid not in flags for flags in dataset.mask_flag_enums)
-            needs_mask = masked and aligned is dataset
             for rows in strips:
-                window = ((rows.start, rows.stop), (0, frame.width))
-                values = aligned.read(bands, window=window, out_dtype=dtype)
-                missing = ~(np.abs(values) < _FILL_MAGNITUDE)
-                if needs_mask:
-                    missing |= aligned.read_masks(bands, window=window) == 0
-                np.copyto(values, np.nan, where=missing)
+                raw, missing = _read(aligned, bands, rows)
+                values = raw.astype(dtype, copy=False)
+                if missing is not None:
+                    np.copyto(values, np.nan, where=missing)
                 if not categorical and ((scales != 1).any() or offsets.any()):
                     values = values * scales + offsets
                 yield values
+
+
+def read_bytes(path: Path, frame: Frame, rows: slice) -> tuple[np.ndarray, float | None] | None:
+    """A strip and its nodata value, if the raster is plain bytes on `frame`, as most maps are."""
+    with open_raster(path) as dataset:
+        plain = (
+            dataset.dtypes == ("uint8",) and MaskFlags.per_dataset not in dataset.mask_flag_enums[0]
+        )
+        if not (plain and shares_grid(frame_of(dataset, path), frame)):
+            return None
+        return dataset.read(1, window=((rows.start, rows.stop), (0, frame.width))), dataset.nodata
 
 
 @contextmanager
@@ -208,6 +216,25 @@ def _on_frame(
         tolerance=0.001,
     ) as warped:
         yield warped
+
+
+def _read(dataset: Any, bands: list[int], rows: slice) -> tuple[np.ndarray, np.ndarray | None]:
+    """Values in their own type, and where they are missing."""
+    window = ((rows.start, rows.stop), (0, dataset.width))
+    raw, missing = dataset.read(bands, window=window), []
+    if raw.dtype.kind == "f":
+        missing.append(~(np.abs(raw) < _FILL_MAGNITUDE))
+    if not isinstance(dataset, WarpedVRT):  # warping has already turned every mask into NaN
+        flags = {flag for band in bands for flag in dataset.mask_flag_enums[band - 1]}
+        if (
+            flags == {MaskFlags.nodata}
+            and raw.dtype.kind != "f"
+            and len(set(dataset.nodatavals)) == 1
+        ):
+            missing.append(raw == int(dataset.nodata))  # GDAL's own mask would read it all again
+        elif flags != {MaskFlags.all_valid}:
+            missing.append(dataset.read_masks(bands, window=window) == 0)
+    return raw, functools.reduce(np.logical_or, missing) if missing else None
 
 
 def _refuse_pointers(dataset: DatasetReader, path: Path) -> None:

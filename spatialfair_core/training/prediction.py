@@ -1,44 +1,41 @@
 """Models applied to whole images, strip by strip."""
 
-import os
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
+from contextlib import closing, contextmanager
 from functools import partial
 
 import numpy as np
 import torch
 
-from spatialfair_core.scenes.class_maps import MASKED, ClassMap
+from spatialfair_core.scenes.class_maps import MASKED
 from spatialfair_core.scenes.imagery import Imagery, has_data
-from spatialfair_core.scenes.legend import Legend
 from spatialfair_core.training.networks import Model, classify
+from spatialfair_core.workers import spread
 
-_CHUNK = 2**16
 _UNFAMILIAR_SPREADS = 3
 
 
-def predict(
-    models: Sequence[Model],
-    imagery: Imagery,
-    legend: Legend,
-    on_progress: Callable[[float], None] = lambda share: None,
-) -> list[ClassMap]:
-    """One map for each model, masked only where the image has no data."""
-    frame = imagery.frame
-    maps = [np.full(frame.shape, MASKED, np.uint8) for _ in models]
-    workers = min(os.cpu_count() or 1, 8)
-    with ThreadPoolExecutor(workers, initializer=torch.set_num_threads, initargs=(1,)) as pool:
-        for rows, values in imagery.strips():
-            present = has_data(values)
-            pixels = values.reshape(len(values), -1).compress(present.ravel(), axis=1)
-            chunks = torch.from_numpy(pixels).T.split(_CHUNK)
-            for model, classes in zip(models, maps, strict=True):
-                classes[rows][present] = np.concatenate(
-                    [*pool.map(partial(classify, model), chunks)]
-                )
-            on_progress(rows.stop / frame.height)
-    return [ClassMap(frame, legend, classes) for classes in maps]
+def predict_strips(
+    models: Sequence[Model], imagery: Imagery, executor: Executor | None = None
+) -> Iterator[tuple[slice, np.ndarray]]:
+    """Row ranges with their (models, rows, width) classes, masked where the image has no data."""
+    ranges = imagery.row_ranges()
+    with closing(spread(partial(_predict_strip, models, imagery), ranges, executor)) as results:
+        yield from zip(ranges, results, strict=True)
+
+
+def _predict_strip(models: Sequence[Model], imagery: Imagery, rows: slice) -> np.ndarray:
+    ((_, values),) = imagery.strips(rows)
+    present = has_data(values)
+    pixels = values.reshape(len(values), -1)
+    if not present.all():
+        pixels = pixels.compress(present.ravel(), axis=1)
+    classes = np.full((len(models), *present.shape), MASKED, np.uint8)
+    with single_threaded():
+        for model, own in zip(models, classes, strict=True):
+            own[present] = classify(model, torch.from_numpy(pixels).T)
+    return classes
 
 
 @contextmanager

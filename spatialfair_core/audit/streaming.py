@@ -1,0 +1,113 @@
+"""Scores for two rasters of any size: a map over strips, and a sum. Neither is ever held whole."""
+
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Unpack
+
+import numpy as np
+
+from spatialfair_core.audit.assessment import assess
+from spatialfair_core.audit.auditor import Audit
+from spatialfair_core.audit.class_matching import Match
+from spatialfair_core.audit.counts import confusion_by_zone, counts_of_confusion
+from spatialfair_core.audit.scored_map import no_common_pixels, reconcile
+from spatialfair_core.audit.scores import Score
+from spatialfair_core.partitionings.atoms import overlay
+from spatialfair_core.partitionings.partitioning import Partitioning
+from spatialfair_core.partitionings.specs import DEFAULT_SPEC, Spec, resolve_specs
+from spatialfair_core.scenes.class_maps import (
+    class_frame,
+    join_strips,
+    read_class_strip,
+)
+from spatialfair_core.scenes.files import RASTERS, Files, one_data_file
+from spatialfair_core.scenes.frame import Frame
+from spatialfair_core.scenes.labels import LabelOptions, interpret_labels, placed_like
+from spatialfair_core.scenes.scene import alignment_notes
+from spatialfair_core.workers import spread
+
+_SAMPLE_SIDE = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class _Strip:
+    """Each of the two rasters' class values, and a thinned copy of its positions in them.
+
+    `pixels` counts by partition each pair of values, (true, predicted), in `pairs`.
+    """
+
+    samples: list[tuple[np.ndarray, list[int]]]
+    pairs: np.ndarray
+    pixels: np.ndarray
+
+
+def score_files(
+    prediction: Files,
+    labels: Files,
+    partitionings: Spec | Iterable[Spec] = DEFAULT_SPEC,
+    *,
+    score: str = "f1",
+    match: Sequence[str | Match] = (),
+    executor: Executor | None = None,
+    on_progress: Callable[[float], None] = lambda share: None,
+    **options: Unpack[LabelOptions],
+) -> Audit:
+    """What `Auditor` gives without noise floors, for two rasters that it could not hold."""
+    paths = [one_data_file(each, RASTERS).absolute() for each in (labels, prediction)]
+    frame = placed_like(class_frame(paths[0]), class_frame(paths[1]))
+    notes = alignment_notes([(paths[1], None)], paths[0], frame)
+    found, strips = resolve_specs(partitionings, frame), list(frame.strips())
+    by_pair: dict[tuple[int, int], np.ndarray] = {}
+    samples = []
+    for rows, strip in zip(
+        strips, spread(partial(_count_strip, paths, frame, found), strips, executor), strict=True
+    ):
+        for (true, predicted), pixels in zip(strip.pairs.tolist(), strip.pixels.T, strict=True):
+            by_pair[true, predicted] = by_pair.get((true, predicted), 0) + pixels
+        samples.append(strip.samples)
+        on_progress(rows.stop / frame.height)
+
+    # The thinned maps go through the same checks and recoding as whole ones would.
+    reference, mapped = (
+        join_strips(path, None, [each[side] for each in samples]) for side, path in enumerate(paths)
+    )
+    read = interpret_labels(reference, paths[0], options)
+    reconciled = reconcile(read.classes, [mapped], paths[0], paths[1:], match)
+    legend = reconciled.legend
+    confusion = np.zeros(
+        (sum(len(each.partition_names) for each in found) + 1, len(legend), len(legend))
+    )
+    for (true, predicted), pixels in by_pair.items():
+        if true in reconciled.true_positions and predicted in reconciled.mapped_positions[0]:
+            confusion[
+                :, reconciled.true_positions[true], reconciled.mapped_positions[0][predicted]
+            ] += pixels
+    if not confusion.any():
+        raise no_common_pixels(paths[1], paths[0])
+    chosen = Score.parse(score, legend)
+    scores = assess(chosen, found, counts_of_confusion(confusion))
+    return Audit(chosen, scores, {}, None, (*read.notes, *notes, *reconciled.notes))
+
+
+def _count_strip(
+    paths: list[Path], frame: Frame, partitionings: list[Partitioning], rows: slice
+) -> _Strip:
+    (truth, true_values), (predicted, predicted_values) = strips = [
+        read_class_strip(path, frame, rows) for path in paths
+    ]
+    atoms = overlay(partitionings, *np.ogrid[rows, : frame.width])
+    shape = len(true_values), len(predicted_values)
+    by_atom = confusion_by_zone(atoms.of_pixel, truth, predicted, len(atoms), shape)
+    present = by_atom.any(axis=0)
+    true_at, predicted_at = np.nonzero(present)
+    pairs = np.column_stack(
+        [np.array(true_values)[true_at], np.array(predicted_values)[predicted_at]]
+    )
+    step = 1 + max(frame.shape) // _SAMPLE_SIDE
+    samples = [
+        (codes[-rows.start % step :: step, ::step].copy(), values) for codes, values in strips
+    ]
+    return _Strip(samples, pairs, atoms.to_partitions(by_atom[:, present]))
