@@ -32,3 +32,9 @@ def natural_key(name: str) -> list[tuple[str, int]]:
     return [
         (text, int(digits or -1)) for text, digits in re.findall(r"(\D*)(\d*)", name.casefold())
     ]
+
+
+def listed(names: Iterable[object], most: int = 15) -> str:
+    """For a message: the first few, with an ellipsis if there are more."""
+    texts = [str(name) for name in names]
+    return ", ".join(texts[:most]) + (", …" if len(texts) > most else "")

@@ -14,7 +14,7 @@ import pandas as pd
 
 from spatialfair_core.archives import check_size
 from spatialfair_core.errors import InputError
-from spatialfair_core.names import StrPath, distinct_names
+from spatialfair_core.names import StrPath, distinct_names, listed
 
 MAX_BYTES = 200_000_000
 MISSING = -1
@@ -59,7 +59,7 @@ class Column:
 
     def find(self, text: str) -> int:
         if (position := self.position(text)) is None:
-            known = ", ".join(self.levels[:15]) + (", …" if len(self.levels) > 15 else "")
+            known = listed(self.levels)
             raise InputError(f"No row has '{text}' in {self.name}. Its values are: {known}.")
         return position
 
@@ -153,7 +153,7 @@ def _read_text(name: str, content: bytes) -> tuple[list[list[str]], bool, list[s
         text = content.decode("utf-8-sig")
         head = "\n".join(text[:100_000].splitlines()[:_HEAD_LINES])
         separator = max(_SEPARATORS, key=regularity)
-        return rows(text, separator), separator != ",", []
+        parsed = rows(text, separator)
     except UnicodeDecodeError as error:
         raise InputError(
             f"{name} is not UTF-8 text. Save it as “CSV UTF-8” or as .xlsx."
@@ -162,6 +162,15 @@ def _read_text(name: str, content: bytes) -> tuple[list[list[str]], bool, list[s
         raise InputError(
             f"{name} cannot be read as CSV ({error}). Look for a stray quote."
         ) from error
+    width = regularity(separator)[1] or 2
+    for line, row in enumerate(parsed, 1):
+        for cell in (cell for cell in row if "\n" in cell):
+            if cell.count(separator) >= cell.rstrip().count("\n") * (width - 1) > 0:
+                raise InputError(
+                    f"{name}, row {line}, opens a quote that swallows the rows after it. Close "
+                    "or remove it."
+                )
+    return parsed, separator != ",", []
 
 
 def _read_sheet(name: str, content: bytes) -> tuple[list[list[str]], bool, list[str]]:
@@ -210,7 +219,7 @@ def _column(name: str, cells: pd.Series, decimal_comma: bool) -> Column:
             dict.fromkeys(texts[at] for at in sorted(groups[key], key=lambda at: -uses[at]))
         )
         levels.append(written[0] if isinstance(key, str) else f"{key:.12g}")
-        if isinstance(key, str) and len(written) > 1:
+        if len(written) > 1:
             merged.append(written)
     numbers = np.array([np.nan if isinstance(key, str) else key for key in keys])
     return Column(name, codes[raw], tuple(levels), numbers, tuple(merged))

@@ -209,6 +209,7 @@ def test_a_spreadsheet_reads_like_its_csv(tmp_path):
         ("t.csv", b"", "no table"),
         ("t.csv", b"a,b\n1,\xe9\n", "not UTF-8"),
         ("t.csv", b"a,b\n1,2\n1,2\n1,2,3\n", "row 4"),
+        ("t.csv", b'a,b\n1,2\n1,"5 inch\n1,2\n1,2\n', "row 3, opens a quote"),
         ("t.xlsx", b"a,b", "not a spreadsheet"),
     ],
 )

@@ -121,7 +121,7 @@ def test_a_workspace_in_format_1_opens_whole(tmp_path):
         > 0.999
     )
     (interrupted,) = workspace.interrupted_runs()
-    assert sf.resume(interrupted).scores.base.overall > 0.6
+    assert [m.phase for m in sf.resume(interrupted).record.history].count("base") == 1
     (comparison,) = workspace.comparisons(key).values()
     assert comparison.methods == ["base", "paper"]
     guarantee = sf.open_guarantee(workspace.guarantee_folders("tables")[0])
@@ -129,3 +129,21 @@ def test_a_workspace_in_format_1_opens_whole(tmp_path):
     assert guarantee.model.predict(sf.load_adult()).any()
     (data,) = workspace.attempts.folder.iterdir()
     assert workspace.attempts.record(data.name, "another", 0.01) == [0.05, 0.01]
+
+
+def test_an_interrupted_run_is_finished_by_the_same_request_and_kept_from_another(
+    land, fair_run, tmp_path
+):
+    request = land, tmp_path, fair_run.record.settings
+
+    def crash(progress):
+        if progress.share > 0.5:
+            raise MemoryError
+
+    with pytest.raises(MemoryError):
+        sf.train(*request, protect=["1x4", "2x2"], on_progress=crash)
+    with pytest.raises(sf.InputError, match="has not finished"):
+        sf.train(*request)
+    run = sf.train(*request, protect=["1x4", "2x2"])
+    assert [moment.phase for moment in run.record.history].count("base") == 1
+    assert same_result(tmp_path, fair_run)

@@ -171,6 +171,7 @@ def test_a_measurement_stored_as_bytes_is_refused(tmp_path, land_files, values):
             "\ufeffLand cover\r\n\r\nRed;Green;Blue; Class Name "
             ";Code\r\n16;32;48;Bare;0\r\n64;80;96; Forêt;7\r\n",
         ),
+        ("legend.csv", "FID,gridcode,Level1,Level3\n7,0,Land,Bare\n0,7,Land,Forêt\n"),
         ("legend.csv", "0,Bare\n7,Forêt\n"),
         (
             "truth.tif.aux.xml",
@@ -413,4 +414,58 @@ def test_limits_are_checked_from_the_header(tmp_path, truth, size, message):
     ):
         pass
     with pytest.raises(sf.InputError, match=message):
-        sf.load_scene(tmp_path / "a.tif", tmp_path / "a.tif")
+        sf.load_scene(tmp_path / "a.tif", truth if size[2] > 1 else tmp_path / "a.tif")
+
+
+def test_labels_among_the_image_files_never_become_a_band(tmp_path, truth):
+    for number, band in enumerate(IMAGE):
+        write_raster(tmp_path / f"b{number}.tif", band)
+    assert np.array_equal(bands_of(sf.load_scene(tmp_path, truth)), IMAGE)
+    with pytest.raises(sf.InputError, match="both image and labels"):
+        sf.load_scene(truth, truth)
+
+
+def test_tiles_are_not_mistaken_for_bands(tmp_path, truth):
+    tiles = [
+        write_raster(
+            tmp_path / f"t{x}.tif",
+            IMAGE[:, :, x : x + 60],
+            transform=ORIGIN @ Affine.translation(x, 0),
+        )
+        for x in (0, 60)
+    ]
+    with pytest.raises(sf.InputError, match="Mosaic them first"):
+        sf.load_scene(tiles, truth)
+
+
+@pytest.mark.parametrize("zoom", [1, 2])
+def test_an_undeclared_fill_in_the_image_is_masked_and_said(tmp_path, truth, zoom):
+    image = IMAGE.astype("int16")
+    image[:, :10] = -9999
+    path = write_raster(
+        tmp_path / "a.tif",
+        image.repeat(zoom, 1).repeat(zoom, 2),
+        transform=ORIGIN @ Affine.scale(1 / zoom),
+    )
+    scene = sf.load_scene(path, truth)
+    assert scene.masked == {"No image data": 1200}
+    assert "-9999 count as that" in scene.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("west", "crs", "corner"), [(179.7, 32660, 722_000), (259.7, 32614, 413_000)]
+)
+def test_longitudes_beyond_180_meet_labels_on_another_grid(tmp_path, west, crs, corner):
+    image = write_raster(
+        tmp_path / "a.tif",
+        IMAGE,
+        crs="EPSG:4326",
+        transform=Affine(0.005, 0, west, 0, -0.005, 46.2),
+    )
+    labels = write_raster(
+        tmp_path / "b.tif",
+        LABELS,
+        crs=f"EPSG:{crs}",
+        transform=Affine(150, 0, corner, 0, -150, 5_100_000),
+    )
+    assert sf.load_scene(image, labels).masked == {}

@@ -64,7 +64,7 @@ def test_an_image_in_another_crs_is_sampled_at_the_labels_pixel_centres(tmp_path
     lonlat = pyproj.Transformer.from_crs(UTM, "EPSG:4326", always_xy=True).transform(x, y)
     expected = np.floor((~geographic @ lonlat)[::-1])
     assert np.mean(bands_of(scene) == expected) > 0.995
-    assert "resampled" in scene.notes[0]
+    assert "resampled" in " ".join(scene.notes)
 
 
 @pytest.mark.parametrize("crs", [UTM, None])

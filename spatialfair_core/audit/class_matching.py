@@ -11,6 +11,7 @@ import numpy as np
 from spatialfair_core.audit.counts import confusion_matrix
 from spatialfair_core.audit.scores import ratio
 from spatialfair_core.errors import InputError
+from spatialfair_core.names import listed
 from spatialfair_core.scenes.class_maps import MASKED, ClassMap
 from spatialfair_core.scenes.legend import LabelClass, Legend, default_colour
 
@@ -79,8 +80,8 @@ def matched_positions(
         values = getattr(match, side)
         for value in [None] if values is None else values:
             if positions.setdefault(value, position) != position:
-                listed = "*" if value is None else value
-                raise InputError(f"The {side} value {listed} is matched twice. List it once.")
+                twice = "*" if value is None else value
+                raise InputError(f"The {side} value {twice} is matched twice. List it once.")
     found = {c.value: positions.get(c.value, positions.get(None)) for c in legend.classes}
     return {value: position for value, position in found.items() if position is not None}
 
@@ -94,8 +95,8 @@ def check_same_legend(mapped: ClassMap, reference: ClassMap, *paths: Path) -> No
     likeliest = np.eye(len(theirs), dtype=bool)[:, overlap.argmax(axis=0)]
     if foreign or _kappa(overlap, likeliest) > _kappa(overlap, as_given) + _KAPPA_GAIN:
         raise LegendsDifferError(
-            f"{paths[0].name} (values {_listed(ours)}) and {paths[1].name} (values "
-            f"{_listed(theirs)}) seem to have different legends. Say which classes go together, "
+            f"{paths[0].name} (values {listed(ours)}) and {paths[1].name} (values "
+            f"{listed(theirs)}) seem to have different legends. Say which classes go together, "
             f"as in --match forest=4:1 --match 'cleared=1,2,3:*', or use --match {SAME}.",
             mapped.legend,
             reference.legend,
@@ -115,7 +116,3 @@ def _kappa(overlap: np.ndarray, agrees: np.ndarray) -> float:
     shares = ratio(overlap, overlap.sum())
     chance = np.outer(shares.sum(axis=1), shares.sum(axis=0))[agrees].sum()
     return float(ratio(shares[agrees].sum() - chance, 1 - chance))
-
-
-def _listed(values: list[int]) -> str:
-    return ", ".join(map(str, values[:12])) + (", …" if len(values) > 12 else "")

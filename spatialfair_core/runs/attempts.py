@@ -31,5 +31,7 @@ class Attempts:
 def fingerprint(*parts: object) -> str:
     digest = hashlib.sha256()
     for part in parts:
-        digest.update(part.tobytes() if isinstance(part, np.ndarray) else repr(part).encode())
+        digest.update(
+            np.ascontiguousarray(part).data if isinstance(part, np.ndarray) else repr(part).encode()
+        )
     return digest.hexdigest()[:24]

@@ -9,9 +9,15 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from spatialfair_core.errors import InputError
+from spatialfair_core.runs.attempts import fingerprint
 from spatialfair_core.runs.run import StoredPartitionings
-from spatialfair_core.runs.storage import STAGING_PREFIX, cannot_write
-from spatialfair_core.scenes.scene import SceneSource
+from spatialfair_core.runs.storage import (
+    STAGING_PREFIX,
+    cannot_write,
+    encode_document,
+    read_document,
+)
+from spatialfair_core.scenes.scene import Scene, SceneSource
 from spatialfair_core.training.settings import Settings
 
 PENDING, CHECKPOINT = "pending.json", "checkpoint.safetensors"
@@ -26,6 +32,17 @@ class Pending:
     labels: str
     settings: Settings
     partitionings: StoredPartitionings
+
+
+def scene_fingerprint(scene: Scene) -> str:
+    return fingerprint(scene.labels.classes, scene.preview)
+
+
+def is_same_run(folder: Path, pending: Pending) -> bool:
+    try:
+        return encode_document(read_document(folder / PENDING, Pending)) == encode_document(pending)
+    except InputError:
+        return False
 
 
 @contextmanager

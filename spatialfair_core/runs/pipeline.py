@@ -11,11 +11,18 @@ from pathlib import Path
 import numpy as np
 
 from spatialfair_core.audit.counts import count_maps
+from spatialfair_core.errors import InputError
 from spatialfair_core.names import StrPath
 from spatialfair_core.partitionings.specs import Spec
 from spatialfair_core.runs import run as files
-from spatialfair_core.runs.attempts import fingerprint
-from spatialfair_core.runs.interrupted import CHECKPOINT, PENDING, Pending, claimed
+from spatialfair_core.runs.interrupted import (
+    CHECKPOINT,
+    PENDING,
+    Pending,
+    claimed,
+    is_same_run,
+    scene_fingerprint,
+)
 from spatialfair_core.runs.progress import OnProgress, Progress, ignore_progress
 from spatialfair_core.runs.run import BeforeAfter, Run, RunRecord, SceneRecord, Scores
 from spatialfair_core.runs.score_tables import partition_rows, to_csv
@@ -31,11 +38,11 @@ from spatialfair_core.scenes.rasters import create_geotiff
 from spatialfair_core.scenes.scene import Scene
 from spatialfair_core.scenes.split import TEST
 from spatialfair_core.training.loop import Trainer
-from spatialfair_core.training.networks import Network
+from spatialfair_core.training.networks import Model, Network
 from spatialfair_core.training.plan import Plan
 from spatialfair_core.training.prediction import predict_strips, seeded_globally, single_threaded
 from spatialfair_core.training.settings import Settings
-from spatialfair_core.training.weights import encode_model, is_built_in
+from spatialfair_core.training.weights import encode_model, is_built_in, load_model
 
 _TRAINING_SHARE = 0.93
 _STAGES = {
@@ -64,22 +71,33 @@ def train(
     `protect` and `target` are grids such as "4x4" or "upto:5x5", files of borders, or
     partitionings. `network` is your own untrained module, and `base` your own trained one: both
     map (pixels, bands) to (pixels, classes) logits, and are copied. Setting `stop` ends the
-    training early, and the best model so far is saved.
+    training early, and the best model so far is saved. If the same run was interrupted in `out`,
+    it goes on from its checkpoint.
     """
     started, folder = time.monotonic(), Path(out).expanduser()
     plan = Plan.resolve(scene.frame, scene.legend, settings, protect, target)
-    check_free(
+    pending = _pending(folder, scene, plan)
+    resuming = network is None and base is None and is_same_run(folder, pending)
+    if (folder / PENDING).exists() and not (resuming or overwrite):
+        raise InputError(
+            f"{folder} holds another run that has not finished. Finish it with `spatialfair "
+            "resume`, choose another folder, or replace it with --overwrite."
+        )
+    outputs, inputs = (
         [folder / name for name in files.RUN_FILES],
         [*scene.imagery.paths, scene.labels_path],
-        overwrite,
     )
+    check_free(outputs, inputs, overwrite or resuming)
+    base = _checkpoint(folder) if resuming else base
     on_progress(Progress(0, "Reading the pixels"))
     users_module = network is not None or base is not None
     with single_threaded(), seeded_globally(settings.seed) if users_module else nullcontext():
         trainer = Trainer(scene, plan, network=network, base=base)
         with claimed(folder):
+            for name in () if resuming else (CHECKPOINT, PENDING):
+                (folder / name).unlink(missing_ok=True)
             if is_built_in(trainer.base):  # a user's own architecture could not be rebuilt
-                _note_pending(folder, scene, plan, keep_checkpoint=base is not None)
+                write_document(folder / PENDING, pending)
             stopped = _drain(trainer, folder, on_progress, stop or threading.Event())
             maps = _predict(trainer, scene, on_progress)
             scores = _score(plan, files.only_role(scene.labels, trainer.split.roles, TEST), maps)
@@ -105,17 +123,21 @@ def train(
     return Run(folder, record)
 
 
-def _note_pending(folder: Path, scene: Scene, plan: Plan, *, keep_checkpoint: bool) -> None:
-    if not keep_checkpoint:
-        (folder / CHECKPOINT).unlink(missing_ok=True)
+def _pending(folder: Path, scene: Scene, plan: Plan) -> Pending:
     here = folder.resolve()
     # Three levels up is the root of a workspace, which holds both its runs and its uploads.
     source = scene.source.relative_to(here, here.parent.parent.parent)
-    data = fingerprint(scene.labels.classes, scene.preview)
-    write_document(
-        folder / PENDING,
-        Pending(source, data, plan.settings, files.StoredPartitionings.of(plan)),
+    return Pending(
+        source, scene_fingerprint(scene), plan.settings, files.StoredPartitionings.of(plan)
     )
+
+
+def _checkpoint(folder: Path) -> Model | None:
+    """A missing or damaged one costs only the time to train the base model again."""
+    try:
+        return load_model(folder / CHECKPOINT)
+    except InputError:
+        return None
 
 
 def _drain(trainer: Trainer, folder: Path, on_progress: OnProgress, stop: threading.Event) -> bool:

@@ -5,13 +5,11 @@ from pathlib import Path
 
 from spatialfair_core.errors import InputError
 from spatialfair_core.names import StrPath
-from spatialfair_core.runs.attempts import fingerprint
-from spatialfair_core.runs.interrupted import CHECKPOINT, PENDING, Pending
+from spatialfair_core.runs.interrupted import PENDING, Pending, scene_fingerprint
 from spatialfair_core.runs.pipeline import train
 from spatialfair_core.runs.progress import OnProgress, ignore_progress
 from spatialfair_core.runs.run import Run
 from spatialfair_core.runs.storage import read_document
-from spatialfair_core.training.weights import load_model
 
 
 def resume(
@@ -29,7 +27,7 @@ def resume(
         raise InputError(f"{path} holds no interrupted run: it has no {PENDING}.")
     pending = read_document(path / PENDING, Pending)
     scene = pending.scene.load(path.resolve())
-    if fingerprint(scene.labels.classes, scene.preview) != pending.labels:
+    if scene_fingerprint(scene) != pending.labels:
         raise InputError(
             f"The files of {scene.name} have changed since the run began. Start a new one."
         )
@@ -40,7 +38,6 @@ def resume(
         pending.settings,
         protect=protect,
         target=target,
-        base=load_model(path / CHECKPOINT) if (path / CHECKPOINT).exists() else None,
         overwrite=True,
         on_progress=on_progress,
         stop=stop,

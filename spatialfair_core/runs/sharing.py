@@ -20,6 +20,7 @@ _REPLAY_SECONDS = 4
 
 
 def pack_run(run: Run) -> bytes:
+    run.check()
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
         for path in _files(run):

@@ -99,6 +99,8 @@ def read_document(path: Path, kind: type[Document]) -> Document:
 
 
 def cannot_write(folder: Path, error: OSError) -> InputError:
+    if folder.is_file():
+        return InputError(f"{folder} is a file, and a folder is needed. Choose another name.")
     return InputError(
         f"Cannot write to {folder}: {error.strerror or error}. Free some space or choose another "
         "folder."

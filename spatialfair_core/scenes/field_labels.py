@@ -8,6 +8,7 @@ from affine import Affine
 from rasterio.features import rasterize
 
 from spatialfair_core.errors import InputError
+from spatialfair_core.names import listed
 from spatialfair_core.scenes.class_maps import MASKED, MAX_CLASSES, ClassMap
 from spatialfair_core.scenes.frame import Frame
 from spatialfair_core.scenes.legend import LabelClass, Legend, default_colour
@@ -63,6 +64,8 @@ def read_field_labels(
     unused = len(shapes) - len(areas) - len(np.unique(owner))
     notes = [f"The classes come from the column {class_column} of {path.name}."]
     notes += [f"{unused:,} features have no class, are lines, or lie off the scene."] * bool(unused)
+    if any(entry.name != f"Class {entry.value}" for entry in legend.classes):
+        notes.append(f"They are numbered from 1: {listed(c.name for c in legend.classes)}.")
     notes += ["Pixels whose points disagree were left out."] * bool(disputed.any())
     if not weight_column:
         return ClassMap(frame, legend, classes), notes

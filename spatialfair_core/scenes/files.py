@@ -7,7 +7,7 @@ from pathlib import Path
 
 from spatialfair_core.archives import unpacked
 from spatialfair_core.errors import InputError
-from spatialfair_core.names import StrPath, natural_key
+from spatialfair_core.names import StrPath, listed, natural_key
 
 Files = StrPath | Sequence[StrPath]
 
@@ -39,8 +39,12 @@ def data_files(files: Files, suffixes: tuple[str, ...] = RASTERS) -> list[Path]:
             raise InputError(f"{path}: there is no such file. Check the path.")
         if path.is_dir() or path.suffix.lower() in _ARCHIVES:
             folder = path if path.is_dir() else unpacked(path)
-            inside = folder.glob("*" if path.is_dir() else "**/*")
-            wanted = [each for each in inside if _holds_data(each, suffixes)]
+            # A folder's subfolders may hold results, so they count only if it has no files itself.
+            patterns = ("*", "*/*") if path.is_dir() else ("**/*",)
+            levels = (
+                [p for p in folder.glob(each) if _holds_data(p, suffixes)] for each in patterns
+            )
+            wanted = next(filter(None, levels), [])
             if not wanted:
                 raise InputError(
                     f"{path.name} holds no file that can be read ({', '.join(suffixes)})."
@@ -61,7 +65,7 @@ def data_files(files: Files, suffixes: tuple[str, ...] = RASTERS) -> list[Path]:
 def one_data_file(files: Files, suffixes: tuple[str, ...]) -> Path:
     found = data_files(files, suffixes)
     if len(found) > 1:
-        names = ", ".join(path.name for path in found[:5])
+        names = listed(path.name for path in found)
         raise InputError(
             f"One file is needed here, and there are {len(found)}: {names}. Choose one."
         )

@@ -14,7 +14,7 @@ from spatialfair_core.scenes.files import RASTERS, VECTORS, Files, one_data_file
 from spatialfair_core.scenes.frame import Frame
 from spatialfair_core.scenes.rasters import shares_grid
 
-USUAL_NODATA = (-1, -9999)
+USUAL_NODATA = (-1, -9999, -32768)
 
 _RIM_SHARE, _INSIDE_SHARE = 0.95, 0.002
 

@@ -11,7 +11,8 @@ from spatialfair_core.scenes.legend import Legend
 from spatialfair_core.tables import Column, read_table
 
 _HEX = re.compile("#?[0-9a-fA-F]{6}")
-_VALUE_NAMES = ("value", "code", "class", "id")
+_VALUE_NAMES = ("value", "code", "class", "gridcode", "grid_code")
+_ROW_NUMBERS = ("fid", "oid", "objectid", "index")
 _CHANNELS = (("red", "r"), ("green", "g"), ("blue", "b"))
 
 
@@ -21,15 +22,20 @@ def apply_legend_file(legend: Legend, path: Path) -> Legend:
     channels = [_named(columns, names) for names in _CHANNELS]
     hexes = next((c for c in columns if c.levels and all(map(_HEX.fullmatch, c.levels))), None)
     numeric = [c for c in columns if c.is_numeric and c not in (hexes, *channels)]
-    values = next(filter(None, (_named(numeric, (name,)) for name in _VALUE_NAMES)), None) or next(
-        iter(numeric), None
-    )
-    names = next((c for c in columns if c.levels and not c.is_numeric and c is not hexes), None)
-    if (
-        values is None
-        or names is None
-        or not np.isin([c.value for c in legend.classes], values.values).any()
-    ):
+    wanted = [entry.value for entry in legend.classes]
+
+    def likelihood(column: Column) -> tuple[int, bool, bool]:
+        name = column.name.casefold()
+        return np.isin(wanted, column.values).sum(), name not in _ROW_NUMBERS, name in _VALUE_NAMES
+
+    values = max(numeric, key=likelihood, default=None)
+    texts = [
+        c
+        for c in columns
+        if c.levels and c is not hexes and any(map(str.isalpha, "".join(c.levels)))
+    ]
+    names = max((c for c in texts if not c.is_numeric), key=lambda c: len(c.levels), default=None)
+    if values is None or names is None or not likelihood(values)[0]:
         raise InputError(
             f"{path.name} is no legend for these labels. It needs a column with their values, and "
             "one with the names."

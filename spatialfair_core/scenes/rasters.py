@@ -14,6 +14,7 @@ from rasterio.crs import CRS
 from rasterio.enums import ColorInterp, MaskFlags, Resampling
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.io import DatasetReader, MemoryFile
+from rasterio.transform import array_bounds
 from rasterio.vrt import WarpedVRT
 
 from spatialfair_core.errors import InputError
@@ -21,6 +22,7 @@ from spatialfair_core.scenes.frame import TILE_SIZE, Frame
 
 # GDAL goes by content, not by name, and formats such as VRT can read other files and URLs.
 DRIVERS = ["GTiff", "PNG", "JPEG", "JP2OpenJPEG", "netCDF", "ENVI"]
+USUAL_FILL = -9999
 MAX_SIDE = 500_000
 
 # No sensor measures this much: it is infinity, or a fill value that was never declared.
@@ -98,6 +100,12 @@ def frame_of(dataset: DatasetReader, path: Path) -> Frame:
     return Frame(dataset.height, dataset.width, dataset.transform, crs)
 
 
+def lacks_mask(path: Path) -> bool:
+    """Whether an undeclared USUAL_FILL is taken as nodata in this image."""
+    with open_raster(path) as dataset:
+        return _may_hold_fill(dataset)
+
+
 def data_bands(dataset: DatasetReader) -> list[int]:
     """Band numbers without the alpha band, which is a mask and no measurement."""
     return [
@@ -139,9 +147,10 @@ def read_strips(
             np.array(values, dtype)[np.array(bands) - 1, None, None]
             for values in (dataset.scales, dataset.offsets)
         )
-        with _on_frame(dataset, path, frame, dtype, categorical) as aligned:
+        fill = None if categorical or not _may_hold_fill(dataset) else USUAL_FILL
+        with _on_frame(dataset, path, frame, dtype, categorical, fill) as aligned:
             for rows in strips:
-                raw, missing = _read(aligned, bands, rows)
+                raw, missing = _read(aligned, bands, rows, fill)
                 values = raw.astype(dtype, copy=False)
                 if missing is not None:
                     np.copyto(values, np.nan, where=missing)
@@ -187,7 +196,12 @@ def create_geotiff(path: Path, frame: Frame, **profile: Any) -> Iterator[Any]:
 
 @contextmanager
 def _on_frame(
-    dataset: DatasetReader, path: Path, frame: Frame, dtype: str, categorical: bool
+    dataset: DatasetReader,
+    path: Path,
+    frame: Frame,
+    dtype: str,
+    categorical: bool,
+    fill: int | None,
 ) -> Iterator[Any]:
     source = frame_of(dataset, path)
     if shares_grid(source, frame):
@@ -205,7 +219,8 @@ def _on_frame(
     averaged = not categorical and _pixels_per_frame_pixel(source, frame) > 2
     with WarpedVRT(
         dataset,
-        src_crs=source.crs if source.on_earth else _SHARED_PLANE,
+        src_crs=_wrapping(source) if source.on_earth else _SHARED_PLANE,
+        src_nodata=dataset.nodata if fill is None else fill,
         crs=frame.crs if frame.on_earth else _SHARED_PLANE,
         transform=frame.transform,
         height=frame.height,
@@ -218,7 +233,9 @@ def _on_frame(
         yield warped
 
 
-def _read(dataset: Any, bands: list[int], rows: slice) -> tuple[np.ndarray, np.ndarray | None]:
+def _read(
+    dataset: Any, bands: list[int], rows: slice, fill: int | None
+) -> tuple[np.ndarray, np.ndarray | None]:
     """Values in their own type, and where they are missing."""
     window = ((rows.start, rows.stop), (0, dataset.width))
     raw, missing = dataset.read(bands, window=window), []
@@ -232,9 +249,25 @@ def _read(dataset: Any, bands: list[int], rows: slice) -> tuple[np.ndarray, np.n
             and len(set(dataset.nodatavals)) == 1
         ):
             missing.append(raw == int(dataset.nodata))  # GDAL's own mask would read it all again
+        elif fill is not None:
+            missing.append(raw == fill)
         elif flags != {MaskFlags.all_valid}:
             missing.append(dataset.read_masks(bands, window=window) == 0)
     return raw, functools.reduce(np.logical_or, missing) if missing else None
+
+
+def _may_hold_fill(dataset: DatasetReader) -> bool:
+    unmasked = all(MaskFlags.all_valid in flags for flags in dataset.mask_flag_enums)
+    return unmasked and bool(dataset.count) and np.can_cast(np.int16, dataset.dtypes[0])
+
+
+def _wrapping(frame: Frame) -> CRS:
+    """GDAL finds longitudes beyond ±180 only in a CRS that says where they wrap round."""
+    assert frame.crs
+    west, _, east, _ = array_bounds(*frame.shape, frame.transform)
+    if not frame.crs.is_geographic or max(abs(west), abs(east)) <= 180:
+        return frame.crs
+    return CRS.from_dict(frame.crs.to_dict() | {"lon_wrap": (west + east) / 2})
 
 
 def _refuse_pointers(dataset: DatasetReader, path: Path) -> None:

@@ -1,5 +1,6 @@
 """An image and its labels, aligned and masked."""
 
+import filecmp
 import math
 import os
 from collections.abc import Sequence
@@ -11,15 +12,24 @@ import numpy as np
 import shapely
 
 from spatialfair_core.errors import InputError
+from spatialfair_core.names import listed
 from spatialfair_core.scenes.class_maps import MASKED, ClassMap
 from spatialfair_core.scenes.files import Files, as_paths
 from spatialfair_core.scenes.frame import Frame
 from spatialfair_core.scenes.imagery import Imagery, has_data
 from spatialfair_core.scenes.labels import LabelOptions, read_labels
 from spatialfair_core.scenes.legend import Legend
-from spatialfair_core.scenes.rasters import frame_of, open_raster, shares_grid
+from spatialfair_core.scenes.rasters import (
+    USUAL_FILL,
+    frame_of,
+    lacks_mask,
+    open_raster,
+    shares_grid,
+)
 
 PREVIEW_SIZE = 1400
+
+_TILED_SHARE = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +109,18 @@ def load_scene(
     imagery = Imagery.open(image)
     read = read_labels(labels, imagery.frame, options)
     label_map, labels_path, masked = read.classes, read.path, read.masked
+    bands = [path for path in imagery.paths if not filecmp.cmp(path, labels_path, shallow=False)]
+    if not bands:
+        raise InputError(f"{labels_path.name} is given as both image and labels. Choose the image.")
+    if len(bands) < len(imagery.paths):  # the model would be handed the answers
+        imagery = Imagery.open(bands)
+        read.notes.append(
+            f"{labels_path.name} lay among the image files, and is not used as a band."
+        )
+    if len(bands) > 1:
+        read.notes.append(
+            f"Bands are stacked in this order: {listed(path.name for path in bands)}."
+        )
     imagery = replace(imagery, frame=label_map.frame)
     notes = [*read.notes, *alignment_notes(imagery.parts, labels_path, label_map.frame)]
     preview, with_gaps, empty = _mask_by_image(label_map, imagery, labels_path)
@@ -118,6 +140,12 @@ def load_scene(
             "the file's nodata value."
         )
     masked["No image data"] = label_map.classes.size - sum(masked.values()) - int(counts.sum())
+    if (masked["No image data"] or with_gaps) and (
+        silent := [p.name for p in bands if lacks_mask(p)]
+    ):
+        notes.append(
+            f"No nodata is declared in {listed(silent)}: NaN and {USUAL_FILL} count as that."
+        )
     name = name or as_paths(image)[0].stem
     images, label_files = (
         tuple(os.path.normpath(p.absolute()) for p in as_paths(each)) for each in (image, labels)
@@ -158,7 +186,7 @@ def alignment_notes(
                 f"{_place(source)} and {_place(frame)}. Check that both show the same area, and "
                 "that each has the right CRS."
             )
-    return [f"{', '.join(resampled)}: resampled to the labels' grid."] if resampled else []
+    return [f"{listed(resampled)}: resampled to the labels' grid."] if resampled else []
 
 
 def _may_overlap(source: Frame, frame: Frame) -> bool:
@@ -186,12 +214,15 @@ def _mask_by_image(
     step, shown = preview_step(labels.frame), _display_bands(imagery.band_names)
     first_bands = np.cumsum([0, *imagery.bands_per_file[:-1]])
     file_meets_labels = np.zeros(len(imagery.parts), bool)
-    preview, with_gaps = [], 0
+    preview, with_gaps, in_one_file = [], 0, 0
     for rows, values in imagery.strips():
         classes = labels.classes[rows]
         classes[~has_data(values)] = MASKED
         usable = ~np.isnan(values) & (classes != MASKED)
-        file_meets_labels |= np.logical_or.reduceat(usable.any(axis=(1, 2)), first_bands)
+        by_file = np.stack([bands.any(axis=0) for bands in np.split(usable, first_bands[1:])])
+        file_meets_labels |= by_file.any(axis=(1, 2))
+        if len(by_file) > 1:
+            in_one_file += int(np.count_nonzero(by_file.sum(axis=0) == 1))
         with_gaps += int(np.count_nonzero(usable.any(axis=0) & ~usable.all(axis=0)))
         preview.append(values[shown, -rows.start % step :: step, ::step])
     if not file_meets_labels.any():
@@ -199,6 +230,11 @@ def _mask_by_image(
             f"{imagery.parts[0][0].name} has no valid pixels where "
             f"{labels_path.name} has labels. Check that the two overlap, and the image's nodata "
             "value."
+        )
+    if file_meets_labels.sum() > 1 and in_one_file > _TILED_SHARE * labels.pixel_counts().sum():
+        raise InputError(
+            f"{listed(path.name for path in imagery.paths)} cover different ground, so they look "
+            "like tiles and not like bands. Mosaic them first, with gdal_merge or Merge in QGIS."
         )
     empty = [
         path.name

@@ -96,7 +96,13 @@ def as_text(value: Any) -> str:
 def _read_geojson(path: Path) -> Features:
     """Not through GDAL, which would follow a link in the "crs" member."""
     document = json.loads(path.read_bytes())
-    features = [each for each in document.get("features", [document]) if each["geometry"]]
+    features = [
+        each
+        for each in document.get(
+            "features", [document if "geometry" in document else {"geometry": document}]
+        )
+        if each["geometry"]
+    ]
     rows = [feature.get("properties") or {} for feature in features]
     crs = (document.get("crs") or {}).get("properties", {}).get("name", LONLAT)
     pyproj.CRS(crs)

@@ -130,7 +130,10 @@ class Problem:
 
         unused = [label, group, shift, *(table[name] for name in question.drop)]
         features = tuple(column for column in table.columns if column not in unused)
-        notes = [*table.notes, *_merges([label, group, shift, *features])]
+        notes = [
+            *table.notes,
+            *_merges([label, group, shift, *(c for c in features if not c.is_numeric)]),
+        ]
         if len(label.levels) > 2:
             notes.append(f"Every value of {label.name} but {label.levels[positive]} counts as no.")
         for count, reason in (

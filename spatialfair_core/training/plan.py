@@ -10,6 +10,7 @@ from spatialfair_core.audit.assessment import Assessment, assess
 from spatialfair_core.audit.scored_map import FINISHED_MAP
 from spatialfair_core.audit.scores import Score
 from spatialfair_core.errors import InputError
+from spatialfair_core.names import listed
 from spatialfair_core.partitionings.atoms import WHOLE
 from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.partitionings.specs import DEFAULT_SPEC, Spec, resolve_one, resolve_specs
@@ -136,7 +137,7 @@ def same_borders(one: Partitioning, other: Partitioning) -> bool:
 def _find_partition(target: Partitioning, wanted: str) -> int:
     names = [name.casefold() for name in target.partition_names]
     if wanted.strip().casefold() not in names:
-        shown = ", ".join(target.partition_names[:20]) + (", …" if len(names) > 20 else "")
+        shown = listed(target.partition_names, 25)
         raise InputError(f"{target.name} has no partition '{wanted}'. It has {shown}.")
     if wanted in target.partition_names:
         return target.partition_names.index(wanted)

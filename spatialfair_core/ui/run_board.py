@@ -10,6 +10,7 @@ from spatialfair_core.figures.curves import measures, training_curves
 from spatialfair_core.figures.panels import Panel, row_of
 from spatialfair_core.figures.scales import Scale
 from spatialfair_core.figures.score_layers import Shading
+from spatialfair_core.names import listed
 from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.partitionings.specs import resolve_specs
 from spatialfair_core.runs.findings import points
@@ -17,8 +18,6 @@ from spatialfair_core.scenes.class_maps import ClassMap
 from spatialfair_core.training.replay import Replay
 from spatialfair_core.ui import maps, widgets
 from spatialfair_core.ui.session import literal
-
-_LISTED = 40
 
 
 def run_board(
@@ -157,7 +156,7 @@ def _maps(
     for column, legend in zip(st.columns(len(legends)), legends, strict=True):
         column.html(legend)
     if left_out := [each.name for each in pairs[-1][1].partitions if each.score is None]:
-        names = ", ".join(left_out[:_LISTED]) + (", …" if len(left_out) > _LISTED else "")
+        names = listed(left_out, 50)
         st.caption(literal(f"Left out, with too few pixels to score: {names}."))
 
 
