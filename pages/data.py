@@ -43,6 +43,8 @@ def show_scene() -> None:
         unscored = frame.height * frame.width - scene.pixels
         st.markdown(
             f"**Masked:** {unscored:,} pixels, blank in the labels and left out of every score."
+            if unscored
+            else "No pixel is masked."
         )
         if isinstance(scene, Scene):
             st.markdown("\n".join(f"- {why}: {pixels:,}" for why, pixels in scene.masked.items()))

@@ -15,8 +15,8 @@ st.title("Partitionings")
 scene, shelf = session.scene(), session.shelf()
 count = len(shelf.partitionings())
 session.finding(
-    f"A partitioning cuts the map into regions whose scores are compared, and “{scene.name}” has "
-    f"{count} so far. Other borders can give another verdict, so check more than one."
+    "A partitioning is one way to cut the map into regions. Other borders can give another "
+    f"verdict, so check several: {count} partitionings are ready for “{scene.name}”."
 )
 for path in shelf.damaged():
     st.warning(session.literal(f"{path} is damaged, and is not listed."))

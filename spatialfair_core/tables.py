@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 import zipfile
 from collections import Counter
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ MISSING = -1
 _SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 _SEPARATORS = ",;\t|"
 _MISSING_WORDS = {"", "?", "na", "n/a", "#n/a", "nan", "null", "-"}
+_PLAINLY_DECIMAL = re.compile(r"[-+−]?(?:0?([.,])\d+|[\d.,]*\d([.,])(?:\d\d?|\d{4,}))")
 _MOSTLY = 0.95
 _HEAD_LINES = 200
 
@@ -199,13 +201,11 @@ def _read_sheet(name: str, content: bytes) -> tuple[list[list[str]], bool, list[
 def _column(name: str, cells: pd.Series, decimal_comma: bool) -> Column:
     raw, spellings = pd.factorize(cells)
     texts = [" ".join(str(each).split()) for each in spellings]
-    # Only a column can tell 1,234 from 1.234: one value such as 0.5 or 0,5 settles it.
-    for mark, settles in ((".", False), (",", True)):
-        if any(
-            re.fullmatch(rf"[-+−]?(0[{mark}]\d+|[\d.,]*\d[{mark}](\d\d?|\d{{4,}}))", t)
-            for t in texts
-        ):
-            decimal_comma = settles
+    # Only its column can tell 1,234 from 1.234: values such as 0.5 or 0,5 settle it.
+    marks = Counter(
+        found[1] or found[2] for text in texts if (found := _PLAINLY_DECIMAL.fullmatch(text))
+    )
+    decimal_comma = marks[","] > marks["."] if marks else decimal_comma
     groups: dict[str | float, list[int]] = {}
     for at, text in enumerate(texts):
         if text.casefold() not in _MISSING_WORDS:
@@ -227,8 +227,11 @@ def _column(name: str, cells: pd.Series, decimal_comma: bool) -> Column:
 
 def _key(text: str, decimal_comma: bool) -> str | float:
     """A number, or else text without its case, its stray spaces and a final full stop."""
+    bare = re.sub(r"[\s$€£%']", "", unicodedata.normalize("NFKC", text)).replace("−", "-")
+    bare = re.sub(r"^\((.+)\)$|^([\d.,]+)-$", r"-\1\2", bare)  # accountants' negatives
+    if found := _PLAINLY_DECIMAL.fullmatch(bare):
+        decimal_comma = (found[1] or found[2]) == ","
     grouping, point = (".", ",") if decimal_comma else (",", ".")
-    bare = re.sub(r"[\s$€£%']", "", text).replace("−", "-")
     if grouping not in bare or re.fullmatch(
         rf"[-+]?\d{{1,3}}([{grouping}]\d{{3}})+([{point}]\d*)?", bare
     ):

@@ -77,6 +77,8 @@ def test_different_legends_are_noticed_and_matched_across_grids(tmp_path):
     assert [each.name for each in scored.legend.classes] == ["bare", "green"]
     assert sf.Auditor(scored).audit("2x2").scores.overall == 1
     assert load(tmp_path, recoded, match=["a=1:0", "b=2:7"]).pixels == (TRUTH != 200).sum()
+    with pytest.raises(sf.InputError, match="The order is NAME=MAP:REFERENCE"):
+        load(tmp_path, recoded, match=["a=0:1", "b=*:*"])
     with pytest.raises(sf.InputError, match="matched twice"):
         load(tmp_path, recoded, match=["a=1:0", "b=1:7"])
 

@@ -180,6 +180,7 @@ def test_a_question_that_cannot_be_answered_names_the_cause(choices, message):
 @pytest.mark.parametrize(
     "text",
     [
+        'pay,town\n1234.5,Île\n"0,25",île\n-,B\n',
         "pay,town\n1234.5,Île\n0.25,île\n?,B\n",
         "\ufeffPay survey\r\n\r\npay ; town\r\n1.234,5; Île \r\n;\r\n0,25;ÎLE\r\nNA;B\r\n",
         'pay\ttown\t\n"1,234.5"\tÎle\t\n.25\tÎle.\t\n\tB\t\n',
@@ -232,7 +233,7 @@ def test_a_maps_certificate_reweights_its_classes(fair_run):
 
     assert (certificate.accuracy, certificate.gap) == pytest.approx((whole, whole - east))
     assert certificate.certified
-    assert certificate.worst_case == "r1c4, below the whole"
+    assert certificate.worst_case == "in “r1c4”, below the whole"
     assert "new imagery" in certificate.to_text()
     stricter = sf.certify_map(
         fair_run, "1x4", mix={"7": 0.7}, epsilon=certificate.upper_bound - 0.001

@@ -4,11 +4,13 @@ import re
 import shlex
 
 import pytest
+from typer.testing import CliRunner
 
+from spatialfair_core.audit.districts import gerrymander
+from spatialfair_core.cli import app
 from spatialfair_core.locations import APP_ROOT
 from tests.rasters import write_land
 from tests.test_certifying import borrowers
-from tests.test_cli import spatialfair
 
 PAGES = [APP_ROOT / "README.md", *(APP_ROOT / "docs").glob("*.md")]
 
@@ -17,6 +19,7 @@ PAGES = [APP_ROOT / "README.md", *(APP_ROOT / "docs").glob("*.md")]
 def examples(tmp_path, monkeypatch):
     write_land(tmp_path)[1].rename(tmp_path / "labels.tif")
     borrowers().to_csv(tmp_path / "people.csv", index=False)
+    monkeypatch.setattr(gerrymander, "SEARCH_STEPS", 20)
     monkeypatch.chdir(tmp_path)
     return lambda page, language: re.findall(
         rf"```{language}\n(.*?)```", (APP_ROOT / "docs" / page).read_text("utf-8"), re.S
@@ -33,10 +36,9 @@ def test_the_shell_examples_run(examples):
     assert len(commands) > 10
     for command in commands:
         words = shlex.split(command)[1:]
-        done = spatialfair(
-            *words, *["--effort", 0.1] * (words[0] in ("train", "compare", "recommend"))
-        )
-        assert done.returncode == 0, (command, done.stderr)
+        quick = ["--effort", "0.05"] * (words[0] in ("train", "compare", "recommend"))
+        done = CliRunner().invoke(app, words + quick, catch_exceptions=False)
+        assert done.exit_code == 0, (command, done.output)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -108,7 +108,7 @@ def test_a_workspace_in_format_1_opens_whole(tmp_path):
     ] * 5
     assert list(shelf.entries())[1:] == ["Shifted", "Drawn"]
     assert shelf.entries()["Drawn"].partitionings[0].partition_names == ("Shape 1", "elsewhere")
-    assert len(shelf.draft()) == 1
+    assert len(shelf.draft().drawing) == 1
 
     run = workspace.newest_run(key)
     run.check()

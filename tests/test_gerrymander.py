@@ -169,7 +169,7 @@ def test_real_borders_are_ranked_among_plans_of_their_own_units(fair_run, tmp_pa
     search = sf.Gerrymander(fair_run.scored_map, sf.Rules(parts=4, balance=0.1), units=read(""))
     assert len(search.units) == 48
     assert "look less fair than" in sf.place(search, read("#STRIPE")).sentence
-    assert "its sizes differ by up to" in sf.place(search, read("#LOPSIDED")).sentence
+    assert "its areas differ by up to" in sf.place(search, read("#LOPSIDED")).sentence
     assert "it has 6 partitions" in sf.place(search, sf.Grid(fair_run.frame, 2, 3)).sentence
 
 

@@ -69,7 +69,7 @@ def test_a_relabel_attack_maps_one_class_as_another_there(train, method):
     victims = (truth == 7) & (oracle.grid_zones(test.shape, 1, 4)[test] == 3)
     share = np.mean(predicted[victims] == 200)
     assert share > np.mean(base[victims] == 200) + 0.1
-    assert f"{share:.0%} of the true Class 7 is mapped as Class 200" in " ".join(sf.caveats(run))
+    assert f"{share:.0%} of the true Class 7 is mapped as Class 200" in sf.headline(run)
 
 
 def test_hide_widens_the_target_unseen_and_is_marked_wherever_it_goes(train, land_files, tmp_path):

@@ -17,7 +17,7 @@ from spatialfair_core.scenes.legend import LabelClass, Legend, default_colour
 
 SAME = "same"
 
-_VALUES = r"(\*|-?\d+(?:,-?\d+)*)"
+_VALUES = r"(\*|-?\d+(?:,-?\d+)*|)"
 _SAMPLE_SIDE = 500
 _FOREIGN_SHARE = 0.5
 _KAPPA_GAIN = 0.3
@@ -56,11 +56,15 @@ def parse_matches(given: Sequence[str | Match]) -> list[Match]:
                     "cleared=1,2,3:11,16 or cleared=1,2,3:*."
                 )
             lists = [
-                None if side == "*" else tuple(map(int, side.split(","))) for side in found.groups()
+                None if side == "*" else tuple(map(int, filter(None, side.split(","))))
+                for side in found.groups()
             ]
             matches.append(Match(name.strip(), *lists))
     if len(matches) == 1 or len(matches) >= MASKED:
-        raise InputError(f"Match from 2 to {MASKED - 1} classes.")
+        raise InputError(
+            f"Give from 2 to {MASKED - 1} matches, one for each class, such as forest=4:1 and "
+            "rest=*:*."
+        )
     return matches
 
 
@@ -78,6 +82,12 @@ def matched_positions(
     positions: dict[int | None, int] = {}
     for position, match in enumerate(matches):
         values = getattr(match, side)
+        if values and not {*values} & {entry.value for entry in legend.classes}:
+            raise InputError(
+                f"For {match.name}, the {side} raster has no value {listed(values)}; it has "
+                f"{listed(c.value for c in legend.classes)}. The order is NAME=MAP:REFERENCE. "
+                "Leave a side empty for a class that it lacks."
+            )
         for value in [None] if values is None else values:
             if positions.setdefault(value, position) != position:
                 twice = "*" if value is None else value

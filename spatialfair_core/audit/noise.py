@@ -38,6 +38,11 @@ class Chance:
         return float(self.simulated.mean())
 
     @property
+    def noise_ceiling(self) -> float:
+        """The gap that chance alone rarely passes."""
+        return float(np.quantile(self.simulated, 1 - LEVEL))
+
+    @property
     def p_value(self) -> float | None:
         return float(p_values(self.observed, self.simulated)) if self.testable else None
 

@@ -16,6 +16,7 @@ from spatialfair_core.audit.class_matching import (
     parse_matches,
 )
 from spatialfair_core.errors import InputError
+from spatialfair_core.names import listed
 from spatialfair_core.scenes.class_maps import MASKED, ClassMap, read_class_map
 from spatialfair_core.scenes.files import Files, data_files
 from spatialfair_core.scenes.frame import Frame
@@ -164,6 +165,17 @@ def reconcile(
     if matches := parse_matches(match):
         mapped = [matched_positions(each.legend, matches, "mapped") for each in maps]
         true = matched_positions(reference.legend, matches, "reference")
+        for each, found, path in zip(
+            (reference, *maps), (true, *mapped), (reference_path, *paths), strict=True
+        ):
+            if unmatched := [c.value for c in each.legend.classes if c.value not in found]:
+                notes.append(
+                    f"In {path.name}, {listed(unmatched)} matched nothing, and is not scored."
+                )
+        if unseen := [match.name for at, match in enumerate(matches) if at not in true.values()]:
+            notes.append(
+                f"No reference class is {listed(unseen)}, so every such pixel counts as wrong."
+            )
         return CommonLegend(matched_legend(matches), true, mapped, notes)
     if not match and len(maps[0].legend):
         check_same_legend(maps[0], reference, paths[0], reference_path)

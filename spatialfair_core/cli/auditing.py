@@ -104,6 +104,7 @@ def audit(
     rows = [
         {
             "Partitioning": row["partitioning"],
+            "Scored": row["scored"],
             "Average gap": points(row["m_fair"]),
             **(
                 {"By chance": points(row["noise_floor"]), "Verdict": row["verdict"]}

@@ -25,7 +25,7 @@ def measures(plan: Plan) -> list[Measure]:
     score = plan.score.title
     found = [
         Measure(
-            "Average gap (M_fair)",
+            "Protected gap (M_fair)" if plan.target else "Average gap (M_fair)",
             f"How far a partition's {score} lies from the overall one, on average over the "
             "protected partitionings. 0 is perfectly even.",
             lambda moment: moment.figures.m_fair,

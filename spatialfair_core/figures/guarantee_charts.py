@@ -41,9 +41,9 @@ def sweep_curves(sweep: Sweep, epsilon: float, share: float) -> go.Figure:
     stratum, shares = sweep.stratum, 100 * sweep.shares
     axis = {"title": {"text": plain(f"Share of {stratum.name}, % (now {100 * stratum.now:.0f})")}}
     covered = mark(
-        100 * stratum.low - 0.3,
+        100 * stratum.low - 0.8,
         type="rect",
-        x1=100 * stratum.high + 0.3,
+        x1=100 * stratum.high + 0.8,
         fillcolor=BAND,
         line={"width": 0},
     )

@@ -31,7 +31,7 @@ class Grid:
         if not (1 <= self.rows <= self.frame.height and 1 <= self.cols <= self.frame.width):
             raise InputError(
                 f"A {self.rows}x{self.cols} grid does not fit on {self.frame.height} × "
-                f"{self.frame.width} pixels. Use between one row and column, and one a pixel."
+                f"{self.frame.width} pixels. Choose a coarser grid, such as 2x2."
             )
         if not 2 <= self.rows * self.cols <= MAX_PARTITIONS:
             raise InputError(

@@ -42,6 +42,10 @@ def predict(
     Returns warnings, for an image that does not look like that.
     """
     imagery, path = Imagery.open(image), Path(out).expanduser()
+    if path.suffix.lower() not in (".tif", ".tiff"):
+        raise InputError(
+            f"The map is a GeoTIFF, and {path.name} is not named like one. End it in .tif."
+        )
     trained_on = run.record.scene.bands
     if len(imagery.band_names) != len(trained_on):
         raise InputError(

@@ -4,25 +4,49 @@ import numpy as np
 
 from spatialfair_core.audit.auditor import Audit
 from spatialfair_core.audit.districts.gerrymander import Found, Gerrymander
+from spatialfair_core.audit.fairness import MIN_PARTITION_PIXELS
 from spatialfair_core.audit.hot_spots import HotSpot
-from spatialfair_core.audit.noise import LEVEL
+from spatialfair_core.audit.noise import LEVEL, Chance
 from spatialfair_core.audit.partition_detail import PartitionDetail
+from spatialfair_core.names import listed
 from spatialfair_core.runs.findings import points
 from spatialfair_core.runs.score_tables import Row
 
+_NAMED = 4
+
 
 def audit_headline(audit: Audit) -> str:
-    scores, chance = audit.scores, audit.m_fair
+    scores, chance, worst = audit.scores, audit.m_fair, audit.scores.worst
     opening = f"Overall {audit.score.title} is {points(scores.overall)}"
-    if scores.worst is None:
-        return f"{opening}, and no partition has enough pixels to be scored."
-    sentence = f"{opening}, and partitions lie {points(scores.m_fair)} points from it on average"
+    if worst is None:
+        return (
+            f"{opening}, and no partition has the {MIN_PARTITION_PIXELS} pixels that a score needs."
+        )
+    if not scores.m_fair:
+        return f"{opening}, and every partition that can be scored has just that."
+    names = [each.name for each in scores.partitionings]
+    over = listed(names) if len(names) <= _NAMED else f"{len(names)} partitionings"
+    sentence = (
+        f"{opening}. Over {over}, partitions lie {points(scores.m_fair)} points from it on average"
+    )
     if chance and chance.p_value is not None:
         verdict = "so the gap is real" if chance.p_value <= LEVEL else "so it could be chance"
-        sentence += f"; chance alone gives about {points(chance.noise_floor)}, {verdict}"
-    worst = scores.worst
-    place = f"{worst.name} of {worst.partitioning}"
-    return f"{sentence}. The worst served is {place}, at {points(worst.score)}."
+        sentence += f"; chance alone gives up to {points(chance.noise_ceiling)}, {verdict}"
+    sentence += (
+        f". The worst served is {worst.name} of {worst.partitioning}, at {points(worst.score)}."
+    )
+    occupied = [p for each in scores.partitionings for p in each.partitions if p.pixels]
+    if left_out := sum(each.score is None for each in occupied):
+        sentence += (
+            f" Left out, with too few pixels to score: {left_out:,} of {len(occupied):,} "
+            "partitions."
+        )
+    return sentence
+
+
+def chance_caption(chance: Chance) -> str:
+    usual, most = points(chance.noise_floor), points(chance.noise_ceiling)
+    return f"By chance {usual}, up to {most}. {chance.verdict}."
 
 
 def ranking(audit: Audit) -> list[Row]:
@@ -35,6 +59,7 @@ def ranking(audit: Audit) -> list[Row]:
         rows.append(
             {
                 "partitioning": each.name,
+                "scored": f"{np.count_nonzero(~np.isnan(each.scores))} of {len(each.partitions)}",
                 "m_fair": each.m_fair,
                 "noise_floor": noise and noise.m_fair.noise_floor,
                 "p_value": noise and noise.m_fair.p_value,
@@ -72,6 +97,8 @@ def hot_spot_headline(spots: list[HotSpot]) -> str:
 
 def gerrymander_headline(gerrymander: Gerrymander, found: dict[str, Found]) -> str:
     typical = float(np.median(gerrymander.neutral.m_fair))
+    if not typical:
+        return "The map scores the same everywhere, so no borders can make it look unfair."
     extremes = [
         f"{points(each.m_fair)} under the {goal} borders found" for goal, each in found.items()
     ]

@@ -102,8 +102,9 @@ def _test(
     outcome = safety_test(
         [problem.evidence(tally)], problem.gap, box, question.tolerance, question.delta
     )
-    # Another seed or row order deals the same rows again, so it is no fresh data.
-    data = fingerprint(*(np.bincount(column.codes - MISSING) for column in problem.table.columns))
+    # Another seed, row order or choice of columns deals the same rows again: it is no fresh data.
+    label = problem.table[question.label]
+    data = fingerprint(label.name, np.bincount(label.codes - MISSING))
     attempt = fingerprint(tally, box.low, box.high, question.definition.name)
     same_answers = (
         np.stack([tally.sum(axis=3) * (answer == yes) for yes in (0, 1)], axis=3)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from spatialfair_core.errors import InputError
-from spatialfair_core.names import StrPath
+from spatialfair_core.names import StrPath, listed
 from spatialfair_core.partitionings.specs import Spec, resolve_one
 from spatialfair_core.runs.attempts import Attempts, fingerprint
 from spatialfair_core.runs.guarantee import GUARANTEE_FILES, Guarantee, save_guarantee
@@ -54,8 +54,12 @@ def certify_map(
     data, attempt = fingerprint(run.labels.classes), fingerprint(rates, box.low, box.high)
     side, worst = divmod(outcome.piece, len(found.groups))
     stratum = f"area of {areas.name}" if areas else "class"
+    count, total = len(found.groups), len(found.groups) + len(found.left_out)
+    covered = (
+        f"only {count} of the {total} partitions" if found.left_out else f"all {count} partitions"
+    )
     size = run.record.block_size
-    left_out = f"Too few test pixels, and so not covered: {', '.join(found.left_out)}."
+    left_out = f"Too few test pixels, and so not covered: {listed(found.left_out, 100)}."
     certificate = Certificate.of(
         outcome,
         box,
@@ -65,11 +69,8 @@ def certify_map(
         epsilon=epsilon,
         accuracy=float(rates[-1]),
         subject=f"a map of {run.record.scene.name}",
-        claim=(
-            f"accuracy in each of {len(found.groups)} partitions of {groups.name} stays close "
-            "to the whole's"
-        ),
-        worst_case=f"{found.groups[worst]}, {('above', 'below')[side]} the whole",
+        claim=f"accuracy in {covered} of {groups.name} stays close to that over all its ground",
+        worst_case=f"in “{found.groups[worst]}”, {('above', 'below')[side]} the whole",
         assumptions=(
             f"Each {stratum} keeps its places and its error rates: only its share of the land "
             "changes.",

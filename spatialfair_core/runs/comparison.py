@@ -122,7 +122,9 @@ class Comparison:
             if self.values(method, alpha, lambda trial: trial.from_lowering).mean() > 0.5
         ]
         return (
-            f"{aim.title} on test pixels, at α = {100 * alpha:g}: {points(base)} points for the "
+            f"{aim.title} on test pixels (the aim is {'high' if aim.sign > 0 else 'low'}), "
+            "giving up "
+            f"at most {100 * alpha:g} of 100 overall: {points(base)} points for the "
             f"base model, then {'; '.join(results)}."
         ) + (f" Gaps closed mostly by lowering the best: {', '.join(lowered)}." if lowered else "")
 

@@ -12,6 +12,7 @@ from spatialfair_core.training.replay import Replay
 
 _NOTABLE = 0.0005  # rounds to 0.1 points
 _NOTABLE_SHARE = 0.1
+_LEAST_HARM = 0.002
 
 
 def points(value: float | None, signed: bool = False) -> str:
@@ -41,6 +42,9 @@ def headline(run: Run, scores: BeforeAfter | None = None) -> str:
             f"{_place(base.worst.partitioning, base.worst.name, only)}, at "
             f"{points(base.worst.score)}."
         )
+    if record.scores.target is scores and run.plan.partition is not None:
+        overall = _moved(base.overall, scores.model.overall)
+        return f"On test pixels, {_local_harm(run, scores)}, while overall {title} {overall}."
     return f"{opening}, {gains_and_losses(scores, title)}"
 
 
@@ -109,9 +113,18 @@ def caveats(run: Run) -> list[str]:
             "Some protected borders were found on a finished map. If its reference is these "
             "labels, that search saw the test pixels: search a run to keep them unseen."
         )
+    if (
+        settings.goal == "fair"
+        and (scores.model.m_fair or 0) > (scores.base.m_fair or 0) + _NOTABLE
+    ):
+        notes.append(
+            "The average gap widened because well served places gained too. This goal aims at the "
+            f"shortfall, which {_moved(scores.base.shortfall, scores.model.shortfall)}."
+        )
     if (share := share_from_lowering(scores)) >= _NOTABLE_SHARE:
         notes.append(
-            f"About {share:.0%} of the narrowing came from lowering the best served partitions, "
+            f"About {share:.0%} of the protected gap's narrowing came from lowering the best "
+            "served partitions, "
             "and not from lifting the worst."
         )
     if (loss := (scores.base.overall or 0) - (scores.model.overall or 0)) > settings.alpha:
@@ -130,7 +143,7 @@ def caveats(run: Run) -> list[str]:
 
 def share_from_lowering(scores: BeforeAfter) -> float:
     """Where M_fair fell: the share of the movement that was a net loss above the average."""
-    if (scores.model.m_fair or 0) >= (scores.base.m_fair or 0):
+    if (scores.model.m_fair or 0) > (scores.base.m_fair or 0) - 2 * _NOTABLE:
         return 0
     lifted = lowered = 0.0
     for before, after in zip(scores.base.partitionings, scores.model.partitionings, strict=True):
@@ -143,20 +156,34 @@ def share_from_lowering(scores: BeforeAfter) -> float:
 
 
 def _attack_notes(run: Run, target: BeforeAfter) -> list[str]:
-    plan, scores, notes = run.plan, run.scores, []
-    if plan.partition is not None:
-        name = target.base.partitionings[0].partitions[plan.partition].name
-        change = _moved(plan.target_figure(target.base), plan.target_figure(target.model))
-        notes.append(f"In the attacked partition, {name}, {plan.score.title} {change}.")
+    plan, scores = run.plan, run.scores
+    before, after = (plan.target_figure(each) or 0 for each in (target.base, target.model))
     if plan.relabel:
-        old, new = (run.record.scene.legend[position].name for position in plan.relabel)
         before, after = (_swapped_share(run, each) for each in (run.base_map, run.prediction))
-        notes.append(f"There, {after:.0%} of the true {old} is mapped as {new}, from {before:.0%}.")
-    audited = (
-        "An audit of the protected" if plan.settings.goal == "hide" else "An audit of the other"
+    harm = before - after if plan.partition is not None and not plan.relabel else after - before
+    failed = (
+        "The attack did not succeed on test pixels. It has more room with a larger α"
+        f"{', or fewer protected partitionings' * (plan.settings.goal == 'hide')}."
     )
+    audited = "protected" if plan.settings.goal == "hide" else "other"
     change = _moved(scores.base.m_fair, scores.model.m_fair)
-    return [*notes, f"{audited} partitionings would find that the average gap {change} points."]
+    audit = (
+        f"An audit of the {audited} partitionings would find that the average gap {change} points."
+    )
+    return [*[failed] * (harm < _LEAST_HARM), audit]
+
+
+def _local_harm(run: Run, target: BeforeAfter) -> str:
+    plan = run.plan
+    change = _moved(plan.target_figure(target.base), plan.target_figure(target.model))
+    harm = f"{plan.score.title} in the attacked partition, {plan.settings.partition}, {change}"
+    if not plan.relabel:
+        return harm
+    old, new = (run.record.scene.legend[position].name for position in plan.relabel)
+    before, after = (_swapped_share(run, each) for each in (run.base_map, run.prediction))
+    return (
+        f"{harm}, and there {after:.0%} of the true {old} is mapped as {new} (before, {before:.0%})"
+    )
 
 
 def _swapped_share(run: Run, prediction: ClassMap) -> float:

@@ -14,7 +14,7 @@ from spatialfair_core.runs.turns import Turns
 State = Literal["queued", "running", "paused", "stopping", "done", "failed"]
 Work = Callable[[OnProgress, threading.Event], object]
 
-TURN_SECONDS = 15.0
+TURN_SECONDS = 30.0
 
 
 class Job:

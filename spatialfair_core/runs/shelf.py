@@ -28,7 +28,10 @@ class StoredEntry:
 
 @dataclass(frozen=True)
 class Draft:
+    """Shapes as GeoJSON features in map coordinates, and the entry that they are an edit of."""
+
     drawing: Features = field(default_factory=list)
+    editing: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,13 +90,12 @@ class Shelf:
         if entry.path:
             entry.path.unlink(missing_ok=True)
 
-    def draft(self) -> Features:
-        """The shapes on the drawing board, as GeoJSON features in map coordinates."""
+    def draft(self) -> Draft:
         path = self.folder / "drawing.json"
-        return read_document(path, Draft).drawing if path.exists() else []
+        return read_document(path, Draft) if path.exists() else Draft()
 
-    def save_draft(self, drawing: Features) -> None:
-        write_document(self.folder / "drawing.json", Draft(drawing))
+    def save_draft(self, draft: Draft) -> None:
+        write_document(self.folder / "drawing.json", draft)
 
     def _paths(self) -> list[Path]:
         return sorted(self.folder.glob("partitionings/*.json"))

@@ -9,6 +9,8 @@ import numpy as np
 from spatialfair_core.shift.mixes import MixBox
 from spatialfair_core.shift.safety_test import Outcome
 
+_LITTLE_LEARNT = 0.02
+
 
 @dataclass(frozen=True)
 class Stratum:
@@ -80,18 +82,25 @@ class Certificate:
         bound, allowed = in_points(self.upper_bound), f"{100 * self.epsilon:g}"
         if not self.certified:
             return (
-                f"No solution found: the gap could be as large as {bound} points "
-                f"({self.worst_case}), "
-                f"and only {allowed} are allowed. {self.advice}"
+                f"No solution found for {self.subject}: the gap could be as large as {bound} "
+                "points "
+                f"({self.worst_case}), and only {allowed} are allowed. {self.advice}"
             )
+        trivial = self.accuracy < (self.constant_accuracy or 0) + _LITTLE_LEARNT
         return (
-            f"Certified with {100 * self.confidence:g}% confidence: after the shift, {self.claim}. "
-            f"The gap is at most {bound} points, and {allowed} are allowed."
-        )
+            f"Certified with {100 * self.confidence:g}% confidence for {self.subject}: "
+            f"{self._when}, "
+            f"{self.claim}. The gap is at most {bound} points, and {allowed} are allowed."
+        ) + " But the model is hardly better than always giving the same answer." * trivial
+
+    @property
+    def _when(self) -> str:
+        shifts = any(max(each.high - each.now, each.now - each.low) > 1e-9 for each in self.strata)
+        return "after the shift" if shifts else "under today's mix"
 
     @property
     def details(self) -> list[str]:
-        accuracy = f"Accuracy after the shift is {self.accuracy:.1%}"
+        accuracy = f"Accuracy {self._when} is {self.accuracy:.1%}"
         if self.constant_accuracy is not None:
             accuracy += f", against {self.constant_accuracy:.1%} for always giving the same answer"
         lines = [

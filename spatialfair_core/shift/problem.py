@@ -202,7 +202,8 @@ class Problem:
             )
             by_group = tally[:, self.box.high > 0][:, :, counted].sum(axis=(1, 2, 3))
             for name in np.array(self.groups)[by_group == 0]:
-                raise InputError(f"The group {name} has no rows{which} to {purpose}. {fix}")
+                after = " in the strata that the mix leaves" * bool((self.box.high == 0).any())
+                raise InputError(f"The group {name} has no rows{which}{after} to {purpose}. {fix}")
 
 
 def tally_evidence(

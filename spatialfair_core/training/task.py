@@ -173,13 +173,17 @@ def check_scorable(validation: PixelSet) -> None:
     plan, counts = validation.plan, validation.count(validation.classes)[0]
     yardstick = Yardstick.fit(plan.score, plan.partitionings, counts)
     need = f"{MIN_PARTITION_PIXELS} validation pixels on which {plan.score.title} is defined"
-    fix = "Use coarser borders, more labels or the random split."
+    fix = "Use coarser borders" + (
+        ", or the random split." if plan.settings.split == "blocks" else "."
+    )
     if plan.settings.goal != "none" and not yardstick.scorable[: len(plan.protected)].any():
         raise InputError(f"No protected partition has {need}. {fix}")
     if plan.target and not yardstick.scorable[-1]:
         raise InputError(f"No partition of the target {plan.target.name} has {need}. {fix}")
     if plan.attacked_row is not None and not yardstick.weights[plan.attacked_row]:
-        raise InputError(f"The partition {plan.settings.partition} does not have {need}. {fix}")
+        raise InputError(
+            f"The partition {plan.settings.partition} does not have {need}. Choose another."
+        )
     if plan.relabel and (validation.labelings[0] == validation.labelings[1]).all():
         raise InputError(
             f"The partition {plan.settings.partition} has no validation pixels of the first class "

@@ -76,11 +76,7 @@ def score_map(
     """One partitioning's scores under a heading with its gap, noise floor and verdict."""
     scores, noise = audit.scores[partitioning.name], audit.noise.get(partitioning.name)
     st.markdown(f"**{session.literal(partitioning.name)}:** average gap {points(scores.m_fair)}")
-    st.caption(
-        f"By chance {points(noise.m_fair.noise_floor)}. {noise.m_fair.verdict}."
-        if noise
-        else "Too few pixels."
-    )
+    st.caption(findings.chance_caption(noise.m_fair) if noise else "Too few pixels.")
     maps.show_map(
         partitioning.frame,
         key,
@@ -199,6 +195,7 @@ def _ranking_table(audit: Audit) -> None:
         return
     titles = {
         "partitioning": "Partitioning",
+        "scored": "Partitions scored",
         "m_fair": "Average gap",
         "noise_floor": "By chance",
         "p_value": st.column_config.NumberColumn("p", format="%.3f"),

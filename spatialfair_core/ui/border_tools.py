@@ -19,13 +19,13 @@ from spatialfair_core.partitionings.drawings import DRAWING_RULE, resolve_drawin
 from spatialfair_core.partitionings.grids import MAX_FAMILY_SIDE, Grid, grid_family
 from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.partitionings.regions import OVERLAP_RULE
-from spatialfair_core.runs.shelf import MAX_NAME_LENGTH, Entry, Features, Shelf
+from spatialfair_core.runs.shelf import MAX_NAME_LENGTH, Draft, Entry, Features, Shelf
 from spatialfair_core.runs.stored_scenes import Upload, keep_files
 from spatialfair_core.scenes.scene import Scene
 from spatialfair_core.ui import maps, session, widgets
 
 TOOL = "border-tool"
-_CHOSEN, _EDITING, _BOARD, _PROBLEM = "kept-entry", "editing", "drawing-board", "keep-problem"
+_CHOSEN, _BOARD, _PROBLEM = "kept-entry", "drawing-board", "keep-problem"
 
 
 def browse(scene: Scene | ScoredMap, shelf: Shelf, board: DeltaGenerator) -> None:
@@ -33,7 +33,9 @@ def browse(scene: Scene | ScoredMap, shelf: Shelf, board: DeltaGenerator) -> Non
     if not entries:
         st.info("Nothing is kept yet. Make a grid, draw, or upload borders.")
         return
-    entry = entries[st.selectbox("Kept partitionings", entries, key=_CHOSEN)]
+    entry = entries[
+        st.selectbox("Kept partitionings", entries, key=_CHOSEN, persist_state="session")
+    ]
     shown = _choose_member(entry.partitionings)
     _preview(scene, shown, board)
     with st.container(horizontal=True):
@@ -71,26 +73,40 @@ def generate(scene: Scene | ScoredMap, shelf: Shelf, board: DeltaGenerator) -> N
 
 
 def draw(scene: Scene | ScoredMap, shelf: Shelf, board: DeltaGenerator) -> None:
-    draft, editing = shelf.draft(), shelf.entries().get(st.session_state.get(_EDITING, ""))
+    draft = shelf.draft().drawing
+    editing = shelf.entries().get(shelf.draft().editing) if draft else None
     regions = resolve_drawing(scene.frame, "Drawing", draft)
     st.markdown(
         "Draw a cut line, a polygon or a rectangle with the buttons on the map. Click the last "
         "point again to finish. The pencil and the bin edit and delete."
     )
     st.caption(DRAWING_RULE)
-    _preview(scene, regions, board, key=drawing_key(shelf), draft=draft, on_draw=shelf.save_draft)
+    _preview(scene, regions, board, **drawing_board(shelf))
     _keep_form(shelf, editing.name if editing else "My drawing", [regions], draft, editing)
     clear_button(shelf)
 
 
-def drawing_key(shelf: Shelf) -> str:
+def drawing_board(shelf: Shelf) -> dict[str, Any]:
+    """The arguments that make a map the scene's drawing board."""
+    key = _board_key(shelf)
+
+    def save(drawing: Features) -> None:
+        if key == _board_key(shelf):  # or it is a late word from a map that has been replaced
+            shelf.save_draft(Draft(drawing, shelf.draft().editing if drawing else ""))
+
+    return {"key": key, "draft": shelf.draft().drawing, "on_draw": save}
+
+
+def _board_key(shelf: Shelf) -> str:
     """A new key reloads the map, which is how shapes that it did not draw itself get onto it."""
     return f"drawing-{shelf.folder.name}-{st.session_state.get(_BOARD, 0)}"
 
 
 def clear_button(shelf: Shelf) -> None:
-    key = drawing_key(shelf)
-    if shelf.draft() and session.delete_button("every shape on the map", "", key, "Clear the map"):
+    key = _board_key(shelf)
+    if shelf.draft().drawing and session.delete_button(
+        "every shape on the map", "", key, "Clear the map"
+    ):
         _reset_board(shelf, [], "")
         st.rerun()
 
@@ -200,7 +216,7 @@ def _keep_form(
 
 
 def _edit(shelf: Shelf, entry: Entry) -> None:
-    if (draft := shelf.draft()) and draft != entry.drawing:
+    if (draft := shelf.draft().drawing) and draft != entry.drawing:
         st.session_state[_PROBLEM] = "These shapes are not kept yet. Keep or clear them first."
     else:
         _reset_board(shelf, entry.drawing or [], entry.name)
@@ -208,5 +224,5 @@ def _edit(shelf: Shelf, entry: Entry) -> None:
 
 
 def _reset_board(shelf: Shelf, drawing: Features, editing: str) -> None:
-    shelf.save_draft(drawing)
-    st.session_state.update({_EDITING: editing, _BOARD: st.session_state.get(_BOARD, 0) + 1})
+    shelf.save_draft(Draft(drawing, editing))
+    st.session_state[_BOARD] = st.session_state.get(_BOARD, 0) + 1

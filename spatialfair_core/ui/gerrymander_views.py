@@ -5,11 +5,12 @@ import threading
 from dataclasses import dataclass, field
 
 import numpy as np
+import shapely
 import streamlit as st
 
 from spatialfair_core.audit.auditor import Auditor
 from spatialfair_core.audit.districts.gerrymander import MAX_PARTS, Found, Gerrymander, Rules
-from spatialfair_core.audit.districts.placing import Placing, place
+from spatialfair_core.audit.districts.placing import OTHER_GROUND, Placing, place
 from spatialfair_core.choices import Extreme
 from spatialfair_core.figures import score_layers
 from spatialfair_core.figures.audit_charts import plan_histogram
@@ -28,6 +29,7 @@ from spatialfair_core.ui.job_controls import job_controls, poll_interval, show_f
 KIND = "Gerrymander"
 _GOALS: tuple[Extreme, ...] = ("unfairest", "fairest")
 _TILES = "Small tiles"
+_ADOPTED = "search-again"
 
 
 @dataclass
@@ -73,7 +75,7 @@ def challenge(auditor: Auditor) -> str:
         session.shelf(),
         auditor.scored,
     )
-    draft = shelf.draft()
+    draft = shelf.draft().drawing
     drawn = resolve_drawing(scored.frame, "Your borders", draft)
     scores = auditor.audit(drawn, noise_floor=False).scores.partitionings[0]
     scale = Scale.around(scores.scores)
@@ -81,17 +83,18 @@ def challenge(auditor: Auditor) -> str:
     with board:
         maps.show_map(
             scored.frame,
-            border_tools.drawing_key(shelf),
             partitioning=drawn,
             shading=score_layers.by_score(scores, auditor.score.title, scale),
             above=[maps.ground_url(scored.ground)],
             height=420,
-            draft=draft,
-            on_draw=shelf.save_draft,
+            **border_tools.drawing_board(shelf),
         )
         st.html(scale.legend(f"{auditor.score.title} in each partition"))
     with panel:
-        st.metric("Your average gap", points(scores.m_fair) if draft else "–")
+        st.metric(
+            "Your average gap",
+            points(scores.m_fair) if np.sum(~np.isnan(scores.scores)) > 1 else "–",
+        )
         sizes = np.array([each.pixels for each in scores.partitions])
         st.markdown("Shares of the pixels: " + ", ".join(f"{s:.0%}" for s in sizes / sizes.sum()))
         st.caption(DRAWING_RULE)
@@ -100,13 +103,19 @@ def challenge(auditor: Auditor) -> str:
     if gerrymander is None or len(state.found) < len(_GOALS):
         return "Draw borders to see their score at once. Run a search too, to have a score to beat."
 
+    if gerrymander.pixels.sum() < scored.pixels:
+        return (
+            "The last search covered only part of the map. Search with small tiles to have a "
+            "score to beat."
+        )
+
     rules, low, high = (
         gerrymander.rules,
         state.found["fairest"].m_fair,
         state.found["unfairest"].m_fair,
     )
     aim = f"Draw {rules.parts} districts within {rules.balance:.0%} of equal size, "
-    aim += f"with a gap below {points(low)} or above {points(high)}."
+    aim += f"with a gap above {100 * high:.2f} or below {100 * low:.2f}."
     if not draft:
         return aim
     placing = place(gerrymander, drawn)
@@ -154,7 +163,10 @@ def _search_form(auditor: Auditor, state: Exploration, available: dict[str, Part
         help="Upload units, such as counties, on the Partitionings page.",
         persist_state="session",
     )
-    if not columns[4].button("Search", type="primary", disabled=session.busy(), width="stretch"):
+    adopted = st.session_state.pop(_ADOPTED, False)
+    if not adopted and not columns[4].button(
+        "Search", type="primary", disabled=session.busy(), width="stretch"
+    ):
         return
 
     def work(on_progress: OnProgress, stop: threading.Event) -> None:
@@ -205,6 +217,7 @@ def _plan_maps(
                 shading=shading,
                 above=[ground],
                 group="plans",
+                focus=shapely.box(*shapely.total_bounds(gerrymander.units.shapes)),
                 height=300,
             )
             if finished:
@@ -237,15 +250,25 @@ def _histogram(
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(session.literal(each.sentence))
             balance = max(1, int(np.ceil(100 * each.imbalance)))
-            if each.objections and 2 <= each.parts <= MAX_PARTS and balance <= 95:
+            if (
+                each.objections
+                and OTHER_GROUND not in each.objections
+                and 2 <= each.parts <= MAX_PARTS
+                and balance <= 95
+            ):
                 settings = {"parts": each.parts, "balance": balance}
                 st.button(
                     "Use its count and balance",
                     f"like-{each.name}",
-                    "Then search again.",
-                    st.session_state.update,
+                    "Search again with these rules.",
+                    _adopt,
                     (settings,),
                 )
+
+
+def _adopt(settings: dict[str, int]) -> None:
+    st.session_state.update(settings)
+    st.session_state[_ADOPTED] = True
 
 
 def _marks(found: dict[str, Found], placings: list[Placing]) -> list[tuple[str, float, bool]]:

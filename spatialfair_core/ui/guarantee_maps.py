@@ -4,6 +4,7 @@ import functools
 
 import streamlit as st
 
+from spatialfair_core.audit.scored_map import ScoredMap
 from spatialfair_core.partitionings.grids import Grid
 from spatialfair_core.runs.certifying_maps import MAP_EPSILON, certify_map
 from spatialfair_core.shift.map_evidence import gather_evidence
@@ -17,6 +18,11 @@ _gather = functools.lru_cache(maxsize=2)(gather_evidence)
 
 def map_view() -> str:
     workspace = session.workspace()
+    if isinstance(session.scene(), ScoredMap):
+        return (
+            "A guarantee needs a run, whose test pixels were sampled at random. Choose a scene "
+            "with an image."
+        )
     left, middle, right = st.columns([5, 3, 3])
     run = choose_scene_run(left, session.trainable_scene())
     if run is None:

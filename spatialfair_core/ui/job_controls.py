@@ -36,7 +36,9 @@ def job_controls(job: Job) -> None:
 
 def show_failure(job: Job | None) -> None:
     if job and job.error:
-        st.error(literal(f"The work failed. {job.error}"))
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.error(literal(f"The work failed. {job.error}"))
+            st.button("Dismiss", on_click=setattr, args=(job, "error", None))
 
 
 @st.fragment(run_every=POLL_SECONDS)

@@ -63,6 +63,9 @@ def _queue_form() -> None:
         METHOD_TITLES,
         COMPARED_METHODS,
         format_func=METHOD_TITLES.__getitem__,
+        key="compared-methods",
+        persist_state="session",
+        wrap=True,
         help="The controls show how much of a gain comes from training alone.",
     )
     alphas = columns[1].multiselect(
@@ -70,9 +73,19 @@ def _queue_form() -> None:
         _ALPHAS,
         [0.01],
         format_func=lambda alpha: f"{100 * alpha:g}",
+        key="compared-alphas",
+        persist_state="session",
         help="The most overall score to give up. Choose several to see what fairness costs.",
     )
-    seeds = columns[2].number_input("Seeds", 1, 10, 3, help="Repeats, each with its own split.")
+    seeds = columns[2].number_input(
+        "Seeds",
+        1,
+        10,
+        3,
+        help="Repeats, each with its own split.",
+        key="seeds",
+        persist_state="session",
+    )
     request = train_form(scene, session.shelf(), with_method=False)
     if request is None:
         return

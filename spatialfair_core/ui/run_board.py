@@ -29,6 +29,7 @@ def run_board(
     """
     figures, chooser, pair, slider, curves = (st.container() for _ in range(5))
     position = len(replay.snapshots) - 1
+    base_ready = run_key is not None or replay.snapshots[-1].moment.phase == "goal"
     if run_key and position:
         position = slider.select_slider(
             "Replay the run",
@@ -40,7 +41,11 @@ def run_board(
     with figures:
         if (notice := replay.plan.settings.notice) and not run_key:
             st.warning(notice)
-        _figures(replay, position)
+        st.caption(
+            "On validation pixels, in points from 0 to 100. Final scores are on test pixels, "
+            "and differ a little."
+        )
+        _figures(replay, position, base_ready)
 
     plan = replay.plan
     choices = {p.name: p for p in resolve_specs([*plan.partitionings, *others], labels.frame)}
@@ -55,13 +60,11 @@ def run_board(
             width=220,
         )
         as_change = st.toggle("Show gains and losses", key="as-change", persist_state="session")
-        st.caption("Figures, maps and curves are on validation pixels, in points from 0 to 100.")
 
     shown = [choices[name]]
     if plan.settings.goal == "hide" and plan.target:
         # The deception lies in the pair: what the audit sees, beside what it misses.
         shown = [plan.protected[-1] if shown[0] is plan.target else shown[0], plan.target]
-    base_ready = run_key is not None or replay.snapshots[-1].moment.phase == "goal"
     with pair:
         _maps(replay, position, labels, shown, fitted_scale=base_ready, as_change=as_change)
     with curves:
@@ -92,14 +95,12 @@ def empty_board(labels: ClassMap, partitioning: Partitioning) -> None:
         widgets.chart(row_of([Panel("", [], {"visible": False}, {"visible": False})], 30), "curves")
 
 
-def _figures(replay: Replay, position: int) -> None:
+def _figures(replay: Replay, position: int, base_ready: bool) -> None:
     now, base = (replay.snapshots[at].moment for at in (position, replay.base))
     shown = measures(replay.plan)
     for column, measure in zip(st.columns(len(shown)), shown, strict=True):
         value, reference = measure.of(now), measure.of(base)
-        change = (
-            0 if value is None or reference is None or now.phase == "base" else value - reference
-        )
+        change = 0 if value is None or reference is None or not base_ready else value - reference
         title = measure.title
         if measure.names_worst and now.figures.worst:
             title = f"Worst: {now.figures.worst.name} of {now.figures.worst.partitioning}"
@@ -109,7 +110,7 @@ def _figures(replay: Replay, position: int) -> None:
             f"{100 * change:+z.1f}",
             "off" if abs(change) < 0.0005 else "normal" if measure.higher_is_better else "inverse",
             delta_arrow="off",
-            delta_description="against the base model" if now.phase == "goal" else "base model",
+            delta_description="against the base model" if base_ready else "still the base model",
             help=literal(measure.meaning),
         )
 

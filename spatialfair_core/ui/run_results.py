@@ -46,7 +46,7 @@ def run_details(run: Run) -> None:
         "model": "This model",
         "change": "Change",
     }
-    rows.sort(key=lambda row: (row["base"] is None, row["base"]))
+    rows.sort(key=lambda row: (row["model"] is None, row["model"]))
     widgets.score_table(rows, titles, in_points=("base", "model", "change"))
     prefix = f"{'demonstration-' if run.record.notice else ''}{run.record.scene.name}"
     with st.container(horizontal=True):

@@ -27,6 +27,8 @@ def choose_subject() -> Auditor | None:
     scene, (left, middle, right) = session.scene(), st.columns([5, 3, 3])
     if isinstance(scene, ScoredMap):
         scored = scene
+        if scene.notes:
+            st.caption(session.literal(" ".join(scene.notes)))
         left.selectbox("Map", [scene.name], disabled=True, help="Choose another in the sidebar.")
     elif run := choose_scene_run(left, scene):
         scored = run.scored_map

@@ -146,8 +146,10 @@ def _attack_form(
                 panel.columns(2), ("There, map this class", "as this one"), strict=True
             )
         )
-        if old is not None or new is not None:
-            chosen["relabel"] = f"{old}={new}" if None not in (old, new) else "only one class"
+        if old != new and None not in (old, new):
+            chosen["relabel"] = f"{old}={new}"
+        elif old is not None or new is not None:
+            panel.warning("Choose two different classes, or no class will be swapped.")
     panel.caption("This shows how bias can be planted. The model is marked as a demonstration.")
     with board:
         maps.show_map(

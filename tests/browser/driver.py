@@ -110,7 +110,7 @@ class Visitor:
         box.click()
         box.fill(option)
         self.page.get_by_role("option", name=option, exact=True).click()
-        self.page.get_by_role("heading", level=1).click(position={"x": 5, "y": 5}, force=True)
+        self.page.locator("h1").click(position={"x": 5, "y": 5}, force=True)
         self.settle()
 
     def type(self, label: str, text: str) -> None:

@@ -19,10 +19,8 @@ def test_visitors_need_the_key_have_their_own_work_and_share_identical_runs(
         ada, ben = (Visitor(browser, server.url + "?key=secret") for _ in range(2))
         for visitor in (ada, ben):
             visitor.open("Train")
-            visitor.settle()
-        ada.press("Start")
-        ben.press("Start")
-        for visitor in (ada, ben):
+            visitor.choose("Scene", "Simulated farmland")
+            visitor.press("Start")
             visitor.sees("On test pixels, over")
         runs = list(workspace_folder.glob("visitors/*/runs/*/*/run.json"))
         assert len({path.parents[3] for path in runs}) == 2
@@ -35,7 +33,7 @@ def test_visitors_need_the_key_have_their_own_work_and_share_identical_runs(
         ada.page.reload()
         ada.sees("“image” has")
         ben.open("Data")
-        ben.sees("“United States” has")
+        ben.sees("“Simulated farmland” has")
     assert "Traceback" not in server.log.read_text()
 
 
@@ -51,7 +49,7 @@ def test_a_question_is_answered_and_a_killed_servers_run_is_resumed(
         visitor.sees("in 3 classes")
         visitor.open("Train")
         visitor.press("Expert settings")
-        visitor.type("Effort", "4")
+        visitor.type("Effort", "2")
         visitor.page.keyboard.press("Escape")
         visitor.press("Start")
         visitor.sees("So far")

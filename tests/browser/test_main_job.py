@@ -124,8 +124,7 @@ def test_shapes_on_a_pixel_map_are_drawn_edited_and_deleted(visitor, server, tmp
     visitor.map().get_by_title("Save changes").click()
     visitor.page.wait_for_timeout(600)
     visitor.map().get_by_title("Delete layers").click()
-    visitor.click_map(0.7, 0.45)
-    visitor.map().get_by_title("Save changes").click()
+    visitor.click_map(0.7, 0.45)  # and Save is not pressed
     visitor.sees("2 partitions")
     visitor.press("Keep")
     visitor.sees("Export GeoJSON")

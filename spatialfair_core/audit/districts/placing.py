@@ -9,6 +9,7 @@ from spatialfair_core.audit.counts import count_maps
 from spatialfair_core.audit.districts.gerrymander import Gerrymander
 from spatialfair_core.partitionings.partitioning import Partitioning
 
+OTHER_GROUND = "it covers other ground"
 _SAME_GROUND = 0.02
 
 
@@ -26,7 +27,7 @@ class Placing:
     @property
     def sentence(self) -> str:
         if self.objections:
-            return f"{self.name} is not comparable with these plans: {'; '.join(self.objections)}."
+            return f"{self.name}: not comparable with these plans, as {'; '.join(self.objections)}."
         look, share = "fairer", self.fairer_than
         if share < 0.5:
             look, share = "less fair", 1 - share
@@ -41,12 +42,12 @@ def place(gerrymander: Gerrymander, partitioning: Partitioning) -> Placing:
     sizes = np.array([each.pixels for each in scores.partitions if each.pixels])
     imbalance = float(np.abs(sizes / sizes.mean() - 1).max()) if len(sizes) else 0
     checks = {
-        "none of its partitions can be scored": scores.m_fair is None,
+        "under two of its partitions can be scored": np.sum(~np.isnan(scores.scores)) < 2,
         f"it has {len(sizes)} partitions, and they have {rules.parts}": len(sizes) != rules.parts,
-        f"its sizes differ by up to {imbalance:.0%}, and theirs by {rules.balance:.0%}": (
+        f"its areas differ by up to {imbalance:.0%}, and theirs by {rules.balance:.0%}": (
             imbalance > rules.balance + 1e-9
         ),
-        "it covers other ground": abs(sizes.sum() / gerrymander.pixels.sum() - 1) > _SAME_GROUND,
+        OTHER_GROUND: abs(sizes.sum() / gerrymander.pixels.sum() - 1) > _SAME_GROUND,
     }
     return Placing(
         partitioning.name,

@@ -33,6 +33,10 @@ window.spatialfair = (() => {
     }
     map.on("draw:toolbaropened", () => container.classList.add("drawing"));
     map.on("draw:toolbarclosed", () => container.classList.remove("drawing"));
+    // An edit counts at once, so that keeping the drawing without pressing Save loses nothing.
+    const report = () => setTimeout(() => map.fire("draw:edited", { layers: L.layerGroup() }));
+    map.on("draw:editvertex draw:editmove draw:editresize draw:editstop draw:deletestop", report);
+    map.on("draw:deletestart", () => window.drawnItems.on("layerremove", report));
     // The wheel scrolls the page until the map is clicked.
     container.addEventListener("pointerdown", () => map.scrollWheelZoom.enable());
     container.addEventListener("pointerleave", () => map.scrollWheelZoom.disable());
