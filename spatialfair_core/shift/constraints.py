@@ -1,5 +1,6 @@
 """Definitions of fairness between groups, as gaps between their rates."""
 
+import functools
 import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -111,7 +112,8 @@ def find_constraint(name: str) -> Constraint:
     raise InputError(f"There is no constraint '{name}'. Use {', '.join(CONSTRAINTS)}.")
 
 
-def rate_selector(rates: Sequence[str]) -> np.ndarray:
+@functools.cache
+def rate_selector(rates: tuple[str, ...]) -> np.ndarray:
     """(rates, event or not, label × prediction) indicators."""
     cells = np.array([RATES[name] for name in rates]).reshape(len(rates), 1, 4)
     return (cells == np.array([[0], [1]])).astype(float)

@@ -214,9 +214,9 @@ def tally_evidence(
 ) -> Evidence:
     """For these rates in each group. A `tally` that is a tensor needs the strata's `sizes`."""
     groups, strata = tally.shape[:2]
-    copies = convert(rate_selector(rates))[:, None] @ tally.reshape(groups, strata, 4).swapaxes(
-        1, 2
-    )
+    copies = convert(rate_selector(tuple(rates)))[:, None] @ tally.reshape(
+        groups, strata, 4
+    ).swapaxes(1, 2)
     sizes = tally.sum(axis=(0, 2, 3)) if sizes is None else sizes
     return Evidence.of_single_trials(copies.reshape(-1, 2, strata), sizes)
 

@@ -12,8 +12,9 @@ import torch
 from scipy.special import log_ndtr
 from torch import Tensor, nn
 
+from spatialfair_core.audit.scores import Array
 from spatialfair_core.errors import InputError
-from spatialfair_core.shift.bounds import normal_quantile
+from spatialfair_core.shift.bounds import Convert, normal_quantile
 from spatialfair_core.shift.classifier import Classifier, Input, Layer, encode
 from spatialfair_core.shift.problem import CANDIDATE_SHARE, Problem, shifted_accuracy
 from spatialfair_core.training.learner import Learner, one_cycle
@@ -35,7 +36,7 @@ _TEST_ROWS = (1 - CANDIDATE_SHARE) / CANDIDATE_SHARE  # for each candidate row
 # The test's estimate differs from ours by both samples' noise: this many of its standard errors.
 _SURPRISE = (1 + _TEST_ROWS) ** 0.5
 _MIX_REFRESH = 50
-_JUDGE_EVERY = 3
+_JUDGE_EVERY = 4
 
 
 @dataclass(frozen=True)
@@ -114,8 +115,12 @@ class _Selection:
             if step > WARM_UP:
                 loss = _LOGISTIC_SHARE * loss + self._weights @ (-sharpness * margins).sigmoid()
             if step > WARM_UP and strength:
-                excess = self._expected_bound(tally).max() - question.tolerance
-                loss = loss + strength * excess.clamp(min=0)
+                # max(0, g) has no gradient below 0, and arrays find that out faster than tensors.
+                excess = (
+                    self._expected_bound(tally.detach().numpy(), np.asarray) - question.tolerance
+                )
+                if excess > 0:
+                    loss = loss + strength * self._expected_bound(tally, torch.from_numpy)
                 if penalty == "adapt":
                     growth = np.exp(_PENALTY_GROWTH if excess > 0 else -_PENALTY_GROWTH)
                     strength = float(np.clip(strength * growth, *_PENALTY_RANGE))
@@ -161,13 +166,13 @@ class _Selection:
         yes = torch.zeros_like(self._totals).index_add(0, self._cells, said_yes)
         return torch.stack([self._totals - yes, yes], 1).reshape(self._problem.shape)
 
-    def _expected_bound(self, tally: Tensor) -> Tensor:
+    def _expected_bound(self, tally: Array, convert: Convert) -> Array:
         problem = self._problem
-        evidence = problem.evidence(tally, self._sizes, torch.from_numpy).scaled(_TEST_ROWS)
-        limits = evidence.limits(self._mixes, self._z, torch.from_numpy)
+        evidence = problem.evidence(tally, self._sizes, convert).scaled(_TEST_ROWS)
+        limits = evidence.limits(self._mixes, self._z, convert)
         gaps = problem.gap.estimate(limits)
         width = problem.gap.upper_bound(limits) - gaps
-        return gaps + self._against_the_bound * width * (1 + MARGIN * _SURPRISE / self._z)
+        return (gaps + self._against_the_bound * width * (1 + MARGIN * _SURPRISE / self._z)).max()
 
     def _refresh_mixes(self, tally: np.ndarray) -> None:
         problem = self._problem
