@@ -10,8 +10,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+import shapely
 
+import spatialfair_core as sf
 from benchmarks.harness import print_table
+from benchmarks.scale import PAPER_SIDE, tiled_scene
+from spatialfair_core.partitionings.regions import Regions
+from spatialfair_core.runs.stored_scenes import NewScene
 from spatialfair_core.runs.workspace import Workspace
 from tests.browser.driver import Server, Visitor, chromium
 
@@ -27,6 +32,7 @@ WATCH = """(text) => { window.answered = new Promise((resolve) => {
   });
   observer.observe(document.body, { subtree: true, childList: true, characterData: true });
 }); }"""
+LIVE_MAP = ".leaflet-partitions-pane path[fill-opacity='1']"
 RECORD_UPDATES = """(() => {
   const show = spatialfair.show;
   window.updates = [];
@@ -46,7 +52,7 @@ def training(visitor: Visitor, server: Server) -> list[list[str]]:
     time.sleep(2)  # as long as a person takes to read the page
     started = time.perf_counter()
     visitor.press("Start")
-    visitor.map(1).locator(".leaflet-partitions-pane path[fill-opacity='1']").first.wait_for()
+    visitor.map(1).locator(LIVE_MAP).first.wait_for()
     first_map = time.perf_counter() - started
     visitor.on_map(1, RECORD_UPDATES)
     visitor.sees("On test pixels, over")
@@ -58,6 +64,8 @@ def training(visitor: Visitor, server: Server) -> list[list[str]]:
     shortfall, m_fair, overall = np.array(
         [[each.shortfall, each.m_fair, each.overall] for each in (base, model)], float
     ).T
+
+    unwatched = sf.train(sf.load_sample(), server.workspace / "unwatched").record.seconds
 
     visitor.press("Expert settings")
     visitor.type("Effort", "20")
@@ -83,6 +91,7 @@ def training(visitor: Visitor, server: Server) -> list[list[str]]:
             "Shortfall, M_fair",
             f"{shortfall[1] / shortfall[0] - 1:+.1%}, {m_fair[1] / m_fair[0] - 1:+.1%}",
         ],
+        ["Speed while watched, against unwatched", f"{unwatched / run.record.seconds:.0%}"],
         ["Overall F1", f"{100 * (overall[1] - overall[0]):+.2f} points"],
     ]
 
@@ -121,6 +130,56 @@ def analysis(visitor: Visitor) -> list[list[str]]:
     ]
 
 
+def page_changes(visitor: Visitor, server: Server, scratch: Path) -> list[list[str]]:
+    def tour(case: str, on_train: str = "Final scores, on") -> list[str]:
+        def visit(title: str, text: str) -> float:
+            link = visitor.page.get_by_test_id("stSidebarNav").get_by_role(
+                "link", name=title, exact=True
+            )
+            milliseconds = latency(visitor, link.click, text)
+            visitor.settle()
+            time.sleep(1)
+            return milliseconds
+
+        visitor.open("Runs")
+        visitor.settle()
+        pages = {"Data": "Next: choose", "Partitionings": "Next: train", "Train": on_train}
+        first, again = ([visit(*page) for page in pages.items()] for _ in range(2))
+        return [
+            f"Slowest page change, {case}: first time, again",
+            f"{max(first):.0f} ms, {max(again):.0f} ms",
+        ]
+
+    workspace, rows = Workspace(server.workspace), [tour("on the sample")]
+    shelf = workspace.shelf(workspace.scene_key)
+    seeds = shapely.multipoints(
+        np.random.default_rng(0).random((3000, 2)) * shelf.frame.shape[::-1]
+    )
+    cells = shapely.get_parts(shapely.voronoi_polygons(seeds, extend_to=shelf.frame.outline))
+    shelf.keep(
+        "Counties", [Regions.resolve(shelf.frame, "", [*map(str, range(3000))], list(cells))]
+    )
+    visitor.open("Partitionings")
+    visitor.choose("Kept partitionings", "Counties")
+    rows.append(tour("with 3,000 counties"))
+
+    visitor.open("Runs")
+    image, labels = tiled_scene(scratch, sf.load_sample("raleigh"), PAPER_SIDE)
+    workspace.add_scene(NewScene([image], [labels]))
+    visitor.page.reload()
+    rows.append(tour("at the paper's size", "Current model"))
+    started = time.perf_counter()
+    visitor.press("Start")
+    visitor.map(1).locator(LIVE_MAP).first.wait_for()
+    return [
+        *rows,
+        [
+            "Start to the first live map, at the paper's size",
+            f"{time.perf_counter() - started:.1f} s",
+        ],
+    ]
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, chromium() as browser:
         started = time.perf_counter()
@@ -128,7 +187,13 @@ def main() -> None:
             visitor = Visitor(browser, server.url)
             visitor.map(1).locator(".leaflet-image-layer").wait_for()
             rows = [["Launch to the first map", f"{time.perf_counter() - started:.1f} s"]]
-            print_table(["What", "Measured"], rows + training(visitor, server) + analysis(visitor))
+            print_table(
+                ["What", "Measured"],
+                rows
+                + training(visitor, server)
+                + analysis(visitor)
+                + page_changes(visitor, server, Path(scratch)),
+            )
 
 
 if __name__ == "__main__":

@@ -50,18 +50,22 @@ def command(*arguments: object) -> tuple[float, float]:
     return float(seconds), int(kilobytes) / 1e6
 
 
-def training(folder: Path, scene: sf.Scene) -> list[list[str]]:
+def tiled_scene(folder: Path, scene: sf.Scene, side: int) -> tuple[Path, Path]:
+    """With the paper's number of bands, the extra ones being dimmer copies."""
     bands = np.concatenate([values for _, values in scene.imagery.strips()], axis=1)
     bands = np.stack(
         [bands[at % len(bands)] // (1 + at // len(bands)) for at in range(PAPER_BANDS)]
     )
-    image, labels = np.nan_to_num(bands, nan=-9999).astype("int16"), scene.labels.classes[None]
+    image = tile(
+        folder / f"image{side}.tif", np.nan_to_num(bands, nan=-9999).astype("int16"), side, -9999
+    )
+    return image, tile(folder / f"labels{side}.tif", scene.labels.classes[None], side, 255)
+
+
+def training(folder: Path, scene: sf.Scene) -> list[list[str]]:
     rows, results = [], []
     for name, side in (("The paper's size", PAPER_SIDE), ("Ten times that", TENFOLD_SIDE)):
-        files = (
-            tile(folder / f"image{side}.tif", image, side, -9999),
-            tile(folder / f"labels{side}.tif", labels, side, 255),
-        )
+        files = tiled_scene(folder, scene, side)
         results.append(
             command(
                 "train", "--image", files[0], "--labels", files[1], "--out", folder / f"run{side}"

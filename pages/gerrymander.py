@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from spatialfair_core.ui import gerrymander_views, protection_view, session
+from spatialfair_core.ui import challenge_view, protection_view, search_view, session
 from spatialfair_core.ui.subjects import choose_subject
 
 VIEWS = {
-    "Search": gerrymander_views.search,
-    "Beat the search": gerrymander_views.challenge,
+    "Search": search_view.search,
+    "Beat the search": challenge_view.challenge,
     "What to protect": protection_view.recommend,
 }
 

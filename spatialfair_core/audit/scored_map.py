@@ -23,7 +23,7 @@ from spatialfair_core.scenes.frame import Frame
 from spatialfair_core.scenes.imagery import Imagery
 from spatialfair_core.scenes.labels import LabelOptions, read_labels, without_usual_nodata
 from spatialfair_core.scenes.legend import Legend
-from spatialfair_core.scenes.scene import alignment_notes
+from spatialfair_core.scenes.overlap import alignment_notes
 
 FINISHED_MAP = "a finished map"
 

@@ -26,7 +26,7 @@ from spatialfair_core.scenes.class_maps import (
 from spatialfair_core.scenes.files import RASTERS, Files, one_data_file
 from spatialfair_core.scenes.frame import Frame
 from spatialfair_core.scenes.labels import LabelOptions, interpret_labels, placed_like
-from spatialfair_core.scenes.scene import alignment_notes
+from spatialfair_core.scenes.overlap import alignment_notes
 from spatialfair_core.workers import spread
 
 _SAMPLE_SIDE = 1000

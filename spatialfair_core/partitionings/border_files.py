@@ -14,10 +14,11 @@ from spatialfair_core.errors import InputError
 from spatialfair_core.names import StrPath, natural_key
 from spatialfair_core.partitionings.partitioning import OUTSIDE, Partitioning
 from spatialfair_core.partitionings.regions import Regions, polygons_only
+from spatialfair_core.scenes.alignment import read_strips
 from spatialfair_core.scenes.files import VECTORS, Files, as_paths, one_data_file
 from spatialfair_core.scenes.frame import Frame
 from spatialfair_core.scenes.labels import USUAL_NODATA, only_frames
-from spatialfair_core.scenes.rasters import create_geotiff, open_raster, read_strips
+from spatialfair_core.scenes.rasters import create_geotiff, open_raster
 from spatialfair_core.scenes.vectors import as_text, read_features
 
 RASTER_SUFFIXES = (".tif", ".tiff")

@@ -10,16 +10,10 @@ import numpy as np
 from PIL import Image
 
 from spatialfair_core.errors import InputError
+from spatialfair_core.scenes.alignment import read_bytes, read_strips
 from spatialfair_core.scenes.frame import Frame
 from spatialfair_core.scenes.legend import NAME_TAG, Legend
-from spatialfair_core.scenes.rasters import (
-    create_geotiff,
-    data_bands,
-    frame_of,
-    open_raster,
-    read_bytes,
-    read_strips,
-)
+from spatialfair_core.scenes.rasters import create_geotiff, data_bands, frame_of, open_raster
 from spatialfair_core.workers import spread
 
 MASKED = 255

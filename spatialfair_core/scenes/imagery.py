@@ -8,15 +8,10 @@ from typing import Self
 import numpy as np
 
 from spatialfair_core.errors import InputError
+from spatialfair_core.scenes.alignment import read_strips
 from spatialfair_core.scenes.files import Files, data_files
 from spatialfair_core.scenes.frame import Frame
-from spatialfair_core.scenes.rasters import (
-    data_bands,
-    frame_of,
-    open_raster,
-    read_strips,
-    variables,
-)
+from spatialfair_core.scenes.rasters import data_bands, frame_of, open_raster, variables
 
 MAX_BANDS = 1000
 

@@ -8,11 +8,11 @@ import numpy as np
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
 from spatialfair_core.errors import InputError
+from spatialfair_core.scenes.alignment import shares_grid
 from spatialfair_core.scenes.class_maps import MASKED, ClassMap, read_class_map
 from spatialfair_core.scenes.field_labels import read_field_labels
 from spatialfair_core.scenes.files import RASTERS, VECTORS, Files, one_data_file
 from spatialfair_core.scenes.frame import Frame
-from spatialfair_core.scenes.rasters import shares_grid
 
 USUAL_NODATA = (-1, -9999, -32768)
 

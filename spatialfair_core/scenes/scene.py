@@ -3,29 +3,22 @@
 import filecmp
 import math
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Unpack
 
 import numpy as np
-import shapely
 
 from spatialfair_core.errors import InputError
 from spatialfair_core.names import listed
+from spatialfair_core.scenes.alignment import USUAL_FILL, lacks_mask
 from spatialfair_core.scenes.class_maps import MASKED, ClassMap
 from spatialfair_core.scenes.files import Files, as_paths
 from spatialfair_core.scenes.frame import Frame
 from spatialfair_core.scenes.imagery import Imagery, has_data
 from spatialfair_core.scenes.labels import LabelOptions, read_labels
 from spatialfair_core.scenes.legend import Legend
-from spatialfair_core.scenes.rasters import (
-    USUAL_FILL,
-    frame_of,
-    lacks_mask,
-    open_raster,
-    shares_grid,
-)
+from spatialfair_core.scenes.overlap import alignment_notes
 
 PREVIEW_SIZE = 1400
 
@@ -167,41 +160,6 @@ def load_scene(
 def preview_step(frame: Frame) -> int:
     """Previews hold every n-th row and column."""
     return math.ceil(max(frame.shape) / PREVIEW_SIZE)
-
-
-def alignment_notes(
-    parts: Sequence[tuple[Path, str | None]], labels_path: Path, frame: Frame
-) -> list[str]:
-    """Which rasters will be resampled to `frame`. Raises for one that lies elsewhere."""
-    resampled: dict[str, None] = {}
-    for path, variable in parts:
-        with open_raster(path, variable) as dataset:
-            source = frame_of(dataset, path)
-        if shares_grid(source, frame):
-            continue
-        resampled[path.name] = None
-        if source.on_earth and frame.on_earth and not _may_overlap(source, frame):
-            raise InputError(
-                f"{path.name} and {labels_path.name} do not overlap: they lie around "
-                f"{_place(source)} and {_place(frame)}. Check that both show the same area, and "
-                "that each has the right CRS."
-            )
-    return [f"{listed(resampled)}: resampled to the labels' grid."] if resampled else []
-
-
-def _may_overlap(source: Frame, frame: Frame) -> bool:
-    for one, other in ((source, frame), (frame, source)):
-        ring = shapely.get_coordinates(one.outline.segmentize(max(one.shape) / 16))
-        placed = other.from_world(one.to_world(ring))
-        placed = placed[np.isfinite(placed).all(axis=1)]
-        if shapely.multipoints(placed).envelope.intersects(other.outline):
-            return True
-    return False
-
-
-def _place(frame: Frame) -> str:
-    lon, lat = frame.to_world(np.array([[frame.width / 2, frame.height / 2]]))[0]
-    return f"{abs(lat):.2f}°{'N' if lat >= 0 else 'S'} {abs(lon):.2f}°{'E' if lon >= 0 else 'W'}"
 
 
 def _mask_by_image(

@@ -1,4 +1,4 @@
-"""The search for extreme borders, and the challenge to beat it. Each view returns its finding."""
+"""The search for extreme borders, and where other borders stand among neutral plans."""
 
 import functools
 import threading
@@ -16,18 +16,17 @@ from spatialfair_core.figures import score_layers
 from spatialfair_core.figures.audit_charts import plan_histogram
 from spatialfair_core.figures.scales import Scale
 from spatialfair_core.names import distinct_names
-from spatialfair_core.partitionings.drawings import DRAWING_RULE, resolve_drawing
 from spatialfair_core.partitionings.grids import Grid
 from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.runs.audit_findings import gerrymander_headline
 from spatialfair_core.runs.findings import points
 from spatialfair_core.runs.progress import OnProgress, Progress
 from spatialfair_core.runs.workspace import Workspace
-from spatialfair_core.ui import border_tools, maps, session, widgets
+from spatialfair_core.ui import maps, session, widgets
 from spatialfair_core.ui.job_controls import job_controls, poll_interval, show_failure
 
 KIND = "Gerrymander"
-_GOALS: tuple[Extreme, ...] = ("unfairest", "fairest")
+GOALS: tuple[Extreme, ...] = ("unfairest", "fairest")
 _TILES = "Small tiles"
 _ADOPTED = "search-again"
 
@@ -41,7 +40,7 @@ class Exploration:
 
 
 def search(auditor: Auditor) -> str:
-    state, job = _exploration(session.workspace(), auditor), session.job(KIND)
+    state, job = exploration(session.workspace(), auditor), session.job(KIND)
     polling = bool(job and job.active)
     available = {each.name: each for each in session.shelf().partitionings()}
 
@@ -67,62 +66,6 @@ def search(auditor: Auditor) -> str:
             "With the model and its errors unchanged, how far can borders alone move the verdict?"
         )
     return gerrymander_headline(state.gerrymander, state.found)
-
-
-def challenge(auditor: Auditor) -> str:
-    state, shelf, scored = (
-        _exploration(session.workspace(), auditor),
-        session.shelf(),
-        auditor.scored,
-    )
-    draft = shelf.draft().drawing
-    drawn = resolve_drawing(scored.frame, "Your borders", draft)
-    scores = auditor.audit(drawn, noise_floor=False).scores.partitionings[0]
-    scale = Scale.around(scores.scores)
-    board, panel = st.columns([2, 1])
-    with board:
-        maps.show_map(
-            scored.frame,
-            partitioning=drawn,
-            shading=score_layers.by_score(scores, auditor.score.title, scale),
-            above=[maps.ground_url(scored.ground)],
-            height=420,
-            **border_tools.drawing_board(shelf),
-        )
-        st.html(scale.legend(f"{auditor.score.title} in each partition"))
-    with panel:
-        st.metric(
-            "Your average gap",
-            points(scores.m_fair) if np.sum(~np.isnan(scores.scores)) > 1 else "–",
-        )
-        sizes = np.array([each.pixels for each in scores.partitions])
-        st.markdown("Shares of the pixels: " + ", ".join(f"{s:.0%}" for s in sizes / sizes.sum()))
-        st.caption(DRAWING_RULE)
-        border_tools.clear_button(shelf)
-    gerrymander = state.gerrymander
-    if gerrymander is None or len(state.found) < len(_GOALS):
-        return "Draw borders to see their score at once. Run a search too, to have a score to beat."
-
-    if gerrymander.pixels.sum() < scored.pixels:
-        return (
-            "The last search covered only part of the map. Search with small tiles to have a "
-            "score to beat."
-        )
-
-    rules, low, high = (
-        gerrymander.rules,
-        state.found["fairest"].m_fair,
-        state.found["unfairest"].m_fair,
-    )
-    aim = f"Draw {rules.parts} districts within {rules.balance:.0%} of equal size, "
-    aim += f"with a gap above {100 * high:.2f} or below {100 * low:.2f}."
-    if not draft:
-        return aim
-    placing = place(gerrymander, drawn)
-    widgets.chart(plan_histogram(gerrymander.neutral, _marks(state.found, [placing])), "challenge")
-    if not placing.objections and not low <= (placing.m_fair or 0) <= high:
-        return f"You beat the search, with a gap of {points(placing.m_fair)} points."
-    return f"{aim} {placing.sentence}"
 
 
 def _search_form(auditor: Auditor, state: Exploration, available: dict[str, Partitioning]) -> None:
@@ -176,10 +119,10 @@ def _search_form(auditor: Auditor, state: Exploration, available: dict[str, Part
         )
         _ = gerrymander.neutral
         state.found, state.gerrymander = {}, gerrymander
-        for number, goal in enumerate(_GOALS):
+        for number, goal in enumerate(GOALS):
             for found in gerrymander.search(goal):
                 state.found[goal] = found
-                share = 0.1 + 0.9 * (number + found.progress) / len(_GOALS)
+                share = 0.1 + 0.9 * (number + found.progress) / len(GOALS)
                 on_progress(Progress(share, f"Searching for the {goal} borders"))
                 if stop.is_set():
                     return
@@ -200,7 +143,7 @@ def _plan_maps(
     overall = next((each.overall for each in scores.values() if each.overall is not None), 0.5)
     reach = 3 * float(gerrymander.neutral.m_fair.max())
     scale = Scale.around(np.array([overall - reach / 2, overall + reach / 2]))
-    for column, goal in zip(st.columns(2), _GOALS, strict=True):
+    for column, goal in zip(st.columns(2), GOALS, strict=True):
         with column:
             if goal not in found:
                 continue
@@ -245,7 +188,7 @@ def _histogram(
     names = st.multiselect("Mark your partitionings on it", available, alike[-3:], max_selections=6)
     placings = [_place(gerrymander, available[name]) for name in names]
     with chart:
-        widgets.chart(plan_histogram(gerrymander.neutral, _marks(found, placings)), "plans")
+        widgets.chart(plan_histogram(gerrymander.neutral, plan_marks(found, placings)), "plans")
     for each in placings:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(session.literal(each.sentence))
@@ -271,7 +214,7 @@ def _adopt(settings: dict[str, int]) -> None:
     st.session_state[_ADOPTED] = True
 
 
-def _marks(found: dict[str, Found], placings: list[Placing]) -> list[tuple[str, float, bool]]:
+def plan_marks(found: dict[str, Found], placings: list[Placing]) -> list[tuple[str, float, bool]]:
     extremes = [(f"{goal.capitalize()} found", each.m_fair, True) for goal, each in found.items()]
     return extremes + [
         (p.name, p.m_fair, not p.objections) for p in placings if p.m_fair is not None
@@ -279,7 +222,7 @@ def _marks(found: dict[str, Found], placings: list[Placing]) -> list[tuple[str, 
 
 
 @functools.lru_cache(maxsize=32)
-def _exploration(workspace: Workspace, auditor: Auditor) -> Exploration:
+def exploration(workspace: Workspace, auditor: Auditor) -> Exploration:
     return Exploration()
 
 
