@@ -11,7 +11,8 @@ from spatialfair_core.audit.scored_map import ScoredMap
 from spatialfair_core.scenes.canvas import Canvas
 from spatialfair_core.scenes.class_maps import MASKED, ClassMap
 from spatialfair_core.scenes.frame import Frame
-from spatialfair_core.scenes.scene import PREVIEW_SIZE, Scene, preview_step
+from spatialfair_core.scenes.previews import PREVIEW_SIZE, preview_step
+from spatialfair_core.scenes.scene import Scene
 
 _MESH = 64
 _SPARSE = 0.15

@@ -24,17 +24,15 @@ from spatialfair_core.runs.interrupted import (
     scene_fingerprint,
 )
 from spatialfair_core.runs.progress import OnProgress, Progress, ignore_progress
-from spatialfair_core.runs.run import BeforeAfter, Run, RunRecord, SceneRecord, Scores
-from spatialfair_core.runs.score_tables import partition_rows, to_csv
+from spatialfair_core.runs.run import BeforeAfter, Run, RunRecord, Scores
+from spatialfair_core.runs.run_writing import describe_scene, write_run
 from spatialfair_core.runs.storage import (
     check_free,
-    encode_document,
     staged,
     write_bytes,
     write_document,
 )
 from spatialfair_core.scenes.class_maps import ClassMap
-from spatialfair_core.scenes.rasters import create_geotiff
 from spatialfair_core.scenes.scene import Scene
 from spatialfair_core.scenes.split import TEST
 from spatialfair_core.training.loop import Trainer
@@ -107,7 +105,7 @@ def train(
                 seconds=round(time.monotonic() - started, 1),
                 stopped=stopped,
                 notice=settings.notice,
-                scene=_describe(scene),
+                scene=describe_scene(scene),
                 settings=settings,
                 block_size=trainer.split.block_size,
                 history=trainer.replay.history,
@@ -116,7 +114,7 @@ def train(
                 scores=scores,
             )
             with staged(folder, last=files.RECORD) as stage:
-                _write(stage, record, trainer, scene.labels, maps)
+                write_run(stage, record, trainer, scene.labels, maps)
             for name in (PENDING, CHECKPOINT):
                 (folder / name).unlink(missing_ok=True)
     on_progress(Progress(1, "Saved", trainer.replay))
@@ -176,46 +174,3 @@ def _score(plan: Plan, test_labels: ClassMap, maps: list[ClassMap]) -> Scores:
     )
     target = BeforeAfter(target_before, target_after) if target_before and target_after else None
     return Scores(BeforeAfter(before, after), target)
-
-
-def _describe(scene: Scene) -> SceneRecord:
-    images = tuple(path.name for path in scene.imagery.paths)
-    bands = scene.imagery.band_names
-    return SceneRecord(
-        scene.name,
-        images,
-        scene.labels_path.name,
-        tuple(scene.source.options.get("ignore") or ()),
-        bands,
-        scene.legend,
-        scene.labels.weights is not None,
-    )
-
-
-def _write(
-    stage: Path, record: RunRecord, trainer: Trainer, labels: ClassMap, maps: list[ClassMap]
-) -> None:
-    plan, classes = trainer.replay.plan, len(labels.legend)
-    labels.write(stage / files.LABELS)
-    maps[0].write(stage / files.BASE_MAP)
-    maps[1].write(stage / files.PREDICTION, record.notice)
-    with create_geotiff(stage / files.SPLIT, labels.frame, dtype="uint8") as split:
-        split.write(trainer.split.roles, 1)
-    if labels.weights is not None:
-        with create_geotiff(stage / files.SAMPLE_WEIGHTS, labels.frame, dtype="float32") as out:
-            out.write(labels.weights, 1)
-
-    rows = partition_rows(record.scores.protected)
-    if record.scores.target:
-        rows = [
-            {**row, "notice": record.notice} for row in rows + partition_rows(record.scores.target)
-        ]
-    for name, content in {
-        files.BASE_WEIGHTS: encode_model(trainer.base, classes),
-        files.WEIGHTS: encode_model(trainer.model, classes, record.notice),
-        files.SCORES: to_csv(rows),
-        files.REPLAY: files.encode_replay(trainer.replay),
-        files.PARTITIONINGS: encode_document(files.StoredPartitionings.of(plan)),
-        files.RECORD: encode_document(record),
-    }.items():
-        (stage / name).write_bytes(content)

@@ -1,7 +1,6 @@
 """An image and its labels, aligned and masked."""
 
 import filecmp
-import math
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,17 +11,14 @@ import numpy as np
 from spatialfair_core.errors import InputError
 from spatialfair_core.names import listed
 from spatialfair_core.scenes.alignment import USUAL_FILL, lacks_mask
-from spatialfair_core.scenes.class_maps import MASKED, ClassMap
+from spatialfair_core.scenes.class_maps import ClassMap
+from spatialfair_core.scenes.coverage import mask_by_image
 from spatialfair_core.scenes.files import Files, as_paths
 from spatialfair_core.scenes.frame import Frame
-from spatialfair_core.scenes.imagery import Imagery, has_data
+from spatialfair_core.scenes.imagery import Imagery
 from spatialfair_core.scenes.labels import LabelOptions, read_labels
 from spatialfair_core.scenes.legend import Legend
 from spatialfair_core.scenes.overlap import alignment_notes
-
-PREVIEW_SIZE = 1400
-
-_TILED_SHARE = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +112,7 @@ def load_scene(
         )
     imagery = replace(imagery, frame=label_map.frame)
     notes = [*read.notes, *alignment_notes(imagery.parts, labels_path, label_map.frame)]
-    preview, with_gaps, empty = _mask_by_image(label_map, imagery, labels_path)
+    preview, with_gaps, empty = mask_by_image(label_map, imagery, labels_path)
     if empty:
         notes.append(f"{', '.join(empty)}: no data where there are labels, so of no use.")
     if with_gaps:
@@ -155,59 +151,3 @@ def load_scene(
         tuple(notes),
         preview,
     )
-
-
-def preview_step(frame: Frame) -> int:
-    """Previews hold every n-th row and column."""
-    return math.ceil(max(frame.shape) / PREVIEW_SIZE)
-
-
-def _mask_by_image(
-    labels: ClassMap, imagery: Imagery, labels_path: Path
-) -> tuple[np.ndarray, int, list[str]]:
-    """Mask labels in place where the image is empty.
-
-    Returns the preview, the number of pixels with gaps, and the files that are empty throughout.
-    """
-    step, shown = preview_step(labels.frame), _display_bands(imagery.band_names)
-    first_bands = np.cumsum([0, *imagery.bands_per_file[:-1]])
-    file_meets_labels = np.zeros(len(imagery.parts), bool)
-    preview, with_gaps, in_one_file = [], 0, 0
-    for rows, values in imagery.strips():
-        classes = labels.classes[rows]
-        classes[~has_data(values)] = MASKED
-        usable = ~np.isnan(values) & (classes != MASKED)
-        by_file = np.stack([bands.any(axis=0) for bands in np.split(usable, first_bands[1:])])
-        file_meets_labels |= by_file.any(axis=(1, 2))
-        if len(by_file) > 1:
-            in_one_file += int(np.count_nonzero(by_file.sum(axis=0) == 1))
-        with_gaps += int(np.count_nonzero(usable.any(axis=0) & ~usable.all(axis=0)))
-        preview.append(values[shown, -rows.start % step :: step, ::step])
-    if not file_meets_labels.any():
-        raise InputError(
-            f"{imagery.parts[0][0].name} has no valid pixels where "
-            f"{labels_path.name} has labels. Check that the two overlap, and the image's nodata "
-            "value."
-        )
-    if file_meets_labels.sum() > 1 and in_one_file > _TILED_SHARE * labels.pixel_counts().sum():
-        raise InputError(
-            f"{listed(path.name for path in imagery.paths)} cover different ground, so they look "
-            "like tiles and not like bands. Mosaic them first, with gdal_merge or Merge in QGIS."
-        )
-    empty = [
-        path.name
-        for (path, _), met in zip(imagery.parts, file_meets_labels, strict=True)
-        if not met
-    ]
-    return np.concatenate(preview, axis=1), with_gaps, empty
-
-
-def _display_bands(band_names: tuple[str, ...]) -> list[int]:
-    names = [name.casefold() for name in band_names]
-    if {"red", "green", "blue"} <= set(names):
-        return [names.index(colour) for colour in ("red", "green", "blue")]
-    if len(names) > 13 or "ndvi" in names[0]:  # neighbours would look alike, and so grey
-        return [len(names) // 4, len(names) // 2, 3 * len(names) // 4]
-    if len(names) > 3:
-        return [2, 1, 0]  # multispectral sensors order their bands from blue upward
-    return [0, 1, 2] if len(names) == 3 else [0, 0, 0]
