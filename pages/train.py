@@ -4,7 +4,7 @@ import streamlit as st
 
 from spatialfair_core.runs.findings import live_headline
 from spatialfair_core.ui import session
-from spatialfair_core.ui.job_controls import job_controls, poll_interval, show_failure
+from spatialfair_core.ui.job_controls import following, job_controls, show_failure
 from spatialfair_core.ui.run_board import empty_board, run_board
 from spatialfair_core.ui.run_results import run_details, run_finding
 from spatialfair_core.ui.run_shelf import interrupted_runs
@@ -13,7 +13,6 @@ from spatialfair_core.ui.train_form import train_form
 st.title("Train")
 workspace, scene, shelf = session.workspace(), session.trainable_scene(), session.shelf()
 job = session.job("Train")
-polling = bool(job and job.active)
 
 
 def setup() -> None:
@@ -28,13 +27,11 @@ def waiting() -> None:
         empty_board(scene.labels, next(iter(entries.values())).partitionings[-1])
 
 
-@st.fragment(run_every=poll_interval(job))
+@following(job)
 @session.showing_errors()
 def page() -> None:
-    if polling and job and not job.active:
-        st.rerun()  # only a full run can stop the polling
     summary, controls, board, details = (st.container() for _ in range(4))
-    if polling and job:
+    if job and job.active:
         replay = job.progress.replay
         with summary:
             session.finding(live_headline(replay))

@@ -53,7 +53,11 @@ class Shelf:
     def entries(self) -> dict[str, Entry]:
         """By name: those that come with the scene, then the user's. Damaged ones are skipped."""
         kept = (_read(path, path.stat().st_mtime_ns, self.frame) for path in self._paths())
-        return {entry.name: entry for entry in (*_built_in(self), *kept) if entry}
+        return {
+            entry.name: entry
+            for entry in (*_built_in(self.frame, self.sample_borders), *kept)
+            if entry
+        }
 
     def damaged(self) -> list[Path]:
         return [p for p in self._paths() if not _read(p, p.stat().st_mtime_ns, self.frame)]
@@ -102,11 +106,11 @@ class Shelf:
 
 
 @functools.lru_cache(maxsize=8)
-def _built_in(shelf: Shelf) -> list[Entry]:
-    family = resolve_specs(DEFAULT_SPEC, shelf.frame) if min(shelf.frame.shape) >= 5 else []
+def _built_in(frame: Frame, sample_borders: tuple[tuple[str, Path], ...]) -> list[Entry]:
+    family = resolve_specs(DEFAULT_SPEC, frame) if min(frame.shape) >= 5 else []
     entries = [Entry(DEFAULT_FAMILY, tuple(family))] if family else []
-    for name, path in shelf.sample_borders:
-        entries.append(Entry(name, (read_borders(path, shelf.frame, name),)))
+    for name, path in sample_borders:
+        entries.append(Entry(name, (read_borders(path, frame, name),)))
     return entries
 
 

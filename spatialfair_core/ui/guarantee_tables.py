@@ -15,7 +15,7 @@ from spatialfair_core.shift.constraints import CONSTRAINTS
 from spatialfair_core.shift.problem import MAX_GROUPS, Problem, Question
 from spatialfair_core.tables import MAX_BYTES, Table, parse_table
 from spatialfair_core.ui import certificates, session, widgets
-from spatialfair_core.ui.job_controls import job_controls, poll_interval, show_failure
+from spatialfair_core.ui.job_controls import following, job_controls, show_failure
 
 KIND = "Guarantee"
 _TABLES = "tables"
@@ -28,7 +28,7 @@ def table_view() -> str:
     job = session.job(KIND)
     if job and job.active:
 
-        @st.fragment(run_every=poll_interval(job))
+        @following(job)
         def live() -> None:
             if not job.active:
                 st.rerun()

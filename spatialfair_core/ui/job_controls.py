@@ -1,19 +1,59 @@
 """Progress, Pause, Resume and Stop for a background job."""
 
+import functools
+from collections.abc import Callable
+
 import streamlit as st
 
 from spatialfair_core.runs.jobs import Job
 from spatialfair_core.ui.session import literal
 
 POLL_SECONDS = 0.5
+IN_LINE_POLL_SECONDS = 1.5
+
+Draw = Callable[[], None]
 
 
-def poll_interval(job: Job | None) -> float | None:
-    """For a fragment's `run_every`."""
-    return POLL_SECONDS if job and job.active else None
+def following(job: Job | None) -> Callable[[Draw], Draw]:
+    """Makes a fragment that is redrawn while `job` works. It must show `job_controls`.
+
+    In line, only those are redrawn: a class's idle maps would starve the one job that runs.
+    """
+
+    def phase() -> str:
+        return "over" if not (job and job.active) else "in line" if job.place else "working"
+
+    def decorate(draw: Draw) -> Draw:
+        drawn_for = phase()
+
+        def keep_pace() -> None:
+            if phase() != drawn_for:
+                st.rerun()  # only a full run can change the polling
+
+        @st.fragment(run_every=POLL_SECONDS if drawn_for == "working" else None)
+        @functools.wraps(draw)
+        def fragment() -> None:
+            keep_pace()
+            draw()
+            keep_pace()
+
+        return fragment
+
+    return decorate
 
 
 def job_controls(job: Job) -> None:
+    (_controls_in_line if job.place else _controls)(job)
+
+
+@st.fragment(run_every=IN_LINE_POLL_SECONDS)
+def _controls_in_line(job: Job) -> None:
+    if not job.place:
+        st.rerun()
+    _controls(job)
+
+
+def _controls(job: Job) -> None:
     state, progress, left = job.state, job.progress, job.seconds_left
     status = f"{progress.stage}: {progress.share:.0%}"
     if state == "paused":
@@ -41,9 +81,13 @@ def show_failure(job: Job | None) -> None:
             st.button("Dismiss", on_click=setattr, args=(job, "error", None))
 
 
-@st.fragment(run_every=POLL_SECONDS)
 def watch_until_done(job: Job) -> None:
     """For work with nothing to show until it ends."""
-    if not job.active:
-        st.rerun()
-    job_controls(job)
+
+    @following(job)
+    def controls() -> None:
+        if not job.active:
+            st.rerun()
+        job_controls(job)
+
+    controls()

@@ -1,6 +1,7 @@
 """Leaflet maps that work with no network. Every folium workaround is here, with its reason."""
 
 import base64
+import functools
 import json
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -150,9 +151,8 @@ def _base_map(
         minZoom=-2,
         maxZoom=26,
     )
-    bounds = Canvas(frame).bounds[:, ::-1].tolist()
     options = {
-        "bounds": bounds,
+        "bounds": _bounds(frame),
         "focus": None if focus is None else _corners(frame, focus),
         "group": group,
         "padding": 24 if drawable else 2,
@@ -168,6 +168,11 @@ def _base_map(
         } | dict.fromkeys(("circle", "marker", "circlemarker"), False)
         _OfflineDraw(draw_options=tools, show_geometry_on_click=False).add_to(base)
     return base
+
+
+@functools.lru_cache(maxsize=32)
+def _bounds(frame: Frame) -> list[list[float]]:
+    return Canvas(frame).bounds[:, ::-1].tolist()
 
 
 def _corners(frame: Frame, shape: shapely.Geometry) -> list[list[float]]:

@@ -11,7 +11,7 @@ from spatialfair_core.names import distinct_names
 from spatialfair_core.runs.comparison import BASE, COMPARISON_TABLE, Comparison
 from spatialfair_core.runs.progress import OnProgress
 from spatialfair_core.ui import session, widgets
-from spatialfair_core.ui.job_controls import job_controls, poll_interval, show_failure
+from spatialfair_core.ui.job_controls import following, job_controls, show_failure
 from spatialfair_core.ui.run_board import run_board
 from spatialfair_core.ui.train_form import train_form
 
@@ -21,17 +21,14 @@ _ALPHAS = (0.0025, 0.005, 0.01, 0.02, 0.04)
 
 def methods_page() -> None:
     job = session.job(KIND)
-    polling = bool(job and job.active)
 
-    @st.fragment(run_every=poll_interval(job))
+    @following(job)
     @session.showing_errors()
     def page() -> None:
-        if polling and job and not job.active:
-            st.rerun()
         workspace = session.workspace()
         summary, controls, results, live = (st.container() for _ in range(4))
         saved = workspace.comparisons(workspace.scene_key)
-        if polling and job:
+        if job and job.active:
             with controls:
                 job_controls(job)
             saved = {folder: each for folder, each in saved.items() if str(folder) == job.about}
@@ -46,7 +43,7 @@ def methods_page() -> None:
                 _queue_form()
         if saved:
             with results:
-                sentence = _results(saved, polling)
+                sentence = _results(saved, bool(job and job.active))
         else:
             sentence = "Which method works best here? Each starts from the same base model."
         with summary:

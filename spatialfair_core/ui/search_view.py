@@ -23,7 +23,7 @@ from spatialfair_core.runs.findings import points
 from spatialfair_core.runs.progress import OnProgress, Progress
 from spatialfair_core.runs.workspace import Workspace
 from spatialfair_core.ui import maps, session, widgets
-from spatialfair_core.ui.job_controls import job_controls, poll_interval, show_failure
+from spatialfair_core.ui.job_controls import following, job_controls, show_failure
 
 KIND = "Gerrymander"
 GOALS: tuple[Extreme, ...] = ("unfairest", "fairest")
@@ -41,27 +41,24 @@ class Exploration:
 
 def search(auditor: Auditor) -> str:
     state, job = exploration(session.workspace(), auditor), session.job(KIND)
-    polling = bool(job and job.active)
     available = {each.name: each for each in session.shelf().partitionings()}
 
-    @st.fragment(run_every=poll_interval(job))
+    @following(job)
     @session.showing_errors()
     def board() -> None:
-        if polling and job and not job.active:
-            st.rerun()
         with st.container():
-            if polling and job:
+            if job and job.active:
                 job_controls(job)
             else:
                 show_failure(job)
                 _search_form(auditor, state, available)
         gerrymander, found = state.gerrymander, dict(state.found)
         if gerrymander:
-            _plan_maps(auditor, gerrymander, found, finished=not polling)
+            _plan_maps(auditor, gerrymander, found, finished=not (job and job.active))
             _histogram(gerrymander, found, available)
 
     board()
-    if polling or state.gerrymander is None:
+    if (job and job.active) or state.gerrymander is None:
         return (
             "With the model and its errors unchanged, how far can borders alone move the verdict?"
         )
