@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 import spatialfair_core as sf
@@ -25,3 +27,9 @@ def land(land_files):
 def fair_run(land, tmp_path_factory):
     settings = sf.Settings(effort=0.3, alpha=0.03)
     return sf.train(land, tmp_path_factory.mktemp("fair"), settings, protect=["1x4", "2x2"])
+
+
+@pytest.fixture(autouse=True)
+def own_main_module(monkeypatch):
+    """AppTest leaves its script as __main__, which spawned workers would then run."""
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
