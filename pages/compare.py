@@ -18,7 +18,7 @@ if auditor := choose_subject():
     view = st.segmented_control(
         "View", VIEWS, default="Side by side", required=True, label_visibility="collapsed"
     )
-    available = {each.name: each for each in session.shelf().partitionings()}
+    available = session.shelf().by_name()
     sentence = VIEWS[view or "Side by side"](auditor, available)
     with summary:
         session.finding(sentence)

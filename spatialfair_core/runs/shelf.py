@@ -67,6 +67,9 @@ class Shelf:
         members = (each for entry in self.entries().values() for each in entry.partitionings)
         return resolve_specs(members, self.frame)
 
+    def by_name(self) -> dict[str, Partitioning]:
+        return {each.name: each for each in self.partitionings()}
+
     def keep(
         self,
         name: str,

@@ -27,7 +27,7 @@ def map_view() -> str:
     run = choose_scene_run(left, session.trainable_scene())
     if run is None:
         return ""
-    available = {each.name: each for each in session.shelf().partitionings()}
+    available = session.shelf().by_name()
     areas = [name for name, each in available.items() if not isinstance(each, Grid)]
     districts = available[
         middle.selectbox("Districts", available, len(available) - 1 if areas else 0)

@@ -41,7 +41,7 @@ class Exploration:
 
 def search(auditor: Auditor) -> str:
     state, job = exploration(session.workspace(), auditor), session.job(KIND)
-    available = {each.name: each for each in session.shelf().partitionings()}
+    available = session.shelf().by_name()
 
     @following(job)
     @session.showing_errors()

@@ -56,7 +56,7 @@ class Request:
 
 def train_form(scene: Scene, shelf: Shelf, *, with_method: bool = True) -> Request | None:
     """Draw the controls. Returns the request once Start is pressed and it is sound."""
-    entries, singles = shelf.entries(), {each.name: each for each in shelf.partitionings()}
+    entries, singles = shelf.entries(), shelf.by_name()
     groups = {name: [each] for name, each in singles.items()}
     groups = {name: list(entry.partitionings) for name, entry in entries.items()} | {
         name: group for name, group in groups.items() if name not in entries
