@@ -20,6 +20,7 @@ from torch.utils.data import DataLoader, TensorDataset
 
 import spatialfair_core as sf
 from benchmarks.harness import data_folder, load, print_table, real_scenes, timed
+from spatialfair_core import workers
 from spatialfair_core.scenes.split import TEST, TRAINING, gather
 from spatialfair_core.training.loop import Trainer
 from spatialfair_core.training.networks import DNN_LAYERS, DNN_WIDTH, classify
@@ -68,6 +69,7 @@ def race(
 
 def measure(data: Path | None, name: str) -> list[float]:
     torch.set_num_threads(1)
+    workers.MAX_THREADS = 1
     scene = load(name, data)
     trainer = Trainer(scene, Plan.resolve(scene.frame, scene.legend, sf.Settings(goal="none")))
     pixels = gather(

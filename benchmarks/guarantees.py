@@ -23,7 +23,7 @@ from spatialfair_core.shift.classifier import Input, encode
 from spatialfair_core.shift.problem import Problem
 from spatialfair_core.shift.selection import select_candidate
 from spatialfair_core.tables import Table
-from spatialfair_core.training.prediction import single_threaded
+from spatialfair_core.training.devices import single_threaded
 
 TRIALS = 100
 

@@ -19,8 +19,8 @@ import spatialfair_core as sf
 from benchmarks.harness import base_map, data_folder, load, print_table, timed
 from spatialfair_core.scenes.frame import Frame
 from spatialfair_core.scenes.rasters import create_geotiff
+from spatialfair_core.training.devices import single_threaded
 from spatialfair_core.training.networks import classify
-from spatialfair_core.training.prediction import single_threaded
 from tests.browser.driver import COMMAND
 
 PAPER_SIDE, PAPER_BANDS = 4096, 10

@@ -15,6 +15,7 @@ ConstraintName = Literal[
     "accuracy-parity",
 ]
 ModelName = Literal["dnn", "lstm"]
+DeviceName = Literal["auto", "cpu", "cuda"]
 
 GOAL_TITLES: dict[GoalName, str] = {
     "fair": "Lift the worst served",

@@ -1,9 +1,10 @@
 """Where independent pieces of work run: on this machine's cores, or on a Dask cluster."""
 
 import os
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 from spatialfair_core.errors import InputError
@@ -14,15 +15,40 @@ Piece = TypeVar("Piece")
 Result = TypeVar("Result")
 
 
+_watcher: ContextVar[Callable[[float], None] | None] = ContextVar("watcher", default=None)
+
+
 def spread(
     work: Callable[[Piece], Result], pieces: Iterable[Piece], executor: Executor | None = None
 ) -> Generator[Result, None, None]:
     """Results in order, by default from local threads. Closing it cancels what has not begun."""
-    if executor:
-        yield from executor.map(work, pieces)
+    pieces = list(pieces)
+    if executor or len(pieces) == 1:
+        yield from reported((executor.map if executor else map)(work, pieces), pieces)
         return
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS)) as pool:
-        yield from pool.map(work, pieces)
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS))
+    try:
+        yield from reported(pool.map(work, pieces), pieces)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def reported(results: Iterable[Result], pieces: Sequence[object]) -> Iterator[Result]:
+    """One result for each piece, with word of each to whoever is `watching`."""
+    for done, result in enumerate(results, 1):
+        if len(pieces) > 1 and (on_share := _watcher.get()):
+            on_share(done / len(pieces))
+        yield result
+
+
+@contextmanager
+def watching(on_share: Callable[[float], None]) -> Iterator[None]:
+    """Hear how far each pass over a large raster is, in this thread. Raise to cancel it."""
+    token = _watcher.set(on_share)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)
 
 
 @contextmanager

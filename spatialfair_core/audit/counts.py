@@ -5,13 +5,14 @@ Where pixels have weights those three are weighted, and a fourth layer holds the
 """
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
 from spatialfair_core.partitionings.atoms import WHOLE, Atoms, overlay
 from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.scenes.class_maps import MASKED, ClassMap
+from spatialfair_core.workers import spread
 
 HITS, TRUE, PREDICTED = range(3)
 
@@ -49,12 +50,11 @@ def _count(
         return np.bincount(keys.ravel(), weights, int(np.prod(shape))).reshape(shape)
 
     side = n_classes + 1  # the last collects the masked pixels
-    if n_zones * side * side <= max(truth.size, 2**16):
-        shape = n_classes, n_classes
-        return counts_of_confusion(
-            confusion_by_zone(zones, truth, predicted, n_zones, shape, weights)
-        )
     truth, predicted = (_capped(each, n_classes) for each in (truth, predicted))
+    if n_zones * side * side <= max(truth.size, 2**16):
+        keys = zones * np.int64(side * side)
+        keys += truth * np.min_scalar_type(side * side).type(side) + predicted
+        return counts_of_confusion(tally(keys, (n_zones, side, side))[:, :-1, :-1])
     outcomes = np.where(predicted == n_classes, 2, truth == predicted)  # wrong, right or masked
     by_truth = tally((zones * side + truth) * 3 + outcomes, (n_zones, side, 3))
     by_prediction = tally(
@@ -62,25 +62,6 @@ def _count(
     )
     layers = [by_truth[..., 1], by_truth[..., :2].sum(2), by_prediction]
     return np.stack(layers, axis=1)[..., :-1].astype(float)
-
-
-def confusion_by_zone(
-    zones: np.ndarray,
-    truth: np.ndarray,
-    predicted: np.ndarray,
-    n_zones: int,
-    classes: tuple[int, int],
-    weights: np.ndarray | None = None,
-) -> np.ndarray:
-    """(zones, true classes, predicted classes) pixels, without those that are MASKED."""
-    rows, columns = classes[0] + 1, classes[1] + 1
-    keys = zones * np.int64(rows * columns)
-    keys += _capped(truth, classes[0]) * np.min_scalar_type(rows * columns).type(columns) + _capped(
-        predicted, classes[1]
-    )
-    return np.bincount(keys.ravel(), weights, n_zones * rows * columns).reshape(-1, rows, columns)[
-        :, :-1, :-1
-    ]
 
 
 def confusion_matrix(
@@ -115,7 +96,7 @@ def count_zones(
             zones(*np.ogrid[strip, : frame.width]), *maps, n_zones, n_classes, weights
         )
 
-    return functools.reduce(np.add, map(count, frame.strips()))
+    return functools.reduce(np.add, spread(count, frame.strips()))
 
 
 def count_partitions(
@@ -134,15 +115,21 @@ def count_maps(
     partitionings: Sequence[Partitioning], labels: ClassMap, predictions: Sequence[ClassMap]
 ) -> np.ndarray:
     """(predictions, partitions, 3, classes) counts of whole maps that share a grid and legend."""
-    frame, n_classes = labels.frame, len(labels.legend)
 
-    def count(strip: slice) -> np.ndarray:
-        atoms = overlay(partitionings, *np.ogrid[strip, : frame.width])
-        truth, weights = labels.classes[strip], labels.weights_at(strip)
-        maps = (each.classes[strip] for each in predictions)
-        return np.stack([count_partitions(atoms, truth, each, n_classes, weights) for each in maps])
+    def count(rows: slice) -> np.ndarray:
+        maps = [each.classes[rows] for each in predictions]
+        return count_strip(partitionings, labels, rows, maps)
 
-    return functools.reduce(np.add, map(count, frame.strips()))
+    return functools.reduce(np.add, spread(count, labels.frame.strips()))
+
+
+def count_strip(
+    partitionings: Sequence[Partitioning], labels: ClassMap, rows: slice, maps: Iterable[np.ndarray]
+) -> np.ndarray:
+    """One strip's share of `count_maps`. `maps` hold only those rows."""
+    atoms = overlay(partitionings, *np.ogrid[rows, : labels.frame.width])
+    truth, size, weights = labels.classes[rows], len(labels.legend), labels.weights_at(rows)
+    return np.stack([count_partitions(atoms, truth, each, size, weights) for each in maps])
 
 
 def pixels_by_partition(partitioning: Partitioning, labels: ClassMap) -> np.ndarray:

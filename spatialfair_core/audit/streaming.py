@@ -12,16 +12,17 @@ import numpy as np
 from spatialfair_core.audit.assessment import assess
 from spatialfair_core.audit.auditor import Audit
 from spatialfair_core.audit.class_matching import Match
-from spatialfair_core.audit.counts import confusion_by_zone, counts_of_confusion
+from spatialfair_core.audit.counts import counts_of_confusion
+from spatialfair_core.audit.pair_counts import count_pairs
 from spatialfair_core.audit.scored_map import no_common_pixels, reconcile
 from spatialfair_core.audit.scores import Score
-from spatialfair_core.partitionings.atoms import overlay
 from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.partitionings.specs import DEFAULT_SPEC, Spec, resolve_specs
 from spatialfair_core.scenes.class_maps import (
     class_frame,
     join_strips,
-    read_class_strip,
+    read_codes,
+    renumbered,
 )
 from spatialfair_core.scenes.files import RASTERS, Files, one_data_file
 from spatialfair_core.scenes.frame import Frame
@@ -40,7 +41,7 @@ class _Strip:
     """
 
     samples: list[tuple[np.ndarray, list[int]]]
-    pairs: np.ndarray
+    pairs: list[tuple[int, int]]
     pixels: np.ndarray
 
 
@@ -65,8 +66,11 @@ def score_files(
     for rows, strip in zip(
         strips, spread(partial(_count_strip, paths, frame, found), strips, executor), strict=True
     ):
-        for (true, predicted), pixels in zip(strip.pairs.tolist(), strip.pixels.T, strict=True):
-            by_pair[true, predicted] = by_pair.get((true, predicted), 0) + pixels
+        for pair, pixels in zip(strip.pairs, strip.pixels, strict=True):
+            if pair in by_pair:
+                by_pair[pair] += pixels
+            else:
+                by_pair[pair] = pixels.copy()
         samples.append(strip.samples)
         on_progress(rows.stop / frame.height)
 
@@ -95,19 +99,18 @@ def score_files(
 def _count_strip(
     paths: list[Path], frame: Frame, partitionings: list[Partitioning], rows: slice
 ) -> _Strip:
-    (truth, true_values), (predicted, predicted_values) = strips = [
-        read_class_strip(path, frame, rows) for path in paths
+    (truth, true_values), (predicted, predicted_values) = read = [
+        read_codes(path, frame, rows) for path in paths
     ]
-    atoms = overlay(partitionings, *np.ogrid[rows, : frame.width])
-    shape = len(true_values), len(predicted_values)
-    by_atom = confusion_by_zone(atoms.of_pixel, truth, predicted, len(atoms), shape)
-    present = by_atom.any(axis=0)
-    true_at, predicted_at = np.nonzero(present)
-    pairs = np.column_stack(
-        [np.array(true_values)[true_at], np.array(predicted_values)[predicted_at]]
-    )
+    codes, pixels = count_pairs(partitionings, rows, truth, predicted)
     step = 1 + max(frame.shape) // _SAMPLE_SIDE
     samples = [
-        (codes[-rows.start % step :: step, ::step].copy(), values) for codes, values in strips
+        renumbered(strip[-rows.start % step :: step, ::step], meanings, set(occurring))
+        for (strip, meanings), occurring in zip(read, codes.T.tolist(), strict=True)
     ]
-    return _Strip(samples, pairs, atoms.to_partitions(by_atom[:, present]))
+    scored = {
+        (true_values[true], predicted_values[guess]): at
+        for at, (true, guess) in enumerate(codes.tolist())
+        if true in true_values and guess in predicted_values
+    }
+    return _Strip(samples, list(scored), pixels[list(scored.values())])

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
-from spatialfair_core.choices import ModelName, SplitKind
+from spatialfair_core.choices import DeviceName, ModelName, SplitKind
 from spatialfair_core.errors import InputError
 
 if TYPE_CHECKING:
@@ -51,6 +51,7 @@ Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files that already exist.")]
 Split = Annotated[SplitKind, typer.Option(help="Hold out single pixels, or whole blocks.")]
 Model = Annotated[ModelName, typer.Option(help="The base model's network.")]
+Device = Annotated[DeviceName, typer.Option(help="cuda is an NVIDIA GPU; auto is the CPU.")]
 Dates = Annotated[int | None, typer.Option(help="For the LSTM: how many dates the bands hold.")]
 Effort = Annotated[float, typer.Option(help="Multiplies the steps after the base model.")]
 Protect = Annotated[

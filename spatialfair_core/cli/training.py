@@ -47,6 +47,7 @@ def train(
     weight_column: options.WeightColumn = None,
     seed: options.Seed = 0,
     effort: options.Effort = 1.0,
+    device: options.Device = "auto",
     strength: Annotated[
         float, typer.Option(help="Multiplies the rate (paper, uniform) or penalty (reg, adl).")
     ] = 1.0,
@@ -130,6 +131,7 @@ def compare(
     class_column: options.ClassColumn = None,
     weight_column: options.WeightColumn = None,
     effort: options.Effort = 1.0,
+    device: options.Device = "auto",
     overwrite: options.Overwrite = False,
     scheduler: options.Scheduler = None,
 ) -> None:
@@ -176,6 +178,7 @@ def recommend(
     weight_column: options.WeightColumn = None,
     seed: options.Seed = 0,
     effort: options.Effort = 1.0,
+    device: options.Device = "auto",
     overwrite: options.Overwrite = False,
 ) -> None:
     """Find a few partitionings to protect, and measure the room for bias that they leave."""
@@ -204,6 +207,7 @@ def predict(
     run: Annotated[Path, typer.Option(help="The folder that train wrote.")],
     images: Annotated[list[Path], typer.Option("--image", help="The new image. Repeatable.")],
     out: Annotated[Path, typer.Option(help="The GeoTIFF to write.")],
+    device: options.Device = "auto",
     overwrite: options.Overwrite = False,
     scheduler: options.Scheduler = None,
 ) -> None:
@@ -216,6 +220,7 @@ def predict(
             open_run(run),
             images,
             out,
+            device=device,
             overwrite=overwrite,
             executor=executor,
             on_progress=on_progress,

@@ -40,11 +40,7 @@ class Atoms:
 
 def overlay(partitionings: Sequence[Partitioning], rows: np.ndarray, cols: np.ndarray) -> Atoms:
     """The atoms of the pixels at `rows` and `cols`, which broadcast against each other."""
-    frame = partitionings[0].frame
-    grids = [each for each in partitionings if isinstance(each, Grid)]
-    # Grids overlay into one finer grid, which needs no search through the pixels.
-    row_edges = np.unique(np.concatenate([[0, frame.height], *(g.row_edges for g in grids)]))
-    col_edges = np.unique(np.concatenate([[0, frame.width], *(g.col_edges for g in grids)]))
+    row_edges, col_edges = shared_edges(partitionings)
     of_pixel = cell_numbers(row_edges, col_edges, rows, cols)
     corner_rows, corner_cols = np.meshgrid(row_edges[:-1], col_edges[:-1], indexing="ij")
     atom_rows, atom_cols = corner_rows.ravel(), corner_cols.ravel()
@@ -65,6 +61,16 @@ def overlay(partitionings: Sequence[Partitioning], rows: np.ndarray, cols: np.nd
         shape=(starts[-1] + 1, len(atom_rows)),
     )
     return Atoms(of_pixel, members)
+
+
+def shared_edges(partitionings: Sequence[Partitioning]) -> tuple[np.ndarray, np.ndarray]:
+    """Grids overlay into one finer grid, which needs no search through the pixels."""
+    frame = partitionings[0].frame
+    grids = [each for each in partitionings if isinstance(each, Grid)]
+    return (
+        np.unique(np.concatenate([[0, frame.height], *(g.row_edges for g in grids)])),
+        np.unique(np.concatenate([[0, frame.width], *(g.col_edges for g in grids)])),
+    )
 
 
 def _renumber(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

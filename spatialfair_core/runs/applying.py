@@ -1,20 +1,19 @@
 """A saved model, applied to a new image."""
 
-from collections.abc import Iterator
 from concurrent.futures import Executor
 from pathlib import Path
 
-import numpy as np
-
+from spatialfair_core.choices import DeviceName
 from spatialfair_core.errors import InputError
 from spatialfair_core.names import StrPath
 from spatialfair_core.runs.progress import OnProgress, Progress, ignore_progress
 from spatialfair_core.runs.run import BASE_WEIGHTS, RUN_FILES, WEIGHTS, Run
 from spatialfair_core.runs.storage import check_free, staged
-from spatialfair_core.scenes.class_maps import MASKED, write_class_strips
+from spatialfair_core.scenes.class_maps import MASKED, class_writer
 from spatialfair_core.scenes.files import Files
 from spatialfair_core.scenes.imagery import Imagery
 from spatialfair_core.training import prediction, weights
+from spatialfair_core.training.devices import choose_device
 from spatialfair_core.training.networks import Model, Network
 
 
@@ -32,6 +31,7 @@ def predict(
     out: StrPath,
     *,
     network: Network | None = None,
+    device: DeviceName = "auto",
     overwrite: bool = False,
     executor: Executor | None = None,
     on_progress: OnProgress = ignore_progress,
@@ -58,26 +58,24 @@ def predict(
             f"{', '.join(trained_on)}. Reorder them."
         )
     check_free([path], [*imagery.paths, *(run.folder / name for name in RUN_FILES)], overwrite)
-    model = load_model(run, network=network)
+    model, where = load_model(run, network=network), choose_device(device)
 
-    def strips() -> Iterator[tuple[slice, np.ndarray]]:
-        mapped = False
-        for rows, (classes,) in prediction.predict_strips([model], imagery, executor):
+    notice, mapped = run.record.notice, False
+    with (
+        staged(path.parent) as stage,
+        class_writer(stage / path.name, imagery.frame, run.record.scene.legend, notice) as write,
+    ):
+        for rows, (classes,) in prediction.predict_strips([model], imagery, where, executor):
             mapped = mapped or classes.min() != MASKED
-            yield rows, classes
+            write(rows, classes)
             on_progress(Progress(rows.stop / imagery.frame.height, "Mapping the image"))
         if not mapped:
             raise InputError(
                 f"{imagery.paths[0].name} has no valid pixels. Check its nodata value."
             )
-
-    with staged(path.parent) as stage:
-        write_class_strips(
-            stage / path.name, imagery.frame, run.record.scene.legend, strips(), run.record.notice
-        )
     unusual = [trained_on[band] for band in prediction.unfamiliar_bands(model, imagery)]
     doubt = (
         f"The values of {', '.join(unusual)} lie far from those that the model was trained on, so "
         "the map may be wrong. Check the units and the sensor."
     )
-    return [each for each in (run.record.notice, doubt if unusual else None) if each]
+    return [each for each in (notice, doubt if unusual else None) if each]

@@ -20,7 +20,7 @@ from spatialfair_core.shift.problem import Problem, Question, shifted_accuracy
 from spatialfair_core.shift.safety_test import Outcome, safety_test
 from spatialfair_core.shift.selection import select_candidate
 from spatialfair_core.tables import MISSING, Table, read_table
-from spatialfair_core.training.prediction import single_threaded
+from spatialfair_core.training.devices import single_threaded
 
 ORDINARY, SHIFT_BLIND, CANDIDATE = (
     "Ordinary model",

@@ -4,13 +4,8 @@ import threading
 import time
 from collections.abc import Iterable
 from contextlib import nullcontext
-from datetime import UTC, datetime
-from importlib.metadata import version
 from pathlib import Path
 
-import numpy as np
-
-from spatialfair_core.audit.counts import count_maps
 from spatialfair_core.errors import InputError
 from spatialfair_core.names import StrPath
 from spatialfair_core.partitionings.specs import Spec
@@ -24,25 +19,25 @@ from spatialfair_core.runs.interrupted import (
     scene_fingerprint,
 )
 from spatialfair_core.runs.progress import OnProgress, Progress, ignore_progress
-from spatialfair_core.runs.run import BeforeAfter, Run, RunRecord, Scores
-from spatialfair_core.runs.run_writing import describe_scene, write_run
+from spatialfair_core.runs.run import Run
+from spatialfair_core.runs.run_writing import describe_run, write_maps, write_results
 from spatialfair_core.runs.storage import (
     check_free,
     staged,
     write_bytes,
     write_document,
 )
-from spatialfair_core.scenes.class_maps import ClassMap
 from spatialfair_core.scenes.scene import Scene
-from spatialfair_core.scenes.split import TEST
+from spatialfair_core.training.devices import seeded_globally, single_threaded
 from spatialfair_core.training.loop import Trainer
-from spatialfair_core.training.networks import Model, Network
+from spatialfair_core.training.networks import Model, Network, is_built_in
 from spatialfair_core.training.plan import Plan
-from spatialfair_core.training.prediction import predict_strips, seeded_globally, single_threaded
 from spatialfair_core.training.settings import Settings
-from spatialfair_core.training.weights import encode_model, is_built_in, load_model
+from spatialfair_core.training.weights import encode_model, load_model
+from spatialfair_core.workers import watching
 
-_TRAINING_SHARE = 0.93
+_READING = "Reading the pixels"
+_READING_SHARE, _TRAINING_SHARE = 0.01, 0.93
 _STAGES = {
     "fair": "Lifting the poorly served partitions",
     "level": "Levelling the partitions",
@@ -87,34 +82,26 @@ def train(
     )
     check_free(outputs, inputs, overwrite or resuming)
     base = _checkpoint(folder) if resuming else base
-    on_progress(Progress(0, "Reading the pixels"))
+    on_progress(Progress(0, _READING))
     users_module = network is not None or base is not None
     with single_threaded(), seeded_globally(settings.seed) if users_module else nullcontext():
-        trainer = Trainer(scene, plan, network=network, base=base)
+        with watching(lambda share: on_progress(Progress(_READING_SHARE * share, _READING))):
+            trainer = Trainer(scene, plan, network=network, base=base)
         with claimed(folder):
             for name in () if resuming else (CHECKPOINT, PENDING):
                 (folder / name).unlink(missing_ok=True)
-            if is_built_in(trainer.base):  # a user's own architecture could not be rebuilt
+            if is_built_in(trainer.base.network):  # a user's own architecture could not be rebuilt
                 write_document(folder / PENDING, pending)
             stopped = _drain(trainer, folder, on_progress, stop or threading.Event())
-            maps = _predict(trainer, scene, on_progress)
-            scores = _score(plan, files.only_role(scene.labels, trainer.split.roles, TEST), maps)
-            record = RunRecord(
-                version=version("spatialfair"),
-                created=datetime.now(UTC),
-                seconds=round(time.monotonic() - started, 1),
-                stopped=stopped,
-                notice=settings.notice,
-                scene=describe_scene(scene),
-                settings=settings,
-                block_size=trainer.split.block_size,
-                history=trainer.replay.history,
-                base=trainer.replay.base,
-                kept=trainer.replay.kept,
-                scores=scores,
-            )
+
+            def on_mapped(share: float) -> None:
+                done = _TRAINING_SHARE + (0.99 - _TRAINING_SHARE) * share
+                on_progress(Progress(done, "Mapping the whole scene", trainer.replay))
+
             with staged(folder, last=files.RECORD) as stage:
-                write_run(stage, record, trainer, scene.labels, maps)
+                scores = write_maps(stage, trainer, scene, on_mapped)
+                record = describe_run(trainer, scene, scores, time.monotonic() - started, stopped)
+                write_results(stage, record, trainer)
             for name in (PENDING, CHECKPOINT):
                 (folder / name).unlink(missing_ok=True)
     on_progress(Progress(1, "Saved", trainer.replay))
@@ -146,31 +133,7 @@ def _drain(trainer: Trainer, folder: Path, on_progress: OnProgress, stop: thread
         if not in_base and replay.history[-2].phase == "base" and (folder / PENDING).exists():
             write_bytes(folder / CHECKPOINT, encode_model(trainer.base, len(replay.legend)))
         stage = "Training the base model" if in_base else _STAGES[replay.plan.settings.goal]
-        on_progress(Progress(_TRAINING_SHARE * moment.progress, stage, replay))
+        on_progress(Progress(max(_READING_SHARE, _TRAINING_SHARE * moment.progress), stage, replay))
         if stop.is_set():
             return True
     return False
-
-
-def _predict(trainer: Trainer, scene: Scene, on_progress: OnProgress) -> list[ClassMap]:
-    def report(share: float) -> None:
-        done = _TRAINING_SHARE + 0.05 * share
-        on_progress(Progress(done, "Mapping the whole scene", trainer.replay))
-
-    report(0)
-    models = [trainer.base] if trainer.model is trainer.base else [trainer.base, trainer.model]
-    maps = np.empty((len(models), *scene.frame.shape), np.uint8)
-    for rows, classes in predict_strips(models, scene.imagery):
-        maps[:, rows] = classes
-        report(rows.stop / scene.frame.height)
-    return [ClassMap(scene.frame, scene.legend, maps[at]) for at in (0, -1)]
-
-
-def _score(plan: Plan, test_labels: ClassMap, maps: list[ClassMap]) -> Scores:
-    base, model = count_maps(plan.partitionings, test_labels, maps)
-    (before, target_before), (after, target_after) = (
-        plan.assess(base, base),
-        plan.assess(model, base),
-    )
-    target = BeforeAfter(target_before, target_after) if target_before and target_after else None
-    return Scores(BeforeAfter(before, after), target)

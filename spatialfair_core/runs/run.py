@@ -161,7 +161,8 @@ class Run:
     def labels_of(self, role: int) -> ClassMap:
         """The labels, masked outside one part of the split."""
         with open_raster(self.folder / SPLIT) as split:
-            return only_role(self.labels, split.read(1), role)
+            classes = np.where(split.read(1) == role, self.labels.classes, MASKED)
+        return replace(self.labels, classes=classes)
 
     def assess(self, partitionings: Spec | Iterable[Spec]) -> BeforeAfter:
         """Score both models on test pixels, over any partitionings."""
@@ -222,10 +223,6 @@ def open_run(folder: StrPath) -> Run:
     if not (path / RECORD).is_file():
         raise InputError(f"{given} holds no finished run: it has no {RECORD}. Check the path.")
     return Run(path, read_document(path / RECORD, RunRecord))
-
-
-def only_role(labels: ClassMap, roles: np.ndarray, role: int) -> ClassMap:
-    return replace(labels, classes=np.where(roles == role, labels.classes, MASKED))
 
 
 def encode_replay(replay: Replay) -> bytes:

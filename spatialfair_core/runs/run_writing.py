@@ -1,45 +1,88 @@
 """Writing a finished run's files."""
 
+from collections.abc import Callable
+from contextlib import closing
+from datetime import UTC, datetime
+from importlib.metadata import version
 from pathlib import Path
 
+import numpy as np
+
+from spatialfair_core.audit.counts import count_strip
 from spatialfair_core.runs import run as files
-from spatialfair_core.runs.run import RunRecord, SceneRecord
+from spatialfair_core.runs.run import BeforeAfter, RunRecord, SceneRecord, Scores
 from spatialfair_core.runs.score_tables import partition_rows, to_csv
 from spatialfair_core.runs.storage import encode_document
-from spatialfair_core.scenes.class_maps import ClassMap
+from spatialfair_core.scenes.class_maps import MASKED, class_writer
 from spatialfair_core.scenes.rasters import create_geotiff
 from spatialfair_core.scenes.scene import Scene
+from spatialfair_core.scenes.split import TEST
 from spatialfair_core.training.loop import Trainer
+from spatialfair_core.training.plan import Plan
+from spatialfair_core.training.prediction import predict_strips
 from spatialfair_core.training.weights import encode_model
 
 
-def describe_scene(scene: Scene) -> SceneRecord:
-    images = tuple(path.name for path in scene.imagery.paths)
-    bands = scene.imagery.band_names
-    return SceneRecord(
-        scene.name,
-        images,
-        scene.labels_path.name,
-        tuple(scene.source.options.get("ignore") or ()),
-        bands,
-        scene.legend,
-        scene.labels.weights is not None,
+def write_maps(
+    stage: Path, trainer: Trainer, scene: Scene, on_share: Callable[[float], None]
+) -> Scores:
+    """Predict, write and score every test pixel in one pass, so that no map is held whole."""
+    plan, frame, labels = trainer.replay.plan, scene.frame, scene.labels
+    models = [trainer.base] if trainer.model is trainer.base else [trainer.base, trainer.model]
+    counts = np.zeros(())
+    on_share(0)
+    with (
+        class_writer(stage / files.LABELS, frame, scene.legend) as write_labels,
+        class_writer(stage / files.BASE_MAP, frame, scene.legend) as write_base,
+        class_writer(stage / files.PREDICTION, frame, scene.legend, plan.settings.notice) as write,
+        create_geotiff(stage / files.SPLIT, frame, dtype="uint8") as split,
+        closing(predict_strips(models, scene.imagery, trainer.device)) as strips,
+    ):
+        for rows, maps in strips:
+            roles = trainer.split.roles[rows]
+            write_labels(rows, labels.classes[rows])
+            write_base(rows, maps[0])
+            write(rows, maps[-1])
+            split.write(roles, 1, window=frame.window(rows))
+            tested = np.where(roles == TEST, maps, MASKED)
+            counts = counts + count_strip(plan.partitionings, labels, rows, tested)
+            on_share(rows.stop / frame.height)
+    if labels.weights is not None:
+        with create_geotiff(stage / files.SAMPLE_WEIGHTS, frame, dtype="float32") as out:
+            out.write(labels.weights, 1)
+    return _scores(plan, counts[0], counts[-1])
+
+
+def describe_run(
+    trainer: Trainer, scene: Scene, scores: Scores, seconds: float, stopped: bool
+) -> RunRecord:
+    replay = trainer.replay
+    return RunRecord(
+        version=version("spatialfair"),
+        created=datetime.now(UTC),
+        seconds=round(seconds, 1),
+        stopped=stopped,
+        notice=replay.plan.settings.notice,
+        scene=SceneRecord(
+            scene.name,
+            tuple(path.name for path in scene.imagery.paths),
+            scene.labels_path.name,
+            tuple(scene.source.options.get("ignore") or ()),
+            scene.imagery.band_names,
+            scene.legend,
+            scene.labels.weights is not None,
+        ),
+        settings=replay.plan.settings,
+        block_size=trainer.split.block_size,
+        history=replay.history,
+        base=replay.base,
+        kept=replay.kept,
+        scores=scores,
     )
 
 
-def write_run(
-    stage: Path, record: RunRecord, trainer: Trainer, labels: ClassMap, maps: list[ClassMap]
-) -> None:
-    plan, classes = trainer.replay.plan, len(labels.legend)
-    labels.write(stage / files.LABELS)
-    maps[0].write(stage / files.BASE_MAP)
-    maps[1].write(stage / files.PREDICTION, record.notice)
-    with create_geotiff(stage / files.SPLIT, labels.frame, dtype="uint8") as split:
-        split.write(trainer.split.roles, 1)
-    if labels.weights is not None:
-        with create_geotiff(stage / files.SAMPLE_WEIGHTS, labels.frame, dtype="float32") as out:
-            out.write(labels.weights, 1)
-
+def write_results(stage: Path, record: RunRecord, trainer: Trainer) -> None:
+    plan, classes = trainer.replay.plan, len(record.scene.legend)
     rows = partition_rows(record.scores.protected)
     if record.scores.target:
         rows = [
@@ -54,3 +97,10 @@ def write_run(
         files.RECORD: encode_document(record),
     }.items():
         (stage / name).write_bytes(content)
+
+
+def _scores(plan: Plan, base: np.ndarray, model: np.ndarray) -> Scores:
+    before, target_before = plan.assess(base, base)
+    after, target_after = plan.assess(model, base)
+    target = BeforeAfter(target_before, target_after) if target_before and target_after else None
+    return Scores(BeforeAfter(before, after), target)

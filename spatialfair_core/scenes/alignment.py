@@ -89,7 +89,7 @@ def read_bytes(path: Path, frame: Frame, rows: slice) -> tuple[np.ndarray, float
         )
         if not (plain and shares_grid(frame_of(dataset, path), frame)):
             return None
-        return dataset.read(1, window=((rows.start, rows.stop), (0, frame.width))), dataset.nodata
+        return dataset.read(1, window=frame.window(rows)), dataset.nodata
 
 
 @contextmanager

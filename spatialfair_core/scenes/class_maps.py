@@ -1,6 +1,7 @@
 """Rasters of classes, read into and written from one byte a pixel."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -59,18 +60,16 @@ class ClassMap:
         return self.with_legend(Legend(kept)) if len(kept) < len(self.legend) else self
 
     def write(self, path: Path, notice: str | None = None) -> None:
-        strips = ((rows, self.classes[rows]) for rows in self.frame.strips())
-        write_class_strips(path, self.frame, self.legend, strips, notice)
+        with class_writer(path, self.frame, self.legend, notice) as write:
+            for rows in self.frame.strips():
+                write(rows, self.classes[rows])
 
 
-def write_class_strips(
-    path: Path,
-    frame: Frame,
-    legend: Legend,
-    strips: Iterable[tuple[slice, np.ndarray]],
-    notice: str | None = None,
-) -> None:
-    """Save positions as a GeoTIFF of class values, with their names and, up to 65,535, colours."""
+@contextmanager
+def class_writer(
+    path: Path, frame: Frame, legend: Legend, notice: str | None = None
+) -> Iterator[Callable[[slice, np.ndarray], None]]:
+    """Takes strips of positions, for a GeoTIFF of class values with their names and colours."""
     values = [entry.value for entry in legend.classes]
     dtype, nodata = next(
         (dtype, np.iinfo(dtype).max)
@@ -86,8 +85,7 @@ def write_class_strips(
         if dtype.startswith("u"):
             out.write_colormap(1, {entry.value: entry.rgb for entry in legend.classes})
         out.update_tags(1, **{NAME_TAG.format(c.value): c.name for c in legend.classes})
-        for rows, classes in strips:
-            out.write(lookup[classes], 1, window=((rows.start, rows.stop), (0, frame.width)))
+        yield lambda rows, classes: out.write(lookup[classes], 1, window=frame.window(rows))
 
 
 def read_class_map(path: Path, frame: Frame | None = None) -> ClassMap:
@@ -118,15 +116,27 @@ def class_frame(path: Path) -> Frame:
 
 
 def read_class_strip(path: Path, frame: Frame, rows: slice) -> tuple[np.ndarray, list[int]]:
-    """The class values in a strip, and each pixel's position among them, or MASKED."""
+    """Each pixel's position among the class values in a strip, or MASKED, and those values."""
+    codes, meanings = read_codes(path, frame, rows)
+    histogram = Image.fromarray(codes).histogram()  # several times quicker than NumPy's
+    return renumbered(codes, meanings, np.flatnonzero(histogram).tolist())
+
+
+def renumbered(
+    codes: np.ndarray, meanings: dict[int, int], occurring: Collection[int]
+) -> tuple[np.ndarray, list[int]]:
+    """Codes as positions among the class values that occur, and those values."""
+    used = sorted(meanings.keys() & occurring)
+    positions = np.full(MASKED + 1, MASKED)
+    positions[used] = range(len(used))
+    return _translated(codes, positions.tolist()), [meanings[code] for code in used]
+
+
+def read_codes(path: Path, frame: Frame, rows: slice) -> tuple[np.ndarray, dict[int, int]]:
+    """A strip as one byte a pixel, and the class value of each byte that has one."""
     if plain := read_bytes(path, frame, rows):
         raw, nodata = plain
-        histogram = Image.fromarray(raw).histogram()  # several times quicker than NumPy's
-        values = [value for value in np.flatnonzero(histogram).tolist() if value != nodata]
-        _check_classes(path, np.array(values))
-        positions = np.full(MASKED + 1, MASKED)
-        positions[values] = range(len(values))
-        return _translated(raw, positions.tolist()), values
+        return raw, {value: value for value in range(MASKED + 1) if value != nodata}
     (strip,) = read_strips(path, frame, [rows], categorical=True)
     # Maps come in runs of one class, so only the first pixel of each run is looked up.
     flat = np.nan_to_num(strip.ravel(), copy=False, nan=np.inf)
@@ -135,7 +145,7 @@ def read_class_strip(path: Path, frame: Frame, rows: slice) -> tuple[np.ndarray,
     _check_classes(path, found := found[np.isfinite(found)])
     runs = np.where(runs < len(found), runs, MASKED).astype(np.uint8)
     classes = np.repeat(runs, np.diff(starts, append=len(flat)))
-    return classes.reshape(strip.shape[1:]), found.astype(int).tolist()
+    return classes.reshape(strip.shape[1:]), dict(enumerate(found.astype(int).tolist()))
 
 
 def join_strips(

@@ -71,6 +71,10 @@ class Frame:
         for start in range(0, self.height, rows):
             yield slice(start, min(start + rows, self.height))
 
+    def window(self, rows: slice) -> tuple[tuple[int, int], tuple[int, int]]:
+        """A strip, as rasterio names it."""
+        return (rows.start, rows.stop), (0, self.width)
+
     def to_world(self, pixels: np.ndarray) -> np.ndarray:
         """(n, 2) points to longitude and latitude or, off Earth, to the raster's coordinates.
 

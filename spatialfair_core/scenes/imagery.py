@@ -12,6 +12,7 @@ from spatialfair_core.scenes.alignment import read_strips
 from spatialfair_core.scenes.files import Files, data_files
 from spatialfair_core.scenes.frame import Frame
 from spatialfair_core.scenes.rasters import data_bands, frame_of, open_raster, variables
+from spatialfair_core.workers import reported
 
 MAX_BANDS = 1000
 
@@ -69,7 +70,7 @@ class Imagery:
             read_strips(path, self.frame, strips, variable=name) for path, name in self.parts
         ]
         try:
-            for rows in strips:
+            for rows in reported(strips, strips):
                 files = [next(reader) for reader in readers]
                 yield rows, files[0] if len(files) == 1 else np.concatenate(files)
         finally:

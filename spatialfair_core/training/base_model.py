@@ -11,6 +11,7 @@ from spatialfair_core.training.learner import (
     cross_entropy,
     log_probabilities,
 )
+from spatialfair_core.training.networks import prediction_batch
 from spatialfair_core.training.task import Checkpoint, PixelSet
 
 PEAK_RATE = 8e-3
@@ -32,7 +33,9 @@ def train_base(
     """
     learner = Learner(start, memory=50, weight_decay=WEIGHT_DECAY)
     batches = training.batches(start, rng)
-    classes = torch.from_numpy(training.classes).long()
+    step_on = learner.stepper(
+        lambda batch: cross_entropy(training.log_p(learner.network, batch), training.truth[batch])
+    )
     watched = validation.subset(validation.draw(rng)[:_WATCHED_PIXELS])
     interval = int(np.clip(len(training) // 200, 25, 100))
     report_interval = interval * max(1, len(validation) // 60_000)
@@ -41,10 +44,7 @@ def train_base(
     expected, progress = min(20 * interval + len(training) // 60, MAX_STEPS), 0.0
     for step in range(1, MAX_STEPS + 1):
         cooling = (last_step - step + 1) / (last_step - cool_from) if step > cool_from else 1
-        batch = next(batches)
-        log_p = log_probabilities(learner.network(training.features.index_select(0, batch)))
-        rate = PEAK_RATE * min(step / WARM_UP_STEPS, 1, cooling)
-        learner.step(cross_entropy(log_p, classes[batch]), rate)
+        step_on(next(batches), PEAK_RATE * min(step / WARM_UP_STEPS, 1, cooling))
 
         if step % interval == 0 and step < cool_from:
             loss = _loss(learner.average, watched)
@@ -63,6 +63,6 @@ def train_base(
 
 def _loss(network: nn.Module, pixels: PixelSet) -> float:
     with torch.inference_mode():
-        logits = torch.cat([network(batch) for batch in pixels.features.split(2048)])
-        classes = torch.from_numpy(pixels.classes).long()
-        return cross_entropy(log_probabilities(logits), classes).item()
+        batches = pixels.features.split(prediction_batch(pixels.features.device))
+        logits = torch.cat([network(batch) for batch in batches])
+        return cross_entropy(log_probabilities(logits), pixels.truth).item()

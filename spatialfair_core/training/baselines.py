@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from spatialfair_core.partitionings.partitioning import OUTSIDE
 from spatialfair_core.training.goals import Goal
 from spatialfair_core.training.learner import Learner, cross_entropy, log_probabilities, one_cycle
-from spatialfair_core.training.networks import classify, initialise
+from spatialfair_core.training.networks import initialise
 from spatialfair_core.training.paper import STEPS_PER_STEERING_STEP
 from spatialfair_core.training.task import MIN_TRAINING_PIXELS, Checkpoint, Task
 
@@ -38,15 +38,12 @@ def train_with_regulariser(task: Task) -> Iterator[Checkpoint]:
     almost no gradient, and on validation pixels did no better than the base model.
     """
     pixels, settings = task.pixels, task.plan.settings
-    goal = Goal.fit(
-        task.plan, pixels.count(classify(task.network, pixels.features)), MIN_TRAINING_PIXELS
-    )
-    goal = goal.converted(lambda array: torch.from_numpy(array).float())
+    goal = Goal.fit(task.plan, pixels.count_predictions(task.network), MIN_TRAINING_PIXELS)
+    goal = goal.converted(lambda array: torch.from_numpy(array).to(pixels.features))
     members = pixels.atoms.members.tocoo()
-    partitions, atoms = (torch.from_numpy(each).long() for each in (members.row, members.col))
-    atom = torch.from_numpy(pixels.atoms.of_pixel).long()
-    labelings = torch.from_numpy(np.stack(pixels.labelings)).long()
-    one_hot = torch.eye(pixels.n_classes)
+    partitions, atoms = pixels.indices(members.row), pixels.indices(members.col)
+    atom, labelings = map(pixels.indices, (pixels.atoms.of_pixel, np.stack(pixels.labelings)))
+    one_hot = torch.eye(pixels.n_classes).to(pixels.features)
     # Eq. 5 weights the protected partitionings by their number.
     audit_weight = float(len(task.plan.protected))
 
@@ -75,7 +72,7 @@ def train_with_adversary(task: Task) -> Iterator[Checkpoint]:
     zones = [each.zones(pixels.rows, pixels.cols) for each in plan.partitionings]
     if plan.partition is not None:
         zones[-1] = zones[-1] == plan.partition
-    opponents = [_Discriminator(each, width, generator) for each in zones]
+    opponents = [_Discriminator(pixels.indices(each) - OUTSIDE, width, generator) for each in zones]
 
     def penalty(batch: Tensor, log_p: Tensor) -> Tensor | float:
         total: Tensor | float = 0.0
@@ -103,8 +100,8 @@ class _LastFeatures:
 
 
 class _Discriminator:
-    def __init__(self, zones: np.ndarray, width: int, generator: torch.Generator) -> None:
-        self._zones = torch.from_numpy(zones.astype(np.int64) - OUTSIDE)
+    def __init__(self, zones: Tensor, width: int, generator: torch.Generator) -> None:
+        self._zones = zones
         network = nn.Sequential(
             nn.LayerNorm(width, elementwise_affine=False),  # or scale alone could fool it
             nn.Linear(width, DISCRIMINATOR_WIDTH),
@@ -112,7 +109,7 @@ class _Discriminator:
             nn.Linear(DISCRIMINATOR_WIDTH, int(self._zones.max()) + 1),
         )
         initialise(network, width, generator)
-        self._learner = Learner(network)
+        self._learner = Learner(network.to(zones.device))
 
     def learn_and_score(self, features: Tensor, batch: Tensor) -> Tensor:
         """Take a step, then return the loss with its gradient into `features`."""
@@ -132,7 +129,7 @@ def _descend(
 ) -> Iterator[Checkpoint]:
     pixels = task.pixels
     for step, batch in zip(range(steps), task.batches(), strict=False):
-        log_p = log_probabilities(learner.network(pixels.features.index_select(0, batch)))
+        log_p = pixels.log_p(learner.network, batch)
         loss = cross_entropy(log_p, pixels.targets[batch]) + penalty(batch, log_p)
         learner.step(loss, peak_rate * one_cycle(step / steps))
         if task.checkpoint_due(step + 1, steps):

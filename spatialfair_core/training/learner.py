@@ -1,14 +1,17 @@
 """A network in training: its optimiser, a running average of its weights, and its batches."""
 
-import copy
+from collections.abc import Callable
 
 import torch
 from torch import Tensor, nn
 from torch.optim.adamw import adamw
 
-from spatialfair_core.training.networks import relative_cost
+from spatialfair_core.training.devices import CPU, GraphedStep, copy_to, device_of
+from spatialfair_core.training.networks import is_built_in, relative_cost
 
 BATCH = 512
+
+Rate = float | Tensor
 
 
 class Learner:
@@ -21,8 +24,9 @@ class Learner:
     def __init__(
         self, start: nn.Module, *, memory: float = 1, weight_decay: float = 0, pull: float = 0
     ) -> None:
-        self.network = copy.deepcopy(start).train()
-        self._average = copy.deepcopy(start).eval()
+        self._device = device_of(start)
+        self.network = copy_to(start, self._device).train()
+        self._average = copy_to(start, self._device).eval()
         self._memory, self._weight_decay = memory, weight_decay
         pairs = zip(self.network.parameters(), self._average.parameters(), strict=True)
         trained = [(weights, mean.detach()) for weights, mean in pairs if weights.requires_grad]
@@ -35,11 +39,35 @@ class Learner:
     def reset_optimiser(self) -> None:
         self._momenta = [torch.zeros_like(weights) for weights in self._weights]
         self._variances = [torch.zeros_like(weights) for weights in self._weights]
-        self._ages = [torch.zeros(()) for _ in self._weights]
+        self._ages = [torch.zeros((), device=self._device) for _ in self._weights]
 
     def step(self, loss: Tensor, rate: float) -> None:
-        gradients = torch.autograd.grad(loss, self._weights, materialize_grads=True)
+        self._update(loss, *self._next_rates(rate))
+
+    def stepper(self, loss_of: Callable[[Tensor], Tensor]) -> Callable[[Tensor, float], None]:
+        """`step` for batches of one size, which a GPU replays as a graph.
+
+        A user's module may do what cannot be replayed, so it is always called.
+        """
+        if self._device == CPU or not is_built_in(self.network):
+            return lambda batch, rate: self.step(loss_of(batch), rate)
+        rates = [torch.zeros((), device=self._device) for _ in range(3)]
+        replay = GraphedStep(lambda batch: self._update(loss_of(batch), *rates))
+
+        def step(batch: Tensor, rate: float) -> None:
+            for held, value in zip(rates, self._next_rates(rate), strict=True):
+                held.fill_(value)
+            replay(batch)
+
+        return step
+
+    def _next_rates(self, rate: float) -> tuple[float, float, float]:
+        """Of learning, of the pull, and of the average."""
         self._steps_taken += 1
+        return rate, rate * self._pull, 1 / min(self._memory, 1 + self._steps_taken / 4)
+
+    def _update(self, loss: Tensor, rate: Rate, pull: Rate, averaging: Rate) -> None:
+        gradients = torch.autograd.grad(loss, self._weights, materialize_grads=True)
         with torch.no_grad():
             # The functional form: torch.optim's classes take most of a second to import a compiler.
             adamw(
@@ -58,10 +86,12 @@ class Learner:
                 eps=1e-8,
                 maximize=False,
             )
-            if self._pull:
-                torch._foreach_lerp_(self._weights, self._anchors, rate * self._pull)
-            share = 1 / min(self._memory, 1 + self._steps_taken / 4)
-            torch._foreach_lerp_(self._means, self._weights, share)
+            for weights, anchor, mean in zip(
+                self._weights, self._anchors, self._means, strict=True
+            ):
+                if self._pull:
+                    weights.lerp_(anchor, pull)
+                mean.lerp_(weights, averaging)
 
     @property
     def average(self) -> nn.Module:

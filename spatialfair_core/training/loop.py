@@ -1,6 +1,5 @@
 """The one training loop: a base model, then a method, with every checkpoint judged alike."""
 
-import copy
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -13,9 +12,10 @@ from spatialfair_core.partitionings.atoms import WHOLE
 from spatialfair_core.scenes.scene import Scene
 from spatialfair_core.scenes.split import TRAINING, VALIDATION, gather, split_scene
 from spatialfair_core.training.base_model import train_base
+from spatialfair_core.training.devices import CPU, choose_device, copy_to
 from spatialfair_core.training.judge import Judge, Verdict
 from spatialfair_core.training.methods import METHODS
-from spatialfair_core.training.networks import Model, classify
+from spatialfair_core.training.networks import Model, classify_on_all_cores
 from spatialfair_core.training.plan import Plan
 from spatialfair_core.training.replay import Moment, Replay, Snapshot
 from spatialfair_core.training.starts import starting_model
@@ -29,7 +29,7 @@ _BASE_SHARE = 0.3  # of a run's time
 
 
 class Trainer:
-    """Iterate to train. Stop at any time: `base` and `model` are always the best so far.
+    """Iterate to train. Stop at any time: `base` and `model` are the best so far, on the CPU.
 
     `network` is an untrained module to use in place of the built-in ones; `base` is a trained
     one, which skips the base model's training.
@@ -47,6 +47,7 @@ class Trainer:
         streams = np.random.default_rng(plan.settings.seed).spawn(5)
         for_split, for_start, self._for_base, self._for_judge, self._for_method = streams
         self._plan, self._trains_base = plan, base is None
+        self.device = choose_device(plan.settings.device)
         self.split = split_scene(scene, plan.settings.split, for_split)
 
         most = MAX_SAMPLE_VALUES // len(scene.imagery.band_names)
@@ -58,7 +59,7 @@ class Trainer:
         start = starting_model(scene, plan.settings, pixels[TRAINING], for_start, network, base)
         self.base = self.model = start
         self._training, self._validation = (
-            PixelSet.of(plan, scene.labels, pixels[role], start.scaling)
+            PixelSet.of(plan, scene.labels, pixels[role], start.scaling, self.device)
             for role in (TRAINING, VALIDATION)
         )
         check_scorable(self._validation)
@@ -75,12 +76,11 @@ class Trainer:
     def _base_phase(self) -> Iterator[Replay]:
         """The base model is the checkpoint with the best validation F1, whatever the goal."""
         share = 1.0 if self._plan.settings.goal == "none" else _BASE_SHARE
+        start = copy_to(self.base.network, self.device)
         if self._trains_base:
-            checkpoints = train_base(
-                self.base.network, self._training, self._validation, self._for_base
-            )
+            checkpoints = train_base(start, self._training, self._validation, self._for_base)
         else:
-            checkpoints = iter([Checkpoint(self.base.network, 1.0)])
+            checkpoints = iter([Checkpoint(start, 1.0)])
         best = -np.inf
         for checkpoint in checkpoints:
             predicted, counts = self._evaluate(checkpoint.network)
@@ -92,12 +92,13 @@ class Trainer:
             yield self.replay
 
     def _goal_phase(self) -> Iterator[Replay]:
-        base_predicted, base_counts = self._evaluate(self.base.network)
+        start = copy_to(self.base.network, self.device)
+        base_predicted, base_counts = self._evaluate(start)
         judge = Judge(self._validation, base_predicted, self.split.block_size, self._for_judge)
         best = judge(base_predicted, base_counts)
         task = Task(
             self._plan,
-            self.base.network,
+            start,
             self._training,
             self._for_method,
             self.split.block_size,
@@ -117,12 +118,12 @@ class Trainer:
     def _evaluate(self, network: nn.Module) -> tuple[np.ndarray, np.ndarray]:
         if not all(torch.isfinite(weights).all() for weights in network.parameters()):
             raise FloatingPointError("The network's weights are no longer finite numbers.")
-        predicted = classify(network, self._validation.features)
+        predicted = classify_on_all_cores(network, self._validation.features)
         predicted.flags.writeable = False
         return predicted, self._validation.count(predicted)
 
     def _keep(self, network: nn.Module) -> None:
-        self.model = Model(self.model.scaling, copy.deepcopy(network))
+        self.model = Model(self.model.scaling, copy_to(network, CPU))
         self.replay = replace(self.replay, kept=len(self.replay.snapshots) - 1)
 
     def _record(

@@ -8,13 +8,16 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from spatialfair_core.training.devices import CPU, device_of, single_threaded
+from spatialfair_core.workers import spread
+
 Network: TypeAlias = nn.Module  # for signatures outside this package
 
 DNN_LAYERS = 8
 DNN_WIDTH = 64
 LSTM_WIDTH = 32
 
-_PREDICTION_BATCH = 2048  # activations of this many pixels stay in the processor's cache
+_WORTH_THREADS = 45_000  # pixels
 _OUTLIER = 20.0
 
 
@@ -76,9 +79,9 @@ class Scaling(nn.Module):
         return self
 
     def standardise(self, features: np.ndarray) -> Self:
-        spread = self.fill_from(features)(torch.from_numpy(features)).double().std(0).float()
+        deviation = self.fill_from(features)(torch.from_numpy(features)).double().std(0).float()
         self.centre = self.mean.clone()
-        self.spread = torch.where(spread > 1e-6 * self.mean.abs(), spread, 1)
+        self.spread = torch.where(deviation > 1e-6 * self.mean.abs(), deviation, 1)
         self.limit = torch.tensor(_OUTLIER)
         return self
 
@@ -107,15 +110,39 @@ class Model(nn.Module):
         return self.network(self.scaling(values))
 
 
+def is_built_in(network: nn.Module) -> bool:
+    return type(network) in (Dnn, Lstm)
+
+
 def classify(network: nn.Module, features: Tensor) -> np.ndarray:
     """The position of each pixel's likeliest class, as uint8."""
-    predicted = np.empty(len(features), np.uint8)
+    predicted, device = np.empty(len(features), np.uint8), device_of(network)
+    size = prediction_batch(device)
     network.eval()
     with torch.inference_mode():
-        for start in range(0, len(features), _PREDICTION_BATCH):
-            batch = slice(start, start + _PREDICTION_BATCH)
-            predicted[batch] = network(features[batch]).numpy().argmax(1)
+        for start in range(0, len(features), size):
+            logits = network(features[start : start + size].to(device))
+            # On the CPU, NumPy's argmax is the faster.
+            best = logits.numpy().argmax(1) if device == CPU else logits.argmax(1).cpu().numpy()
+            predicted[start : start + size] = best
     return predicted
+
+
+def classify_on_all_cores(network: nn.Module, features: Tensor) -> np.ndarray:
+    """The same batches as `classify` takes, and so the same result."""
+    if device_of(network) != CPU or len(features) < _WORTH_THREADS:
+        return classify(network, features)
+
+    def classify_part(part: Tensor) -> np.ndarray:
+        with single_threaded():
+            return classify(network, part)
+
+    return np.concatenate(list(spread(classify_part, features.split(4 * prediction_batch(CPU)))))
+
+
+def prediction_batch(device: torch.device) -> int:
+    """On the CPU, as many pixels as have activations that stay in its cache."""
+    return 2048 if device == CPU else 65_536
 
 
 def relative_cost(network: nn.Module) -> float:

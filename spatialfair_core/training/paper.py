@@ -10,13 +10,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from spatialfair_core.audit.fairness import Yardstick
 from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.training import paper_rules as rules
-from spatialfair_core.training.learner import Learner, batch_size, cross_entropy, log_probabilities
-from spatialfair_core.training.networks import classify
+from spatialfair_core.training.learner import Learner, batch_size, cross_entropy
 from spatialfair_core.training.task import MIN_TRAINING_PIXELS, Checkpoint, PixelSet, Task
 
 ETA_MAX = 5e-4
@@ -36,16 +34,14 @@ class Lesson:
 
 def train_as_in_the_paper(task: Task) -> Iterator[Checkpoint]:
     learner, referee = Learner(task.network, memory=MEMORY), Referee(task)
-    steps, labels = STEPS_PER_STEERING_STEP * task.steps, task.pixels
-    true_labels, step = torch.from_numpy(labels.classes).long(), 0
+    pixels, steps, step = task.pixels, STEPS_PER_STEERING_STEP * task.steps, 0
     for lesson in _lessons(referee, learner):
         learner.reset_optimiser()
         learner.network.train()
-        targets: Tensor = labels.targets if lesson.swapped_labels else true_labels
-        order = torch.from_numpy(task.rng.permutation(lesson.pixels))
+        targets = pixels.targets if lesson.swapped_labels else pixels.truth
+        order = pixels.indices(task.rng.permutation(lesson.pixels))
         for batch in order.tensor_split(math.ceil(len(order) / batch_size(task.network))):
-            log_p = log_probabilities(learner.network(labels.features.index_select(0, batch)))
-            loss = cross_entropy(log_p, targets[batch])
+            loss = cross_entropy(pixels.log_p(learner.network, batch), targets[batch])
             learner.step(loss if lesson.rate > 0 else -loss, abs(lesson.rate))
             step += 1
             if task.checkpoint_due(step, steps):
@@ -154,4 +150,4 @@ class Referee:
         return [gaps[holds > 0] for holds in yardstick.holds]
 
     def _count(self, network: torch.nn.Module) -> np.ndarray:
-        return self._probe.count(classify(network, self._probe.features))[0]
+        return self._probe.count_predictions(network)[0]

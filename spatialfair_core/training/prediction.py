@@ -1,8 +1,8 @@
 """Models applied to whole images, strip by strip."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from concurrent.futures import Executor
-from contextlib import closing, contextmanager
+from contextlib import closing
 from functools import partial
 
 import numpy as np
@@ -10,6 +10,7 @@ import torch
 
 from spatialfair_core.scenes.class_maps import MASKED
 from spatialfair_core.scenes.imagery import Imagery, has_data
+from spatialfair_core.training.devices import copy_to, single_threaded
 from spatialfair_core.training.networks import Model, classify
 from spatialfair_core.workers import spread
 
@@ -17,15 +18,22 @@ _UNFAMILIAR_SPREADS = 3
 
 
 def predict_strips(
-    models: Sequence[Model], imagery: Imagery, executor: Executor | None = None
-) -> Iterator[tuple[slice, np.ndarray]]:
+    models: Sequence[Model],
+    imagery: Imagery,
+    device: torch.device,
+    executor: Executor | None = None,
+) -> Generator[tuple[slice, np.ndarray], None, None]:
     """Row ranges with their (models, rows, width) classes, masked where the image has no data."""
     ranges = imagery.row_ranges()
-    with closing(spread(partial(_predict_strip, models, imagery), ranges, executor)) as results:
+    with closing(
+        spread(partial(_predict_strip, models, imagery, device), ranges, executor)
+    ) as results:
         yield from zip(ranges, results, strict=True)
 
 
-def _predict_strip(models: Sequence[Model], imagery: Imagery, rows: slice) -> np.ndarray:
+def _predict_strip(
+    models: Sequence[Model], imagery: Imagery, device: torch.device, rows: slice
+) -> np.ndarray:
     ((_, values),) = imagery.strips(rows)
     present = has_data(values)
     pixels = values.reshape(len(values), -1)
@@ -34,27 +42,8 @@ def _predict_strip(models: Sequence[Model], imagery: Imagery, rows: slice) -> np
     classes = np.full((len(models), *present.shape), MASKED, np.uint8)
     with single_threaded():
         for model, own in zip(models, classes, strict=True):
-            own[present] = classify(model, torch.from_numpy(pixels).T)
+            own[present] = classify(copy_to(model, device), torch.from_numpy(pixels).T)
     return classes
-
-
-@contextmanager
-def seeded_globally(seed: int) -> Iterator[None]:
-    """For a user's module, whose dropout draws on torch's global generator. It is restored."""
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
-        yield
-
-
-@contextmanager
-def single_threaded() -> Iterator[None]:
-    """Steps this small gain nothing from threads, and results then do not depend on the cores."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
 
 
 def unfamiliar_bands(model: Model, imagery: Imagery) -> list[int]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields
 from typing import get_args
 
-from spatialfair_core.choices import GoalName, MethodName, ModelName, SplitKind
+from spatialfair_core.choices import DeviceName, GoalName, MethodName, ModelName, SplitKind
 from spatialfair_core.errors import InputError
 
 DEMONSTRATION = "Demonstration: this model was made unfair on purpose. Do not use it for decisions."
@@ -27,6 +27,7 @@ class Settings:
     ascend: the paper's attack on one partition climbs its loss, and does not just leave it out.
     strength: multiplies the learning rate of `paper` and `uniform`, and the penalty of `reg`
         and `adl`.
+    device: `cuda` trains on the GPU. `auto` is the CPU, where the results have been measured.
     """
 
     goal: GoalName = "fair"
@@ -42,6 +43,7 @@ class Settings:
     dates: int | None = None
     ascend: bool = False
     strength: float = 1.0
+    device: DeviceName = "auto"
 
     def __post_init__(self) -> None:
         for field in fields(self):

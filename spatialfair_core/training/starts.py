@@ -1,7 +1,5 @@
 """The model that a run starts from: a built-in network, or the user's own."""
 
-import copy
-
 import numpy as np
 import torch
 from torch import nn
@@ -10,6 +8,7 @@ from spatialfair_core.errors import InputError
 from spatialfair_core.scenes.imagery import Imagery
 from spatialfair_core.scenes.scene import Scene
 from spatialfair_core.scenes.split import Pixels
+from spatialfair_core.training.devices import CPU, copy_to
 from spatialfair_core.training.networks import Dnn, Lstm, Model, Scaling
 from spatialfair_core.training.settings import Settings
 
@@ -29,11 +28,11 @@ def starting_model(
     if network is not None and base is not None:
         raise InputError("Pass an untrained network or a trained base, not both.")
     if isinstance(base, Model):
-        model = copy.deepcopy(base)
+        model = copy_to(base, CPU)
     elif base is not None:
-        model = Model(scaling.fill_from(training.features), copy.deepcopy(base))
+        model = Model(scaling.fill_from(training.features), copy_to(base, CPU))
     elif network is not None:
-        model = Model(scaling.standardise(training.features), copy.deepcopy(network))
+        model = Model(scaling.standardise(training.features), copy_to(network, CPU))
     elif settings.model == "lstm":
         lstm = Lstm(bands, classes, generator, count_dates(scene.imagery, settings.dates))
         model = Model(scaling.standardise(training.features), lstm)

@@ -15,8 +15,8 @@ from spatialfair_core.errors import InputError
 from spatialfair_core.partitionings.atoms import Atoms, overlay
 from spatialfair_core.scenes.class_maps import ClassMap
 from spatialfair_core.scenes.split import Pixels
-from spatialfair_core.training.learner import batch_size
-from spatialfair_core.training.networks import Scaling, relative_cost
+from spatialfair_core.training.learner import batch_size, log_probabilities
+from spatialfair_core.training.networks import Scaling, classify_on_all_cores, relative_cost
 from spatialfair_core.training.plan import Plan
 
 PIXELS_PER_STEP = 40
@@ -30,7 +30,7 @@ PULL_PIXELS, MAX_PULL = 10_000, 2.0
 
 @dataclass(frozen=True, eq=False)
 class PixelSet:
-    """Pixels ready for a network. `features` are scaled."""
+    """Pixels ready for a network. `features` are scaled, and its tensors stay on one device."""
 
     plan: Plan
     n_classes: int
@@ -41,8 +41,10 @@ class PixelSet:
     weights: np.ndarray | None
 
     @classmethod
-    def of(cls, plan: Plan, labels: ClassMap, pixels: Pixels, scaling: Scaling) -> Self:
-        features = scaling(torch.from_numpy(pixels.features))
+    def of(
+        cls, plan: Plan, labels: ClassMap, pixels: Pixels, scaling: Scaling, device: torch.device
+    ) -> Self:
+        features = scaling(torch.from_numpy(pixels.features)).to(device)
         return cls(
             plan,
             len(labels.legend),
@@ -62,7 +64,7 @@ class PixelSet:
             self.plan,
             self.n_classes,
             *columns,
-            self.features[chosen],
+            self.features[self.indices(chosen)],
             None if self.weights is None else self.weights[chosen],
         )
 
@@ -76,10 +78,25 @@ class PixelSet:
         wanted = self.plan.wanted_labels(self.classes, self.rows, self.cols)
         return [self.classes, wanted] if self.plan.relabel else [self.classes]
 
+    def indices(self, numbers: np.ndarray) -> Tensor:
+        """Whole numbers as a tensor on the pixels' device."""
+        return torch.from_numpy(numbers).long().to(self.features.device)
+
+    def log_p(self, network: nn.Module, batch: Tensor) -> Tensor:
+        """(classes, pixels) log-probabilities of these pixel numbers."""
+        return log_probabilities(network(self.features.index_select(0, batch)))
+
+    def count_predictions(self, network: nn.Module) -> np.ndarray:
+        return self.count(classify_on_all_cores(network, self.features))
+
+    @cached_property
+    def truth(self) -> Tensor:
+        return self.indices(self.classes)
+
     @cached_property
     def targets(self) -> Tensor:
         """The labels to learn from."""
-        return torch.from_numpy(self.labelings[-1]).long()
+        return self.indices(self.labelings[-1]) if self.plan.relabel else self.truth
 
     def draw(self, rng: np.random.Generator) -> np.ndarray:
         """Pixel numbers for one pass: each once or, with weights, as often as its weight says."""
@@ -93,7 +110,7 @@ class PixelSet:
         """Endless batches of pixel numbers, of a size that suits the network."""
         size = min(batch_size(network), len(self))
         while True:
-            yield from torch.from_numpy(self.draw(rng)[: len(self) - len(self) % size]).split(size)
+            yield from self.indices(self.draw(rng)[: len(self) - len(self) % size]).split(size)
 
     def count(self, predicted: np.ndarray) -> np.ndarray:
         """The stack of counts that goals take."""

@@ -1,6 +1,5 @@
 """Models to and from safetensors files. Nothing is ever pickled."""
 
-import copy
 import json
 from pathlib import Path
 
@@ -12,11 +11,8 @@ from torch import nn
 from spatialfair_core.errors import InputError
 from spatialfair_core.scenes.class_maps import MAX_CLASSES
 from spatialfair_core.scenes.imagery import MAX_BANDS
+from spatialfair_core.training.devices import CPU, copy_to
 from spatialfair_core.training.networks import Dnn, Lstm, Model, Scaling
-
-
-def is_built_in(model: Model) -> bool:
-    return type(model.network) in (Dnn, Lstm)
 
 
 def encode_model(model: Model, classes: int, notice: str | None = None) -> bytes:
@@ -52,7 +48,7 @@ def load_model(path: Path, network: nn.Module | None = None) -> Model:
             f"{path.name} holds the weights of your own network. Open it from Python, and pass a "
             "module of the same architecture as `network`."
         )
-    model = Model(Scaling(about["bands"]), copy.deepcopy(network))
+    model = Model(Scaling(about["bands"]), copy_to(network, CPU))
     try:
         model.load_state_dict(weights)
     except RuntimeError as error:

@@ -177,9 +177,10 @@ def _expert_form(chosen: dict[str, Any], with_method: bool) -> None:
         help="Multiplies the steps after the base model.",
         **_kept("effort"),
     )
+    chosen["device"] = _choose(first[2], "Device", _DEVICES, "device", _DEVICE_HELP)
     if chosen["model"] == "lstm":
         dates_help = "By default each image file is a date or, in a single file, each band."
-        chosen["dates"] = first[2].number_input(
+        chosen["dates"] = first[0].number_input(
             "Dates", 2, value=None, help=dates_help, **_kept("dates")
         )
     if not with_method:
@@ -208,6 +209,7 @@ def _kept(key: str) -> dict[str, Any]:
 
 
 _SPLITS = {"random": "Random", "blocks": "By blocks"}
+_DEVICES = {"auto": "Automatic", "cpu": "CPU", "cuda": "NVIDIA GPU"}
 _MODELS = {"dnn": "DNN", "lstm": "LSTM over dates"}
 _GOAL_HELP = (
     "Lifting helps only the places that are served badly. Levelling also lowers the best ones, if "
@@ -221,5 +223,6 @@ _SPLIT_HELP = (
     "20% of the pixels train the model, 20% choose the best one, and 60% test it. Picked at "
     "random, they describe this scene. In blocks, they test new ground, and gains are smaller."
 )
+_DEVICE_HELP = "Automatic is the CPU. The GPU needs a build of PyTorch with CUDA."
 _MODEL_HELP = "The DNN reads a pixel's bands all at once. The LSTM reads them date by date."
 _METHOD_HELP = "Steering is SpatialFair's own method. The others are there for comparison."
