@@ -16,6 +16,8 @@ from spatialfair_core.workers import reported
 
 MAX_BANDS = 1000
 
+_STRIPS_OPEN = 3
+
 
 @dataclass(frozen=True)
 class Imagery:
@@ -66,11 +68,16 @@ class Imagery:
     def strips(self, only: slice | None = None) -> Iterator[tuple[slice, np.ndarray]]:
         """Row ranges with their (bands, rows, width) float32 values; NaN is missing."""
         strips = [only] if only else self.row_ranges()
+        # GDAL keeps what it has decoded until a file is closed, up to 5% of the machine's memory.
+        groups = (strips[at : at + _STRIPS_OPEN] for at in range(0, len(strips), _STRIPS_OPEN))
+        return reported((strip for group in groups for strip in self._read(group)), strips)
+
+    def _read(self, strips: list[slice]) -> Iterator[tuple[slice, np.ndarray]]:
         readers = [
             read_strips(path, self.frame, strips, variable=name) for path, name in self.parts
         ]
         try:
-            for rows in reported(strips, strips):
+            for rows in strips:
                 files = [next(reader) for reader in readers]
                 yield rows, files[0] if len(files) == 1 else np.concatenate(files)
         finally:

@@ -50,7 +50,8 @@ def split_scene(scene: Scene, kind: SplitKind, rng: np.random.Generator) -> Spli
     while size > 2 and np.count_nonzero(_any_by_block(valid, size)) < MIN_BLOCKS:
         size //= 2
     occupied = _any_by_block(valid, size)
-    dealt = np.resize(_ONE_IN_FIVE, np.count_nonzero(occupied))
+    count = np.count_nonzero(occupied)
+    dealt = np.tile(_ONE_IN_FIVE, count // len(_ONE_IN_FIVE) + 1)[:count]
     rng.shuffle(dealt)
     roles = np.zeros(occupied.shape, np.uint8)
     roles[occupied] = dealt

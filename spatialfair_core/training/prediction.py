@@ -7,11 +7,12 @@ from functools import partial
 
 import numpy as np
 import torch
+from torch import Tensor, nn
 
 from spatialfair_core.scenes.class_maps import MASKED
 from spatialfair_core.scenes.imagery import Imagery, has_data
-from spatialfair_core.training.devices import copy_to, single_threaded
-from spatialfair_core.training.networks import Model, classify
+from spatialfair_core.training.devices import CPU, copy_to, single_threaded
+from spatialfair_core.training.networks import Dnn, Model, classify
 from spatialfair_core.workers import spread
 
 _UNFAMILIAR_SPREADS = 3
@@ -42,8 +43,31 @@ def _predict_strip(
     classes = np.full((len(models), *present.shape), MASKED, np.uint8)
     with single_threaded():
         for model, own in zip(models, classes, strict=True):
-            own[present] = classify(copy_to(model, device), torch.from_numpy(pixels).T)
+            own[present] = classify(_for_mapping(model, device), torch.from_numpy(pixels).T)
     return classes
+
+
+def _for_mapping(model: Model, device: torch.device) -> Model:
+    model = copy_to(model, device)
+    if type(model.network) is Dnn and device == CPU and torch.backends.mkldnn.is_available():
+        model.network = _FusedDnn(model.network)
+    return model
+
+
+class _FusedDnn(nn.Module):
+    """oneDNN runs a layer and its SiLU as one kernel, in about 0.6 of the time. No gradients."""
+
+    def __init__(self, network: Dnn) -> None:
+        super().__init__()
+        self.layers = nn.ModuleList(each for each in network if isinstance(each, nn.Linear))
+
+    def forward(self, values: Tensor) -> Tensor:
+        for number, layer in enumerate(self.layers, 1):
+            activation = "swish" if number < len(self.layers) else "none"
+            values = torch.ops.mkldnn._linear_pointwise(
+                values, layer.weight, layer.bias, activation, [], ""
+            )
+        return values
 
 
 def unfamiliar_bands(model: Model, imagery: Imagery) -> list[int]:
