@@ -5,7 +5,7 @@ import pytest
 import torch
 
 import spatialfair_core as sf
-from spatialfair_core.training import base_model
+from spatialfair_core.training import base_model, steering
 from spatialfair_core.training.devices import single_threaded
 from spatialfair_core.training.loop import Trainer
 from spatialfair_core.training.plan import Plan
@@ -28,6 +28,7 @@ def predictions(land, settings):
 )
 def test_replayed_graphs_on_a_strict_device_match_the_cpu(land, monkeypatch, options):
     monkeypatch.setattr(base_model, "MAX_STEPS", 50)
+    monkeypatch.setattr(steering, "REPRICE_STEPS", 8)
     settings = sf.Settings(effort=0.03 if "method" not in options else 0.005, **options)
     expected = predictions(land, settings)
     with SimulatedGpu() as gpu:

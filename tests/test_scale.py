@@ -3,16 +3,21 @@
 import json
 import os
 import signal
+import threading
 
 import numpy as np
 import pytest
 import shapely
+import torch
 from affine import Affine
 from distributed import LocalCluster
 
 import spatialfair_core as sf
+from spatialfair_core.audit import pair_counts
 from spatialfair_core.partitionings import regions
+from spatialfair_core.runs.jobs import Jobs
 from spatialfair_core.scenes import frame as frame_module
+from spatialfair_core.workers import watching
 from tests.rasters import ORIGIN, lopsided_land, read_raster, write_raster
 from tests.test_cli import spatialfair
 from tests.test_partitionings import drawn
@@ -70,6 +75,59 @@ def test_streamed_scores_equal_those_in_memory(
     )
     monkeypatch.setattr(regions, "_KEPT_PIXELS", 0)
     assert sf.score_files(*files, borders, **options).scores == whole.scores
+
+
+@pytest.mark.parametrize("large_cell", [0, 10**9], ids=["cell by cell", "in one piece"])
+@pytest.mark.parametrize("seed", range(4))
+def test_pairs_of_bytes_are_counted_as_by_hand(monkeypatch, seed, large_cell):
+    monkeypatch.setattr(pair_counts, "_LARGE_CELL", large_cell)
+    rng, frame, rows = np.random.default_rng(seed), frame_module.Frame(60, 47), slice(11, 38)
+    first, second = rng.choice(np.array([0, 3, 255], "uint8"), (2, 27, 47), p=[0.8, 0.1, 0.1])
+    grids = [sf.Grid(frame, *rng.integers(2, 7, 2).tolist()) for _ in range(2)]
+    pairs, pixels = pair_counts.count_pairs(grids, rows, first, second)
+    zones = [grid.zones(*np.ogrid[rows, :47]) for grid in grids]
+    masks = [z == k for g, z in zip(grids, zones, strict=True) for k in range(g.rows * g.cols)]
+    assert pixels[:, -1].sum() == first.size
+    for (a, b), found in zip(pairs, pixels, strict=True):
+        assert found.tolist() == [np.sum(m & (first == a) & (second == b)) for m in [*masks, True]]
+
+
+def test_a_run_in_strips_scores_what_its_files_hold(tmp_path, narrow_strips, land, fair_run):
+    base = sf.load_model(fair_run, base=True)
+    run = sf.train(land, tmp_path, sf.Settings(effort=0.1), protect="3x3", base=base)
+    assert run.scores == run.assess("3x3")
+    plain = sf.load_model(run)(torch.from_numpy(IMAGE.reshape(len(IMAGE), -1).T).float())
+    assert (run.prediction.classes.ravel() != plain.argmax(1).numpy()).sum() <= 1
+
+
+def test_reading_reports_its_progress_and_can_be_cancelled(land_files, narrow_strips):
+    shares = []
+    with watching(shares.append):
+        sf.load_scene(*land_files)
+    assert len(shares) > 20
+    assert shares.count(1) == 2  # the labels, then the image
+    with watching(lambda share: 1 / 0), pytest.raises(ZeroDivisionError):
+        sf.load_scene(*land_files)
+
+
+def test_cancelling_while_the_scene_is_mapped_saves_no_half_run(tmp_path, land, narrow_strips):
+    mapping, pressed = threading.Event(), threading.Event()
+
+    def work(on_progress, stop):
+        def report(progress):
+            if progress.stage.startswith("Mapping"):
+                mapping.set()
+                pressed.wait()
+            on_progress(progress)
+
+        sf.train(land, tmp_path, sf.Settings(goal="none"), on_progress=report, stop=stop)
+
+    job = Jobs().start("me", "Train", work)
+    mapping.wait(60)
+    job.cancel()
+    pressed.set()
+    job.wait()
+    assert (job.state, [path.name for path in tmp_path.iterdir()]) == ("done", ["pending.json"])
 
 
 def test_streaming_asks_the_same_questions(tmp_path):

@@ -154,7 +154,7 @@ def test_files_that_are_not_whole_rasters_are_refused(tmp_path, land_files):
 )
 def test_the_picture_of_a_raster_lies_in_the_right_place(tmp_path, crs, transform):
     labels = read_class_map(write_raster(tmp_path / "a.tif", LABELS, crs=crs, transform=transform))
-    picture = np.asarray(Image.open(io.BytesIO(class_picture(labels))))
+    picture = np.asarray(Image.open(io.BytesIO(class_picture(labels))).convert("RGBA"))
     (west, south), (east, north) = Canvas(labels.frame).bounds
 
     to_web = pyproj.Transformer.from_crs("EPSG:4326", "EPSG:3857", always_xy=True).transform

@@ -80,6 +80,7 @@ class Auditor:
             raise InputError(f"The seed is {seed}. Use a whole number from 0.")
         self.scored, self.score, self.seed = scored, Score.parse(score, scored.legend), seed
         self.score_name = score
+        self._counted: dict[Partitioning | None, np.ndarray] = {}
         self._noise: dict[Partitioning, Noise | None] = {}
 
     def audit(
@@ -111,7 +112,15 @@ class Auditor:
         return Regions(self.scored.frame, "Hot spots", names, outlines, "the scored pixels")
 
     def _count(self, partitionings: Sequence[Partitioning]) -> np.ndarray:
-        return count_maps(partitionings, self.scored.labels, [self.scored.prediction])[0]
+        """The last pass over the pixels is kept, with the whole map under None."""
+        known = self._counted
+        if not known.keys() >= set(partitionings):
+            (counts,) = count_maps(partitionings, self.scored.labels, [self.scored.prediction])
+            ends = np.cumsum([len(each.partition_names) for each in partitionings])
+            known = self._counted = dict(
+                zip([*partitionings, None], np.split(counts, ends), strict=True)
+            )
+        return np.concatenate([known[each] for each in (*partitionings, None)])
 
     def _measure_noise(self, partitionings: list[Partitioning], scores: Assessment) -> None:
         covering = []

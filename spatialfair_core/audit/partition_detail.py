@@ -1,6 +1,7 @@
 """One partition up close: its classes, its confusions, its areas, and why it differs."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import shapely
@@ -10,6 +11,7 @@ from spatialfair_core.audit.scored_map import ScoredMap
 from spatialfair_core.audit.scores import Score, ratio
 from spatialfair_core.partitionings.partitioning import OUTSIDE, Partitioning
 from spatialfair_core.scenes.class_maps import MASKED
+from spatialfair_core.workers import spread
 
 _Z_95 = 1.96
 
@@ -40,25 +42,11 @@ class PartitionDetail:
 def partition_detail(
     scored: ScoredMap, score: Score, partitioning: Partitioning, partition: int
 ) -> PartitionDetail:
-    frame, size = scored.frame, len(scored.legend)
-    confusion, everywhere, areas, labelled = *np.zeros((3, size, size)), 0
-    corners = []
-    for strip in frame.strips():
-        zones = partitioning.zones(*np.ogrid[strip, : frame.width])
-        truth, predicted = scored.labels.classes[strip], scored.prediction.classes[strip]
-        weights = scored.labels.weights_at(strip)
-        covered = np.where(zones == OUTSIDE, MASKED, truth)
-        everywhere += confusion_matrix(covered, predicted, weights)[:size, :size]
-        rows, cols = np.nonzero(zones == partition)
-        if len(scored_at := np.flatnonzero(truth[rows, cols] != MASKED)):
-            xy = np.column_stack([cols, rows + strip.start])[scored_at]
-            corners += [xy.min(axis=0), xy.max(axis=0) + 1]
-        here = truth[rows, cols], predicted[rows, cols]
-        own = np.ones(len(rows)) if weights is None else weights[rows, cols]
-        confusion += confusion_matrix(*here, own)[:size, :size]
-        hectares = frame.hectares(rows + strip.start, cols) if frame.on_earth else 1
-        areas += confusion_matrix(*here, own * hectares)[:size, :size]
-        labelled += own[scored.ground.classes[strip][rows, cols] != MASKED].sum()
+    frame = scored.frame
+    strips = spread(partial(_tally, scored, partitioning, partition), frame.strips())
+    matrices, labelled, corners = zip(*strips, strict=True)
+    confusion, everywhere, areas = np.sum(matrices, axis=0, dtype=float)
+    points = np.concatenate(corners)
 
     usual_rates = ratio(everywhere, everywhere.sum(axis=1, keepdims=True))
     expected = confusion.sum(axis=1, keepdims=True) * usual_rates
@@ -70,17 +58,39 @@ def partition_detail(
     return PartitionDetail(
         confusion,
         everywhere,
-        areas * ratio(labelled, confusion.sum()),
+        areas * ratio(sum(labelled), confusion.sum()),
         "hectares" if frame.on_earth else "pixels",
-        shapely.multipoints(corners).envelope if corners else frame.outline,
+        shapely.multipoints(points).envelope if len(points) else frame.outline,
         from_class_mix=typical - overall,
         from_same_classes=actual - typical,
     )
 
 
-def interval(score: float, overall: float, spread: float) -> tuple[float, float]:
-    """Wilson's 95% interval, for as many independent pixels as would give `spread` by chance."""
-    weight = ratio(_Z_95**2 * spread**2, overall * (1 - overall))
+def _tally(
+    scored: ScoredMap, partitioning: Partitioning, partition: int, strip: slice
+) -> tuple[np.ndarray, float, np.ndarray]:
+    """One strip's three matrices, its labelled pixels, and the corners of its scored ones."""
+    frame, size, weights = scored.frame, len(scored.legend), scored.labels.weights_at(strip)
+    zones = partitioning.zones(*np.ogrid[strip, : frame.width])
+    truth, predicted = scored.labels.classes[strip], scored.prediction.classes[strip]
+    everywhere = confusion_matrix(np.where(zones == OUTSIDE, MASKED, truth), predicted, weights)
+
+    inside = np.flatnonzero(zones == partition)
+    here = truth.take(inside), predicted.take(inside)
+    own = np.ones(len(inside)) if weights is None else weights.take(inside)
+    rows, cols = np.divmod(inside + strip.start * frame.width, frame.width)
+    hectares = frame.hectares(rows, cols) if frame.on_earth else 1
+    matrices = confusion_matrix(*here, own), everywhere, confusion_matrix(*here, own * hectares)
+
+    xy = np.stack([cols, rows])[:, here[0] != MASKED]
+    corners = np.array([xy.min(axis=1), xy.max(axis=1) + 1]) if xy.size else np.empty((0, 2))
+    labelled = own[scored.ground.classes[strip].take(inside) != MASKED].sum()
+    return np.stack([each[:size, :size] for each in matrices]), labelled, corners
+
+
+def interval(score: float, overall: float, deviation: float) -> tuple[float, float]:
+    """Wilson's 95% interval, for as many independent pixels as would give `deviation` by chance."""
+    weight = ratio(_Z_95**2 * deviation**2, overall * (1 - overall))
     centre = (score + weight / 2) / (1 + weight)
     half = np.sqrt(weight * score * (1 - score) + weight**2 / 4) / (1 + weight)
     return float(centre - half), float(centre + half)

@@ -48,8 +48,11 @@ class Tiles:
     def one_pixel_each(self, labels: ClassMap) -> tuple[np.ndarray, np.ndarray]:
         """The row and column of a labelled pixel in each tile that has one."""
         found = np.zeros((2, len(self)), int)
-        for strip in labels.frame.strips():
-            rows, cols = np.nonzero(labels.classes[strip] != MASKED)
-            rows += strip.start
-            found[:, self.zones(rows, cols)] = rows, cols
+        for down in range(self.shape[0]):
+            top = self.top + down * self.size
+            valid = labels.classes[top : top + self.size] != MASKED
+            cols = np.flatnonzero(valid.any(axis=0))
+            rows = top + len(valid) - 1 - valid[::-1, cols].argmax(axis=0)
+            order = np.lexsort((cols, rows))  # each tile keeps its last pixel
+            found[:, self.zones(rows[order], cols[order])] = rows[order], cols[order]
         return found[0], found[1]

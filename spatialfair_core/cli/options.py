@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 import typer
 
 from spatialfair_core.choices import DeviceName, ModelName, SplitKind
+from spatialfair_core.cli.terminal import showing_passes
 from spatialfair_core.errors import InputError
 
 if TYPE_CHECKING:
@@ -85,7 +86,8 @@ def scene_from(arguments: dict[str, Any]) -> "Scene":
     if sample and not (images or labels):
         scene = load_sample(sample, **label_options(arguments))
     elif images and labels and not sample:
-        scene = load_scene(images, labels, **label_options(arguments))
+        with showing_passes("Reading the files"):
+            scene = load_scene(images, labels, **label_options(arguments))
     else:
         raise InputError("Give both --image and --labels, or else --sample.")
     print_notes(scene.notes)

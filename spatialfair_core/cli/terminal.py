@@ -13,7 +13,7 @@ INTERRUPTED = 130
 
 
 @contextmanager
-def progress_bar() -> Iterator["OnProgress"]:
+def progress_bar(*, transient: bool = False) -> Iterator["OnProgress"]:
     """A bar on a terminal; in a log, one line for each stage."""
     from rich import progress
     from rich.console import Console
@@ -25,7 +25,9 @@ def progress_bar() -> Iterator["OnProgress"]:
         progress.TaskProgressColumn(),
         progress.TimeRemainingColumn(),
     )
-    with progress.Progress(*columns, console=console, disable=not console.is_terminal) as bar:
+    with progress.Progress(
+        *columns, console=console, transient=transient, disable=not console.is_terminal
+    ) as bar:
         task = bar.add_task("", total=1)
 
         def show(update: "Progress") -> None:
@@ -34,6 +36,16 @@ def progress_bar() -> Iterator["OnProgress"]:
             bar.update(task, completed=update.share, description=update.stage)
 
         yield show
+
+
+@contextmanager
+def showing_passes(stage: str) -> Iterator[None]:
+    """A bar for each pass over a large raster."""
+    from spatialfair_core.runs.progress import Progress
+    from spatialfair_core.workers import watching
+
+    with progress_bar(transient=True) as show, watching(lambda share: show(Progress(share, stage))):
+        yield
 
 
 @contextmanager

@@ -16,7 +16,8 @@ from spatialfair_core.scenes.scene import Scene
 
 _MESH = 64
 _SPARSE = 0.15
-_HIGHLIGHT = np.array([(0, 0, 0, 0), (205, 209, 213, 255), (213, 94, 0, 255)], np.uint8)
+_GREY, _ORANGE = (205, 209, 213, 255), (213, 94, 0, 255)
+_FAINT_EDGE, _FADED = (0, 0, 0, 12), (236, 239, 241, 205)
 
 
 def image_picture(scene: Scene) -> bytes:
@@ -29,20 +30,20 @@ def image_picture(scene: Scene) -> bytes:
             stretched = np.nan_to_num((band - low) / (high - low or 1)).clip(0, 1)
             rgba[..., channel] = 255 * stretched**0.8
     rgba[..., 3] = 255 * ~np.isnan(bands).all(axis=0)
-    return picture(scene.frame, rgba)
+    return _placed(scene.frame, Image.fromarray(rgba))
 
 
 def class_picture(class_map: ClassMap) -> bytes:
-    palette = np.zeros((MASKED + 1, 4), np.uint8)
-    palette[: len(class_map.legend)] = [(*entry.rgb, 255) for entry in class_map.legend.classes]
-    return picture(class_map.frame, palette[thinned(class_map.frame, class_map.classes)])
+    # Shade 0 is clear, and MASKED wraps round to it.
+    shades = thinned(class_map.frame, class_map.classes) + np.uint8(1)
+    return _shaded(class_map.frame, shades, [(*each.rgb, 255) for each in class_map.legend.classes])
 
 
 def highlight_picture(ground: ClassMap, mask: np.ndarray) -> bytes:
     """Orange where the (height, width) mask is true, and grey on the rest of the ground."""
     frame = ground.frame
-    shade = (thinned(frame, ground.classes) != MASKED).view(np.uint8) + thinned(frame, mask)
-    return picture(frame, _HIGHLIGHT[shade])
+    shades = (thinned(frame, ground.classes) != MASKED).view(np.uint8) + thinned(frame, mask)
+    return _shaded(frame, shades, [_GREY, _ORANGE])
 
 
 def error_picture(scored: ScoredMap) -> bytes:
@@ -55,12 +56,11 @@ def error_picture(scored: ScoredMap) -> bytes:
 def ground_picture(labels: ClassMap) -> bytes:
     """To lay over coloured partitions: it fades unlabelled ground and hints at the landscape."""
     classes = thinned(labels.frame, labels.classes)
-    rgba = np.zeros((*classes.shape, 4), np.uint8)
-    inner = classes[1:, 1:]
-    rgba[1:, 1:, 3] = 12 * ((inner != classes[:-1, 1:]) | (inner != classes[1:, :-1]))
+    shades, inner = np.zeros_like(classes), classes[1:, 1:]
+    shades[1:, 1:] = (inner != classes[:-1, 1:]) | (inner != classes[1:, :-1])
     if np.mean(classes != MASKED) > _SPARSE:
-        rgba[classes == MASKED] = (236, 239, 241, 205)
-    return picture(labels.frame, rgba)
+        shades[classes == MASKED] = 2
+    return _shaded(labels.frame, shades, [_FAINT_EDGE, _FADED])
 
 
 def thinned(frame: Frame, raster: np.ndarray) -> np.ndarray:
@@ -68,10 +68,17 @@ def thinned(frame: Frame, raster: np.ndarray) -> np.ndarray:
     return raster[::step, ::step]
 
 
-def picture(frame: Frame, rgba: np.ndarray) -> bytes:
-    """A thinned (rows, cols, 4) array as a PNG that fills the frame's `Canvas.bounds`."""
+def _shaded(frame: Frame, shades: np.ndarray, colours: list[tuple[int, ...]]) -> bytes:
+    """Shade 0 is clear, and the others take the RGBA `colours`. A palette is quick to encode."""
+    image = Image.fromarray(shades)
+    image.putpalette(bytes(4) + np.array(colours, np.uint8).tobytes(), "RGBA")
+    return _placed(frame, image)
+
+
+def _placed(frame: Frame, image: Image.Image) -> bytes:
+    """A thinned picture as a PNG that fills the frame's `Canvas.bounds`."""
     size, mesh = _warp(frame)
-    warped = Image.fromarray(rgba).transform(size, Image.Transform.MESH, mesh)
+    warped = image.transform(size, Image.Transform.MESH, mesh)
     buffer = io.BytesIO()
     warped.save(buffer, "PNG", compress_level=1)
     return buffer.getvalue()

@@ -52,6 +52,13 @@ def resolve_one(spec: Spec, frame: Frame) -> Partitioning:
     return found[0]
 
 
+def file_and_column(spec: str | PathLike[str]) -> tuple[Path, str | None]:
+    """`FILE#COLUMN` in its parts, unless a file has that whole name."""
+    path = Path(spec).expanduser()
+    file, mark, column = path.name.rpartition("#")
+    return (path.parent / file, column) if mark and not path.exists() else (path, None)
+
+
 def from_record(record: dict[str, Any], frame: Frame) -> Partitioning:
     if record["kind"] == "grid":
         return Grid(frame, record["rows"], record["cols"], tuple(record["offset"]))
@@ -74,10 +81,7 @@ def _resolve(spec: Spec, frame: Frame) -> list[Partitioning]:
         family, rows, cols, down, right = match.groups()
         size = frame, int(rows), int(cols), (float(down or 0), float(right or down or 0))
         return [*grid_family(*size)] if family else [Grid(*size)]
-    path, column = Path(spec).expanduser(), None
-    if not path.exists() and "#" in path.name:
-        file, _, column = path.name.rpartition("#")
-        path = path.with_name(file)
+    path, column = file_and_column(spec)
     if not path.exists():
         raise InputError(
             f"'{spec}' is neither a grid nor a file. Use a grid such as 4x4, a family such as "

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Literal
 
 from spatialfair_core.errors import InputError
-from spatialfair_core.runs.progress import OnProgress, Progress
+from spatialfair_core.runs.progress import CancelledError, OnProgress, Progress, cancelling
 from spatialfair_core.runs.turns import Turns
 
 State = Literal["queued", "running", "paused", "stopping", "done", "failed"]
@@ -27,7 +27,9 @@ class Job:
         self.kind, self.about = kind, about
         self.progress = Progress(0, "Starting")
         self.error: str | None = None
+        self.held = False  # a pause has taken hold
         self._turns, self._stop, self._unpaused = turns, threading.Event(), threading.Event()
+        self._cancelled = threading.Event()
         self._unpaused.set()
         self._worked = self._this_turn = self._resumed = 0.0
         self._thread = threading.Thread(target=self._run, args=(work,), name=f"job-{kind}")
@@ -63,12 +65,18 @@ class Job:
             self._unpaused.clear()
 
     def resume(self) -> None:
+        self.held = False
         self._unpaused.set()
 
     def stop(self) -> None:
         self._stop.set()
         self.resume()
         self._turns.wake()
+
+    def cancel(self) -> None:
+        """End at the next report, and keep nothing more."""
+        self._cancelled.set()
+        self.stop()
 
     def wait(self) -> None:
         self._thread.join()
@@ -80,7 +88,9 @@ class Job:
         if turn_is_up or not (progress.computing and self._unpaused.is_set()):
             self._turns.leave(self)
             self._this_turn = 0
+        self.held = not self._unpaused.is_set()
         self._unpaused.wait()
+        self.held = False
         if progress.computing:
             self._turns.wait(self, self._stop)
         self.progress, self._resumed = progress, time.monotonic()
@@ -90,7 +100,9 @@ class Job:
             self._turns.wait(self, self._stop)
             self._resumed = time.monotonic()
             if not self._stop.is_set():
-                work(self._report, self._stop)
+                work(cancelling(self._report, self._cancelled), self._stop)
+        except CancelledError:
+            pass
         except InputError as error:
             self.error = str(error)
         except Exception as error:

@@ -1,5 +1,6 @@
 """What long work reports while it runs."""
 
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -30,6 +31,19 @@ OnProgress = Callable[[Progress], None]
 
 def ignore_progress(progress: Progress) -> None:
     """The default for callers that do not watch."""
+
+
+class CancelledError(Exception):
+    """Raised from a report of progress, to end work that has nothing to keep."""
+
+
+def cancelling(on_progress: OnProgress, stop: threading.Event | None) -> OnProgress:
+    def report(progress: Progress) -> None:
+        on_progress(progress)
+        if stop and stop.is_set():
+            raise CancelledError
+
+    return report
 
 
 def part_of(on_progress: OnProgress, number: int, count: int, stage: str) -> OnProgress:

@@ -16,7 +16,14 @@ from spatialfair_core.partitionings.regions import Regions
 from spatialfair_core.partitionings.specs import Spec
 from spatialfair_core.runs.applying import load_model
 from spatialfair_core.runs.pipeline import train
-from spatialfair_core.runs.progress import OnProgress, Progress, ignore_progress, part_of
+from spatialfair_core.runs.progress import (
+    CancelledError,
+    OnProgress,
+    Progress,
+    cancelling,
+    ignore_progress,
+    part_of,
+)
 from spatialfair_core.runs.recommendation import ATTACK_TARGET, RECOMMENDATION, Recommendation, Room
 from spatialfair_core.runs.run import Run
 from spatialfair_core.runs.storage import check_free, encode_document, staged
@@ -25,10 +32,6 @@ from spatialfair_core.training.networks import Model
 from spatialfair_core.training.settings import Settings
 
 PLAIN_GRIDS = ("3x3", "2x4", "4x2", "2x3", "3x2", "5x2")
-
-
-class _StoppedError(Exception):
-    pass
 
 
 def recommend(
@@ -48,7 +51,9 @@ def recommend(
     folder, names = Path(out).expanduser(), [f"plan-{n + 1}.geojson" for n in range(count)]
     check_free([folder / name for name in (*names, RECOMMENDATION)], [], overwrite)
     with tempfile.TemporaryDirectory() as scratch:
-        trials = _Trials(scene, settings, rules, Path(scratch), 2 * count + 8, on_progress, stop)
+        trials = _Trials(
+            scene, settings, rules, Path(scratch), 2 * count + 8, cancelling(on_progress, stop)
+        )
         try:
             base = current = trials.train("none", None)
             plans: list[Regions] = []
@@ -63,7 +68,7 @@ def recommend(
                 trials.room("The recommended plans", current, plans),
                 trials.room(f"Grids {', '.join(grids)}", trials.train("fair", grids), grids),
             )
-        except _StoppedError:
+        except CancelledError:
             return None
     with staged(folder, last=RECOMMENDATION) as stage:
         for name, plan in zip(names, plans, strict=True):
@@ -83,10 +88,9 @@ class _Trials:
         scratch: Path,
         steps: int,
         on_progress: OnProgress,
-        stop: threading.Event | None,
     ) -> None:
         self._scene, self._settings, self._rules, self._scratch = scene, settings, rules, scratch
-        self._steps, self._on_progress, self._stop = steps, on_progress, stop
+        self._steps, self._on_progress = steps, on_progress
         self._step = itertools.count()
         self._base: Model | None = None
 
@@ -122,11 +126,4 @@ class _Trials:
         return Room(protection, searched.m_fair, target.model.m_fair, audited)
 
     def _reporter(self, step: int, stage: str) -> OnProgress:
-        report = part_of(self._on_progress, step, self._steps, stage)
-
-        def report_or_stop(progress: Progress) -> None:
-            report(progress)
-            if self._stop and self._stop.is_set():
-                raise _StoppedError
-
-        return report_or_stop
+        return part_of(self._on_progress, step, self._steps, stage)

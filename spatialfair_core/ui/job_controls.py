@@ -8,7 +8,7 @@ import streamlit as st
 from spatialfair_core.runs.jobs import Job
 from spatialfair_core.ui.session import literal
 
-POLL_SECONDS = 0.5
+POLL_SECONDS = 0.75
 IN_LINE_POLL_SECONDS = 1.5
 
 Draw = Callable[[], None]
@@ -17,11 +17,14 @@ Draw = Callable[[], None]
 def following(job: Job | None) -> Callable[[Draw], Draw]:
     """Makes a fragment that is redrawn while `job` works. It must show `job_controls`.
 
-    In line, only those are redrawn: a class's idle maps would starve the one job that runs.
+    In line, only those are redrawn, and when paused nothing: a class's idle maps would starve the
+    one job that runs.
     """
 
     def phase() -> str:
-        return "over" if not (job and job.active) else "in line" if job.place else "working"
+        if not (job and job.active):
+            return "over"
+        return "in line" if job.place else "paused" if job.held else "working"
 
     def decorate(draw: Draw) -> Draw:
         drawn_for = phase()
@@ -61,7 +64,7 @@ def _controls(job: Job) -> None:
     elif state == "queued":
         status = f"Waiting for the processor: number {job.place} in line, at {progress.share:.0%}"
     elif state == "stopping":
-        status = "Stopping, and keeping the best result so far"
+        status = f"Stopping, and keeping the best result so far: {progress.share:.0%}"
     elif left is not None:
         status += f", about {left:.0f} s left" if left < 90 else f", about {left / 60:.0f} min left"
 
@@ -71,7 +74,10 @@ def _controls(job: Job) -> None:
             st.button("Resume", on_click=job.resume, type="primary")
         else:
             st.button("Pause", on_click=job.pause, disabled=state == "stopping")
-        st.button("Stop", on_click=job.stop, disabled=state == "stopping")
+        if state == "stopping":
+            st.button("Cancel", on_click=job.cancel, help="Do not wait for it to be saved.")
+        else:
+            st.button("Stop", on_click=job.stop, help="End now, and keep the best result so far.")
 
 
 def show_failure(job: Job | None) -> None:

@@ -27,7 +27,18 @@ from spatialfair_core.ui import assets
 _DRAWN_STYLE = {"color": "#d7191c", "weight": 3, "opacity": 1, "fillOpacity": 0}
 
 
-class _OfflineMap(folium.Map):
+class _ScriptOnly:
+    """st_folium reads only scripts. Rendering a page as well would take a third of each update."""
+
+    def render(self, **options: Any) -> Any:
+        """Skipped."""
+
+
+class _Update(_ScriptOnly, folium.FeatureGroup):
+    pass
+
+
+class _OfflineMap(_ScriptOnly, folium.Map):
     # folium's own links point at CDNs. These are relative to the component's frame.
     default_js = [  # noqa: RUF012
         ("leaflet", "../../leaflet/leaflet.js"),
@@ -111,7 +122,7 @@ def show_map(
     }
     # A feature group is the one thing that st_folium updates without reloading the map. folium
     # runs scripts through Jinja and regular expressions, and Base64 keeps users' text out of both.
-    update = folium.FeatureGroup()
+    update = _Update()
     _Script(f'spatialfair.show("{base64.b64encode(json.dumps(state).encode()).decode()}");').add_to(
         update
     )

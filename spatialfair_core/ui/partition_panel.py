@@ -1,5 +1,7 @@
 """One partition up close."""
 
+import functools
+
 import numpy as np
 import streamlit as st
 
@@ -13,6 +15,8 @@ from spatialfair_core.runs.findings import points
 from spatialfair_core.scenes.legend import Legend
 from spatialfair_core.ui import maps, session, widgets
 
+_detail = functools.lru_cache(maxsize=8)(partition_detail)
+
 
 def partition_panel(auditor: Auditor, audit: Audit, partitioning: Partitioning, index: int) -> None:
     scored, scores = auditor.scored, audit.scores[partitioning.name]
@@ -21,7 +25,7 @@ def partition_panel(auditor: Auditor, audit: Audit, partitioning: Partitioning, 
     if own.score is None or scores.overall is None or noise is None:
         st.caption(f"With {own.pixels:,} scored pixels, it is left out. Click another partition.")
         return
-    detail = partition_detail(scored, auditor.score, partitioning, index)
+    detail = _detail(scored, auditor.score, partitioning, index)
     sentence = f"{auditor.score.title} here is {points(own.score)}"
     if noise.spreads[index] > 0:
         low, high = interval(own.score, scores.overall, noise.spreads[index])

@@ -1,7 +1,4 @@
-"""What a run's model changed on the ground, and the model applied to a new image."""
-
-import tempfile
-from pathlib import Path
+"""What a run's model changed on the ground."""
 
 import streamlit as st
 
@@ -9,7 +6,6 @@ from spatialfair_core.figures import map_images
 from spatialfair_core.figures.class_table import class_key
 from spatialfair_core.figures.score_layers import outline_only
 from spatialfair_core.runs.run import Run
-from spatialfair_core.runs.stored_scenes import keep_files
 from spatialfair_core.ui import assets, maps, session
 
 
@@ -43,25 +39,3 @@ def _changes_picture(run: Run) -> bytes:
     swap = run.plan.relabel
     changed = (before == swap[0]) & (after == swap[1]) if swap else before != after
     return map_images.highlight_picture(run.prediction, changed)
-
-
-def apply_form(run: Run) -> None:
-    bands = run.record.scene.bands
-    files = st.file_uploader(
-        f"An image with the same {len(bands)} bands, in the same order and units",
-        accept_multiple_files=True,
-        help=session.literal(", ".join(bands)),
-        key=f"new-image-{run.folder.name}",
-    )
-    if not (files and st.button("Map it", type="primary")):
-        return
-    from spatialfair_core.runs.applying import predict  # imports torch
-
-    with tempfile.TemporaryDirectory() as scratch, st.spinner("Mapping"), session.showing_errors():
-        kept = keep_files(Path(scratch), "image", [(each.name, each.getvalue()) for each in files])
-        paths = [Path(scratch, each) for each in kept]
-        for warning in predict(run, paths, out := Path(scratch, "map.tif")):
-            st.warning(session.literal(warning))
-        stem = f"{'demonstration-' if run.record.notice else ''}{paths[0].stem}"
-        name = session.file_name(stem, "-prediction.tif")
-        st.download_button("Download its map (GeoTIFF)", out.read_bytes(), name, on_click="ignore")

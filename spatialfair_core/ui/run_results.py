@@ -8,7 +8,8 @@ from spatialfair_core.runs.run import Run
 from spatialfair_core.runs.score_tables import partition_rows
 from spatialfair_core.runs.sharing import pack_run
 from spatialfair_core.ui import session, widgets
-from spatialfair_core.ui.run_changes import apply_form, changed_pixels
+from spatialfair_core.ui.new_image import apply_form
+from spatialfair_core.ui.run_changes import changed_pixels
 
 _DOWNLOADS = {
     files.PREDICTION: "Prediction (GeoTIFF)",

@@ -12,7 +12,7 @@ from spatialfair_core.runs.stored_scenes import NewScene, Upload
 from spatialfair_core.scenes.farmland import Farmland
 from spatialfair_core.scenes.labels import LabelOptions, ZeroFrameError
 from spatialfair_core.scenes.legend import Legend
-from spatialfair_core.ui import session
+from spatialfair_core.ui import session, widgets
 from spatialfair_core.ui.access import access_key
 
 _TRAIN, _AUDIT, _SIMULATE = "An image to train on", "A finished map to audit", "Simulated farmland"
@@ -74,7 +74,7 @@ def add_scene() -> None:
     if not (images and labels):
         raise InputError(f"Choose both {'a map' if finished else 'an image'} and its labels.")
     try:
-        with st.spinner("Reading and aligning"):
+        with widgets.cancellable("Reading and aligning"):
             session.workspace().add_scene(
                 NewScene(images, labels, legend, options, name, finished, matches)
             )

@@ -22,7 +22,7 @@ ICON = str(STATIC / "icon.svg")
 JOBS = Jobs()
 when_ready: list[Callable[[], None]] = []
 
-_WARM_UP_DELAY = 1.5
+_TORCH_DELAY = 2.0
 
 
 def routes() -> list[BaseRoute]:
@@ -40,17 +40,21 @@ def middleware() -> list[Middleware]:
     return [Middleware(Gate)]
 
 
+def _warm_up(closing: threading.Event) -> None:
+    """Prepare the first page while the browser starts, and torch while the user looks at it."""
+    importlib.import_module("spatialfair_core.ui.run_board")
+    if not closing.wait(_TORCH_DELAY):
+        importlib.import_module("spatialfair_core.runs.pipeline")
+
+
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
-    # Import torch while the user looks at the first page, so that Start does not wait for it.
-    warm_up = threading.Timer(
-        _WARM_UP_DELAY, importlib.import_module, ["spatialfair_core.runs.pipeline"]
-    )
-    warm_up.start()
+    closing = threading.Event()
+    threading.Thread(target=_warm_up, args=(closing,), name="warm-up").start()
     for callback in when_ready:
         asyncio.get_running_loop().run_in_executor(None, callback)
     try:
         yield
     finally:
-        warm_up.cancel()
+        closing.set()
         JOBS.stop_all()

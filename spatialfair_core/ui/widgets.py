@@ -1,6 +1,7 @@
 """Small pieces that several pages show in the same way."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import plotly.graph_objects as go
@@ -10,6 +11,25 @@ from spatialfair_core.partitionings.border_files import to_geojson
 from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.runs.score_tables import Row
 from spatialfair_core.ui import session
+from spatialfair_core.workers import watching
+
+
+@contextmanager
+def cancellable(stage: str) -> Iterator[None]:
+    """A bar for reading large rasters. Any click reruns the page, which ends the work."""
+    place = st.empty()
+    with place.container(horizontal=True, vertical_alignment="center"):
+        bar = st.progress(0, stage)
+        st.button("Cancel")
+
+    def show(share: float) -> None:
+        bar.progress(share, stage)
+
+    try:
+        with watching(show):
+            yield
+    finally:
+        place.empty()
 
 
 def chart(figure: go.Figure, key: str) -> None:
