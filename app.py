@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from spatialfair_core.ui import server, sidebar
+from spatialfair_core.ui import sidebar
+from spatialfair_core.ui.server import hooks
 
 PAGES = {
     "data": "Data",
@@ -18,7 +19,7 @@ PAGES = {
 
 def shell() -> None:
     st.set_page_config(
-        page_title="SpatialFair", page_icon=server.ICON, layout="wide", initial_sidebar_state=210
+        page_title="SpatialFair", page_icon=hooks.ICON, layout="wide", initial_sidebar_state=210
     )
     page = st.navigation(
         [st.Page(f"pages/{name}.py", title=title) for name, title in PAGES.items()]
@@ -26,6 +27,4 @@ def shell() -> None:
     sidebar.run_with_sidebar(page)
 
 
-app = st.App(
-    shell, routes=server.routes(), middleware=server.middleware(), lifespan=server.lifespan
-)
+app = st.App(shell, routes=hooks.routes(), middleware=hooks.middleware(), lifespan=hooks.lifespan)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from benchmarks.harness import print_table
 from spatialfair_core.runs.run import open_run
-from spatialfair_core.ui.access import KEY_VARIABLE
+from spatialfair_core.ui.server.access import KEY_VARIABLE
 from tests.browser.driver import Server, Visitor, chromium
 
 VISITORS, RUNS = 20, 50

@@ -16,8 +16,8 @@ import spatialfair_core as sf
 from benchmarks.harness import print_table
 from benchmarks.scale import PAPER_SIDE, tiled_scene
 from spatialfair_core.partitionings.regions import Regions
-from spatialfair_core.runs.stored_scenes import NewScene
-from spatialfair_core.runs.workspace import Workspace
+from spatialfair_core.workspace.folder import Workspace
+from spatialfair_core.workspace.stored_scenes import NewScene
 from tests.browser.driver import Server, Visitor, chromium
 
 # Timed inside the page, from the click to the change, so that Playwright's own work is left out.

@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 import spatialfair_core as sf
 from benchmarks.harness import data_folder, print_table, timed
 from benchmarks.shift_settings import Setting, settings
-from spatialfair_core.runs.attempts import Attempts
+from spatialfair_core.runs.guarantees.attempts import Attempts
 from spatialfair_core.shift.classifier import Input, encode
 from spatialfair_core.shift.problem import Problem
 from spatialfair_core.shift.selection import select_candidate

@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from spatialfair_core.ui import audit_views, session
+from spatialfair_core.ui import session
+from spatialfair_core.ui.compare import audit_views
 from spatialfair_core.ui.subjects import choose_subject
 
 VIEWS = {

@@ -6,7 +6,7 @@ from spatialfair_core.figures.class_table import class_table
 from spatialfair_core.scenes.samples import SAMPLES
 from spatialfair_core.scenes.scene import Scene
 from spatialfair_core.ui import maps, session
-from spatialfair_core.ui.scene_forms import add_scene
+from spatialfair_core.ui.inputs.scene_forms import add_scene
 
 workspace = session.workspace()
 key = workspace.scene_key

@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from spatialfair_core.ui import challenge_view, protection_view, search_view, session
+from spatialfair_core.ui import session
+from spatialfair_core.ui.gerrymander import challenge_view, protection_view, search_view
 from spatialfair_core.ui.subjects import choose_subject
 
 VIEWS = {

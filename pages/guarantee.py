@@ -3,8 +3,8 @@
 import streamlit as st
 
 from spatialfair_core.ui import session
-from spatialfair_core.ui.guarantee_maps import map_view
-from spatialfair_core.ui.guarantee_tables import table_view
+from spatialfair_core.ui.guarantee.map_view import map_view
+from spatialfair_core.ui.guarantee.table_view import table_view
 
 VIEWS = {"A table": table_view, "A map": map_view}
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from spatialfair_core.ui.method_comparison import methods_page
+from spatialfair_core.ui.train.method_comparison import methods_page
 
 st.title("Compare methods")
 methods_page()

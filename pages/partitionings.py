@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from spatialfair_core.ui import border_tools, session
+from spatialfair_core.ui import session
+from spatialfair_core.ui.inputs import border_tools
 
 TOOLS = {
     "Kept": border_tools.browse,

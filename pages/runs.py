@@ -3,11 +3,11 @@
 import streamlit as st
 
 from spatialfair_core.ui import session
-from spatialfair_core.ui.access import access_key
-from spatialfair_core.ui.run_board import run_board
-from spatialfair_core.ui.run_results import run_details, run_finding
-from spatialfair_core.ui.run_shelf import import_form, interrupted_runs
+from spatialfair_core.ui.server.access import access_key
 from spatialfair_core.ui.subjects import choose_run
+from spatialfair_core.ui.train.run_board import run_board
+from spatialfair_core.ui.train.run_results import run_details, run_finding
+from spatialfair_core.ui.train.run_shelf import import_form, interrupted_runs
 
 workspace = session.workspace()
 

@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from spatialfair_core.runs.findings import live_headline
+from spatialfair_core.runs.findings.run_findings import live_headline
 from spatialfair_core.ui import session
 from spatialfair_core.ui.job_controls import following, job_controls, show_failure
-from spatialfair_core.ui.run_board import empty_board, run_board
-from spatialfair_core.ui.run_results import run_details, run_finding
-from spatialfair_core.ui.run_shelf import interrupted_runs
-from spatialfair_core.ui.train_form import train_form
+from spatialfair_core.ui.train.run_board import empty_board, run_board
+from spatialfair_core.ui.train.run_results import run_details, run_finding
+from spatialfair_core.ui.train.run_shelf import interrupted_runs
+from spatialfair_core.ui.train.train_form import train_form
 
 st.title("Train")
 workspace, scene, shelf = session.workspace(), session.trainable_scene(), session.shelf()

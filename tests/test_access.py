@@ -3,7 +3,7 @@ import asyncio
 import pytest
 from starlette.responses import PlainTextResponse
 
-from spatialfair_core.ui.access import KEY_VARIABLE, Gate
+from spatialfair_core.ui.server.access import KEY_VARIABLE, Gate
 
 
 def ask(query="", client="127.0.0.1", kind="http", **headers):

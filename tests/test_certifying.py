@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import spatialfair_core as sf
-from spatialfair_core.runs.guarantee import Sweep
+from spatialfair_core.runs.guarantees.guarantee import Sweep
 from spatialfair_core.shift.problem import Problem
 from spatialfair_core.tables import MISSING, parse_table
 from tests import oracle

@@ -13,7 +13,7 @@ import pytest
 import spatialfair_core as sf
 from spatialfair_core.runs.interrupted import CHECKPOINT, PENDING, is_interrupted
 from spatialfair_core.runs.sharing import pack_run
-from spatialfair_core.runs.workspace import Workspace
+from spatialfair_core.workspace.folder import Workspace
 from tests.browser.driver import COMMAND
 from tests.test_cli import spatialfair
 

@@ -1,8 +1,8 @@
 import streamlit as st
 from streamlit.testing.v1 import AppTest
 
-from spatialfair_core.runs.jobs import Jobs
 from spatialfair_core.ui.job_controls import POLL_SECONDS
+from spatialfair_core.workspace.jobs import Jobs
 
 
 def page(job):

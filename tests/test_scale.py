@@ -15,9 +15,9 @@ from distributed import LocalCluster
 import spatialfair_core as sf
 from spatialfair_core.audit import pair_counts
 from spatialfair_core.partitionings import regions
-from spatialfair_core.runs.jobs import Jobs
 from spatialfair_core.scenes import frame as frame_module
 from spatialfair_core.workers import watching
+from spatialfair_core.workspace.jobs import Jobs
 from tests.rasters import ORIGIN, lopsided_land, read_raster, write_raster
 from tests.test_cli import spatialfair
 from tests.test_partitionings import drawn

@@ -5,9 +5,9 @@ import threading
 import pytest
 
 import spatialfair_core as sf
-from spatialfair_core.runs.jobs import Jobs
-from spatialfair_core.runs.stored_scenes import NewScene
-from spatialfair_core.runs.workspace import Workspace
+from spatialfair_core.workspace.folder import Workspace
+from spatialfair_core.workspace.jobs import Jobs
+from spatialfair_core.workspace.stored_scenes import NewScene
 
 
 @pytest.fixture
@@ -94,7 +94,7 @@ def test_a_failed_job_holds_its_cause():
 
 
 def test_jobs_queue_in_order_and_a_long_or_paused_one_gives_up_its_turn(monkeypatch):
-    monkeypatch.setattr("spatialfair_core.runs.jobs.TURN_SECONDS", 0)
+    monkeypatch.setattr("spatialfair_core.workspace.jobs.TURN_SECONDS", 0)
     jobs, go, steps = Jobs(slots=1), threading.Event(), []
 
     def work(name, on_progress, stop):

@@ -60,8 +60,8 @@ def audit(
     from spatialfair_core.audit.auditor import Auditor
     from spatialfair_core.partitionings.border_files import to_geojson
     from spatialfair_core.partitionings.specs import DEFAULT_SPEC
-    from spatialfair_core.runs import audit_findings as findings
-    from spatialfair_core.runs.findings import points
+    from spatialfair_core.runs.findings import audit_findings as findings
+    from spatialfair_core.runs.findings.run_findings import points
     from spatialfair_core.runs.progress import Progress
     from spatialfair_core.runs.storage import check_free, write_bytes
 
@@ -158,7 +158,7 @@ def gerrymander(
     from spatialfair_core.audit.districts.placing import place
     from spatialfair_core.partitionings.border_files import write_borders
     from spatialfair_core.partitionings.specs import resolve_one, resolve_specs
-    from spatialfair_core.runs.audit_findings import gerrymander_headline
+    from spatialfair_core.runs.findings.audit_findings import gerrymander_headline
     from spatialfair_core.runs.progress import Progress
     from spatialfair_core.runs.storage import check_free, staged
 

@@ -76,7 +76,7 @@ def certify(
 
     shares = parse_mix(mix or [])
     if run and partitioning and not (table or sample):
-        from spatialfair_core.runs.certifying_maps import MAP_EPSILON, certify_map
+        from spatialfair_core.runs.guarantees.certifying_maps import MAP_EPSILON, certify_map
         from spatialfair_core.runs.run import open_run
 
         certificate = certify_map(
@@ -105,7 +105,7 @@ def certify(
         )
         question = replace(question, mix=shares or question.mix, drop=drop or question.drop)
 
-        from spatialfair_core.runs import certifying
+        from spatialfair_core.runs.guarantees import certifying
 
         with stop_on_interrupt() as stop, progress_bar() as on_progress:
             guarantee = certifying.certify(

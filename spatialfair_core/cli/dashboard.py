@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from spatialfair_core.errors import InputError
-from spatialfair_core.locations import APP_ROOT
+from spatialfair_core.locations import APP_ROOT, WORKSPACE_VARIABLE
 
 FIRST_PORT = 8501
 
@@ -37,9 +37,9 @@ def serve(
     import click
     from streamlit.web import cli
 
-    from spatialfair_core.runs.workspace import WORKSPACE_VARIABLE, Workspace
-    from spatialfair_core.ui import server
-    from spatialfair_core.ui.access import KEY_VARIABLE
+    from spatialfair_core.ui.server import hooks
+    from spatialfair_core.ui.server.access import KEY_VARIABLE
+    from spatialfair_core.workspace.folder import Workspace
 
     address, port = _free_address(host, port)
     if workspace:
@@ -54,7 +54,7 @@ def serve(
         if not no_browser:
             typer.launch(link)
 
-    server.when_ready.append(announce)
+    hooks.when_ready.append(announce)
     options = {
         "server.address": host,
         "server.port": port,

@@ -139,7 +139,7 @@ def compare(
     settings = _settings(locals())
     scene = options.scene_from(locals())
 
-    from spatialfair_core.runs import comparing
+    from spatialfair_core.runs.studies import comparing
 
     with stop_on_interrupt() as stop:
         with cluster(scheduler) as executor, progress_bar() as on_progress:
@@ -186,7 +186,7 @@ def recommend(
     scene = options.scene_from(locals())
 
     from spatialfair_core.audit.districts.gerrymander import Rules
-    from spatialfair_core.runs import recommending
+    from spatialfair_core.runs.studies import recommending
 
     with stop_on_interrupt() as stop, progress_bar() as on_progress:
         result = recommending.recommend(
@@ -229,7 +229,7 @@ def predict(
 
 
 def _print_result(run: "Run") -> None:
-    from spatialfair_core.runs import findings
+    from spatialfair_core.runs.findings import run_findings as findings
 
     lines = [run.record.notice, findings.headline(run), *findings.caveats(run)]
     print(*filter(None, lines), f"Saved in {run.folder}", sep="\n")

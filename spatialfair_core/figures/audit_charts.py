@@ -12,7 +12,7 @@ from spatialfair_core.audit.partition_detail import PartitionDetail
 from spatialfair_core.audit.scores import ratio
 from spatialfair_core.figures.panels import BLUE, GREY, ORANGE, Panel, mark, plain, row_of
 from spatialfair_core.names import distinct_names
-from spatialfair_core.runs.findings import points
+from spatialfair_core.runs.findings.run_findings import points
 from spatialfair_core.scenes.legend import Legend
 
 _MOST_CLASSES = 12

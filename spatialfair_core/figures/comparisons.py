@@ -6,7 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from spatialfair_core.figures.panels import GREY, Panel, Spec, level, plain, row_of
-from spatialfair_core.runs.comparison import BASE, TITLES, Comparison, Trial
+from spatialfair_core.runs.studies.comparison import BASE, TITLES, Comparison, Trial
 from spatialfair_core.scenes.legend import default_colour
 
 _SYMBOLS = ("square", "circle", "diamond", "triangle-up", "triangle-down", "x", "cross")

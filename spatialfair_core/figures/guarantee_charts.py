@@ -17,7 +17,7 @@ from spatialfair_core.figures.panels import (
     plain,
     row_of,
 )
-from spatialfair_core.runs.guarantee import Contender, Sweep
+from spatialfair_core.runs.guarantees.guarantee import Contender, Sweep
 
 _STYLES = ({"color": BLUE}, {"color": ORANGE, "dash": "dash"}, {"color": GREY, "dash": "dot"})
 _LEGEND = {"showlegend": True, "legend": {"orientation": "h", "y": -0.3}}

@@ -1,1 +1,1 @@
-"""Runs and the workspace on disk, and the background jobs that make them."""
+"""Whole jobs, from their inputs to a folder of results."""

@@ -9,12 +9,12 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from spatialfair_core.errors import InputError
-from spatialfair_core.runs.attempts import fingerprint
 from spatialfair_core.runs.run import StoredPartitionings
 from spatialfair_core.runs.storage import (
     STAGING_PREFIX,
     cannot_write,
     encode_document,
+    fingerprint,
     read_document,
 )
 from spatialfair_core.scenes.scene import Scene, SceneSource

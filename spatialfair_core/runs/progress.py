@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from spatialfair_core.training.replay import Replay
 
 if TYPE_CHECKING:
-    from spatialfair_core.runs.guarantee import Contender
+    from spatialfair_core.runs.guarantees.guarantee import Contender
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,8 +10,8 @@ import numpy as np
 
 from spatialfair_core.audit.counts import count_strip
 from spatialfair_core.runs import run as files
+from spatialfair_core.runs.findings.score_tables import partition_rows, to_csv
 from spatialfair_core.runs.run import BeforeAfter, RunRecord, SceneRecord, Scores
-from spatialfair_core.runs.score_tables import partition_rows, to_csv
 from spatialfair_core.runs.storage import encode_document
 from spatialfair_core.scenes.class_maps import MASKED, class_writer
 from spatialfair_core.scenes.rasters import create_geotiff

@@ -10,10 +10,9 @@ from pathlib import Path
 
 from spatialfair_core.errors import InputError
 from spatialfair_core.names import StrPath
-from spatialfair_core.runs.attempts import fingerprint
 from spatialfair_core.runs.progress import OnProgress, Progress
 from spatialfair_core.runs.run import RECORD, RUN_FILES, Run, StoredPartitionings, open_run
-from spatialfair_core.runs.storage import check_free, staged, write_bytes
+from spatialfair_core.runs.storage import check_free, fingerprint, staged, write_bytes
 from spatialfair_core.training.plan import Plan
 
 _REPLAY_SECONDS = 4

@@ -1,6 +1,7 @@
 """Versioned JSON documents, and writes that happen whole or not at all."""
 
 import functools
+import hashlib
 import json
 import os
 import secrets
@@ -12,6 +13,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
 from pydantic import TypeAdapter
 
 from spatialfair_core.errors import InputError
@@ -27,6 +29,15 @@ _adapter: Callable[[Any], TypeAdapter[Any]] = functools.cache(TypeAdapter)
 def new_key() -> str:
     """A folder or file name that is unique, and sorts by time."""
     return f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{secrets.token_hex(2)}"
+
+
+def fingerprint(*parts: object) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        digest.update(
+            np.ascontiguousarray(part).data if isinstance(part, np.ndarray) else repr(part).encode()
+        )
+    return digest.hexdigest()[:24]
 
 
 @contextmanager

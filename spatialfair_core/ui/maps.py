@@ -17,12 +17,12 @@ from spatialfair_core.audit.scored_map import ScoredMap
 from spatialfair_core.figures import map_images
 from spatialfair_core.figures.score_layers import Shading, outlines
 from spatialfair_core.partitionings.partitioning import Partitioning
-from spatialfair_core.runs.shelf import Features
 from spatialfair_core.scenes.canvas import Canvas
 from spatialfair_core.scenes.class_maps import ClassMap
 from spatialfair_core.scenes.frame import Frame
 from spatialfair_core.scenes.scene import Scene
-from spatialfair_core.ui import assets
+from spatialfair_core.ui.server import assets
+from spatialfair_core.workspace.shelf import Features
 
 _DRAWN_STYLE = {"color": "#d7191c", "weight": 3, "opacity": 1, "fillOpacity": 0}
 

@@ -11,12 +11,12 @@ from spatialfair_core.audit.auditor import Auditor
 from spatialfair_core.audit.scored_map import ScoredMap
 from spatialfair_core.errors import InputError
 from spatialfair_core.names import safe_file_name
-from spatialfair_core.runs.jobs import Job, Work
-from spatialfair_core.runs.shelf import Shelf
-from spatialfair_core.runs.workspace import Workspace
 from spatialfair_core.scenes.scene import Scene
-from spatialfair_core.ui.access import VISITOR_COOKIE, access_key
-from spatialfair_core.ui.server import JOBS
+from spatialfair_core.ui.server.access import VISITOR_COOKIE, access_key
+from spatialfair_core.ui.server.hooks import JOBS
+from spatialfair_core.workspace.folder import Workspace
+from spatialfair_core.workspace.jobs import Job, Work
+from spatialfair_core.workspace.shelf import Shelf
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Links, e-mail addresses and :emoji: are found even in escaped text, unless something breaks them.

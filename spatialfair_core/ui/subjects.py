@@ -10,14 +10,14 @@ from spatialfair_core.audit.auditor import Auditor
 from spatialfair_core.audit.scored_map import ScoredMap
 from spatialfair_core.errors import InputError
 from spatialfair_core.names import distinct_names
-from spatialfair_core.runs.findings import run_title
+from spatialfair_core.runs.findings.run_findings import run_title
 from spatialfair_core.runs.run import Run, open_run
 from spatialfair_core.scenes.samples import SAMPLES
 from spatialfair_core.scenes.scene import Scene
 from spatialfair_core.training.settings import Settings
 from spatialfair_core.ui import session
 from spatialfair_core.ui.job_controls import watch_until_done
-from spatialfair_core.ui.train_form import Request, choose_score
+from spatialfair_core.ui.train.train_form import Request, choose_score
 
 _FIRST_MODEL = "first model"
 

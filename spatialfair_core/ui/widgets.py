@@ -9,7 +9,7 @@ import streamlit as st
 
 from spatialfair_core.partitionings.border_files import to_geojson
 from spatialfair_core.partitionings.partitioning import Partitioning
-from spatialfair_core.runs.score_tables import Row
+from spatialfair_core.runs.findings.score_tables import Row
 from spatialfair_core.ui import session
 from spatialfair_core.workers import watching
 

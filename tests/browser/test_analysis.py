@@ -3,8 +3,8 @@ import re
 import numpy as np
 from playwright.sync_api import expect
 
-from spatialfair_core.runs.stored_scenes import NewScene
-from spatialfair_core.runs.workspace import Workspace
+from spatialfair_core.workspace.folder import Workspace
+from spatialfair_core.workspace.stored_scenes import NewScene
 from tests.rasters import lopsided_land, write_raster
 
 

@@ -2,7 +2,7 @@ import re
 
 import numpy as np
 
-from spatialfair_core.ui.access import KEY_VARIABLE
+from spatialfair_core.ui.server.access import KEY_VARIABLE
 from tests.browser.driver import Server, Visitor
 from tests.browser.test_main_job import load_scene
 from tests.rasters import lopsided_land, write_raster

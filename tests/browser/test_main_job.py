@@ -5,8 +5,8 @@ import shapely
 from playwright.sync_api import expect
 
 import spatialfair_core as sf
-from spatialfair_core.runs.stored_scenes import NewScene
-from spatialfair_core.runs.workspace import Workspace
+from spatialfair_core.workspace.folder import Workspace
+from spatialfair_core.workspace.stored_scenes import NewScene
 from tests.rasters import ORIGIN, UTM, feature, read_raster, write_geojson, write_land
 
 

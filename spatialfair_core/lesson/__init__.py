@@ -1,0 +1,1 @@
+"""What the guided tour computes."""

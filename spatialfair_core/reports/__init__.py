@@ -1,0 +1,1 @@
+"""Files to forward: the HTML report, and a replay as an animation."""

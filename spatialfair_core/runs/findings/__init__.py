@@ -1,0 +1,1 @@
+"""Results as plain sentences and as tables."""

@@ -1,0 +1,108 @@
+"""What an audit found, in plain sentences and tables."""
+
+import numpy as np
+
+from spatialfair_core.audit.auditor import Audit
+from spatialfair_core.audit.districts.gerrymander import Found, Gerrymander
+from spatialfair_core.audit.fairness import MIN_PARTITION_PIXELS
+from spatialfair_core.audit.hot_spots import HotSpot
+from spatialfair_core.audit.noise import LEVEL, Chance
+from spatialfair_core.audit.partition_detail import PartitionDetail
+from spatialfair_core.names import listed
+from spatialfair_core.runs.findings.run_findings import points
+from spatialfair_core.runs.findings.score_tables import Row
+
+_NAMED = 4
+
+
+def audit_headline(audit: Audit) -> str:
+    scores, chance, worst = audit.scores, audit.m_fair, audit.scores.worst
+    opening = f"Overall {audit.score.title} is {points(scores.overall)}"
+    if worst is None:
+        return (
+            f"{opening}, and no partition has the {MIN_PARTITION_PIXELS} pixels that a score needs."
+        )
+    if not scores.m_fair:
+        return f"{opening}, and every partition that can be scored has just that."
+    names = [each.name for each in scores.partitionings]
+    over = listed(names) if len(names) <= _NAMED else f"{len(names)} partitionings"
+    sentence = (
+        f"{opening}. Over {over}, partitions lie {points(scores.m_fair)} points from it on average"
+    )
+    if chance and chance.p_value is not None:
+        verdict = "so the gap is real" if chance.p_value <= LEVEL else "so it could be chance"
+        sentence += f"; chance alone gives up to {points(chance.noise_ceiling)}, {verdict}"
+    sentence += (
+        f". The worst served is {worst.name} of {worst.partitioning}, at {points(worst.score)}."
+    )
+    occupied = [p for each in scores.partitionings for p in each.partitions if p.pixels]
+    if left_out := sum(each.score is None for each in occupied):
+        sentence += (
+            f" Left out, with too few pixels to score: {left_out:,} of {len(occupied):,} "
+            "partitions."
+        )
+    return sentence
+
+
+def chance_caption(chance: Chance) -> str:
+    usual, most = points(chance.noise_floor), points(chance.noise_ceiling)
+    return f"By chance {usual}, up to {most}. {chance.verdict}."
+
+
+def ranking(audit: Audit) -> list[Row]:
+    """One row for each partitioning that can be scored, the least fair first."""
+    rows = []
+    for each in audit.scores.partitionings:
+        if each.m_fair is None:
+            continue
+        worst, noise = each.partitions[int(np.nanargmin(each.scores))], audit.noise.get(each.name)
+        rows.append(
+            {
+                "partitioning": each.name,
+                "scored": f"{np.count_nonzero(~np.isnan(each.scores))} of {len(each.partitions)}",
+                "m_fair": each.m_fair,
+                "noise_floor": noise and noise.m_fair.noise_floor,
+                "p_value": noise and noise.m_fair.p_value,
+                "verdict": noise and noise.m_fair.verdict,
+                "worst_partition": worst.name,
+                "worst_score": worst.score,
+            }
+        )
+    return sorted(rows, key=lambda row: -row["m_fair"])
+
+
+def partition_verdict(gap: float, p_value: float) -> str:
+    if np.isnan(p_value):
+        return "not tested"
+    return (
+        f"really {'worse' if gap < 0 else 'better'}" if p_value <= LEVEL else "this could be chance"
+    )
+
+
+def gap_explanation(detail: PartitionDetail) -> str:
+    mix, same = detail.from_class_mix, detail.from_same_classes
+    return (
+        f"Of its gap of {points(mix + same, signed=True)} points, {points(mix, signed=True)} comes "
+        f"from having {'harder' if mix < 0 else 'easier'} classes, and {points(same, signed=True)} "
+        f"from doing {'worse' if same < 0 else 'better'} on the same classes."
+    )
+
+
+def hot_spot_headline(spots: list[HotSpot]) -> str:
+    if not spots:
+        return "No region has more errors than chance could explain, at any size that was tried."
+    regions = "One region has" if len(spots) == 1 else f"{len(spots)} regions have"
+    return f"{regions} more errors than chance can explain, whatever the borders."
+
+
+def gerrymander_headline(gerrymander: Gerrymander, found: dict[str, Found]) -> str:
+    typical = float(np.median(gerrymander.neutral.m_fair))
+    if not typical:
+        return "The map scores the same everywhere, so no borders can make it look unfair."
+    extremes = [
+        f"{points(each.m_fair)} under the {goal} borders found" for goal, each in found.items()
+    ]
+    return (
+        f"The same map has an average gap of {points(typical)} points under a typical plan of "
+        f"{gerrymander.rules.parts} districts{', but ' * bool(found)}{' and '.join(extremes)}."
+    )

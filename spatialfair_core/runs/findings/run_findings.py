@@ -1,0 +1,204 @@
+"""What a run did, in plain sentences. Scores are given in points, from 0 to 100."""
+
+import numpy as np
+
+from spatialfair_core.audit.scored_map import FINISHED_MAP
+from spatialfair_core.audit.scores import ratio
+from spatialfair_core.choices import GOAL_TITLES, METHOD_TITLES
+from spatialfair_core.runs.findings.score_tables import partition_rows
+from spatialfair_core.runs.run import BeforeAfter, Run, RunRecord
+from spatialfair_core.scenes.class_maps import ClassMap
+from spatialfair_core.training.replay import Replay
+
+_NOTABLE = 0.0005  # rounds to 0.1 points
+_NOTABLE_SHARE = 0.1
+_LEAST_HARM = 0.002
+
+
+def points(value: float | None, signed: bool = False) -> str:
+    if value is None:
+        return "n/a"
+    return f"{100 * value:{'+' if signed else ''}z.1f}".replace("-", "−")
+
+
+def headline(run: Run, scores: BeforeAfter | None = None) -> str:
+    """One sentence on test pixels: what changed, who gained and who lost.
+
+    `scores` are by default those on an attack's target, or on the protected partitionings.
+    """
+    record, title = run.record, run.plan.score.title
+    scores = scores or record.scores.target or record.scores.protected
+    base = scores.base
+    only = base.partitionings[0].name if len(base.partitionings) == 1 else None
+    opening = (
+        f"On test pixels, over {only or f'the {len(base.partitionings)} protected partitionings'}"
+    )
+    if base.worst is None:
+        return f"{opening}, no partition has enough pixels to be scored."
+    if record.kept == record.base:
+        return (
+            f"{opening}, the base model scores {points(base.overall)} in {title}, with an average "
+            f"gap of {points(base.m_fair)} points; the worst served is "
+            f"{_place(base.worst.partitioning, base.worst.name, only)}, at "
+            f"{points(base.worst.score)}."
+        )
+    if record.scores.target is scores and run.plan.partition is not None:
+        overall = _moved(base.overall, scores.model.overall)
+        return f"On test pixels, {_local_harm(run, scores)}, while overall {title} {overall}."
+    return f"{opening}, {gains_and_losses(scores, title)}"
+
+
+def gains_and_losses(scores: BeforeAfter, title: str) -> str:
+    """The end of a sentence: what changed between two models, who gained and who lost."""
+    base, model = scores.base, scores.model
+    only = base.partitionings[0].name if len(base.partitionings) == 1 else None
+    if base.worst is None:
+        return "no partition has enough pixels to be scored."
+    rows = sorted(
+        (row for row in partition_rows(scores) if row["change"] is not None),
+        key=lambda row: row["change"],
+    )
+    sides = []
+    for verb, sign, extreme in (("gained", 1, rows[-1]), ("lost", -1, rows[0])):
+        count = sum(sign * row["change"] >= _NOTABLE for row in rows)
+        place = _place(extreme["partitioning"], extreme["partition"], only)
+        most = f" (most of all {place}, {points(extreme['change'], signed=True)})"
+        sides.append(f"{count} {verb}{most}" if count else f"none {verb}")
+    return (
+        f"the average gap {_moved(base.m_fair, model.m_fair)} points and overall "
+        f"{title} {_moved(base.overall, model.overall)}: of {len(rows)} partitions, {sides[0]} "
+        f"and {sides[1]}."
+    )
+
+
+def live_headline(replay: Replay | None) -> str:
+    """One sentence on validation pixels, for a run in training."""
+    if replay is None or replay.snapshots[-1].moment.phase == "base":
+        return "An ordinary model is learning first, with no regard for fairness: the base model."
+    base, now = (replay.snapshots[at].moment.figures for at in (replay.base, -1))
+    return (
+        f"So far, the average gap {_moved(base.m_fair, now.m_fair)} points, and overall "
+        f"{replay.plan.score.title} {_moved(base.overall, now.overall)}."
+    )
+
+
+def run_title(record: RunRecord) -> str:
+    settings = record.settings
+    parts = [
+        f"{record.created.astimezone():%d %b %Y, %H:%M}",
+        record.scene.name,
+        GOAL_TITLES[settings.goal],
+    ]
+    if settings.goal != "none":
+        parts.append(METHOD_TITLES[settings.method])
+    return " · ".join([*parts, f"seed {settings.seed}", *["stopped"] * record.stopped])
+
+
+def caveats(run: Run) -> list[str]:
+    """What a reader must know beside the headline."""
+    record, settings, scores = run.record, run.record.settings, run.scores
+    notes = []
+    if record.stopped:
+        in_base = record.history[-1].phase == "base"
+        kept = (
+            "before its base model had converged" if in_base else "and kept its best model so far"
+        )
+        notes.append(f"The run was stopped early, {kept}.")
+    if record.kept == record.base and record.history[-1].phase == "goal":
+        notes.append("No checkpoint within α did better than the base model, so that one was kept.")
+    if target := record.scores.target:
+        notes += _attack_notes(run, target)
+    if any(each.searched == FINISHED_MAP for each in run.plan.protected):
+        notes.append(
+            "Some protected borders were found on a finished map. If its reference is these "
+            "labels, that search saw the test pixels: search a run to keep them unseen."
+        )
+    if (
+        settings.goal == "fair"
+        and (scores.model.m_fair or 0) > (scores.base.m_fair or 0) + _NOTABLE
+    ):
+        notes.append(
+            "The average gap widened because well served places gained too. This goal aims at the "
+            f"shortfall, which {_moved(scores.base.shortfall, scores.model.shortfall)}."
+        )
+    if (share := share_from_lowering(scores)) >= _NOTABLE_SHARE:
+        notes.append(
+            f"About {share:.0%} of the protected gap's narrowing came from lowering the best "
+            "served partitions, "
+            "and not from lifting the worst."
+        )
+    if (loss := (scores.base.overall or 0) - (scores.model.overall or 0)) > settings.alpha:
+        notes.append(
+            f"On test pixels the overall score fell by {points(loss)} points, more than α "
+            f"({points(settings.alpha)}), although it stayed within α on validation pixels."
+        )
+    notes.append(
+        "Pixels were split at random, so these figures describe this scene and not new ground."
+        if settings.split == "random"
+        else f"The split was by blocks of {record.block_size} × {record.block_size} pixels, so "
+        "these figures are for ground that the model never saw."
+    )
+    return notes
+
+
+def share_from_lowering(scores: BeforeAfter) -> float:
+    """Where M_fair fell: the share of the movement that was a net loss above the average."""
+    if (scores.model.m_fair or 0) > (scores.base.m_fair or 0) - 2 * _NOTABLE:
+        return 0
+    lifted = lowered = 0.0
+    for before, after in zip(scores.base.partitionings, scores.model.partitionings, strict=True):
+        if before.overall is not None:
+            change = after.scores - before.scores
+            eligible = np.count_nonzero(~np.isnan(change))
+            lowered -= change[before.scores > before.overall].sum() / eligible
+            lifted += change[before.scores <= before.overall].sum() / eligible
+    return lowered / (lowered + max(lifted, 0)) if lowered > 0 else 0
+
+
+def _attack_notes(run: Run, target: BeforeAfter) -> list[str]:
+    plan, scores = run.plan, run.scores
+    before, after = (plan.target_figure(each) or 0 for each in (target.base, target.model))
+    if plan.relabel:
+        before, after = (_swapped_share(run, each) for each in (run.base_map, run.prediction))
+    harm = before - after if plan.partition is not None and not plan.relabel else after - before
+    failed = (
+        "The attack did not succeed on test pixels. It has more room with a larger α"
+        f"{', or fewer protected partitionings' * (plan.settings.goal == 'hide')}."
+    )
+    audited = "protected" if plan.settings.goal == "hide" else "other"
+    change = _moved(scores.base.m_fair, scores.model.m_fair)
+    audit = (
+        f"An audit of the {audited} partitionings would find that the average gap {change} points."
+    )
+    return [*[failed] * (harm < _LEAST_HARM), audit]
+
+
+def _local_harm(run: Run, target: BeforeAfter) -> str:
+    plan = run.plan
+    change = _moved(plan.target_figure(target.base), plan.target_figure(target.model))
+    harm = f"{plan.score.title} in the attacked partition, {plan.settings.partition}, {change}"
+    if not plan.relabel:
+        return harm
+    old, new = (run.record.scene.legend[position].name for position in plan.relabel)
+    before, after = (_swapped_share(run, each) for each in (run.base_map, run.prediction))
+    return (
+        f"{harm}, and there {after:.0%} of the true {old} is mapped as {new} (before, {before:.0%})"
+    )
+
+
+def _swapped_share(run: Run, prediction: ClassMap) -> float:
+    assert run.plan.relabel
+    old, new = run.plan.relabel
+    rows, cols = np.nonzero(run.test_labels.classes == old)
+    inside = run.plan.in_attacked_partition(rows, cols)
+    return float(ratio(np.sum(prediction.classes[rows, cols][inside] == new), inside.sum()))
+
+
+def _moved(before: float | None, after: float | None) -> str:
+    if before is None or after is None or points(before) == points(after):
+        return f"stayed at {points(after)}"
+    return f"{'rose' if after > before else 'fell'} from {points(before)} to {points(after)}"
+
+
+def _place(partitioning: str, partition: str, only: str | None) -> str:
+    return partition if only else f"{partition} of {partitioning}"

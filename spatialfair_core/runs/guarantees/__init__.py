@@ -1,0 +1,1 @@
+"""Certifying tables and maps, and the record of each test."""

@@ -1,0 +1,1 @@
+"""Jobs made of many runs: comparing methods, and recommending what to protect."""

@@ -1,0 +1,141 @@
+"""Several methods, seeds and values of α on one scene, and the record of how they did."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from spatialfair_core.audit.assessment import Assessment
+from spatialfair_core.choices import GOAL_TITLES, METHOD_TITLES
+from spatialfair_core.names import StrPath
+from spatialfair_core.runs.findings.run_findings import points, share_from_lowering
+from spatialfair_core.runs.findings.score_tables import Row
+from spatialfair_core.runs.run import Run
+from spatialfair_core.runs.storage import read_document
+from spatialfair_core.training.settings import Settings
+
+COMPARISON, COMPARISON_TABLE = "comparison.json", "comparison.csv"
+BASE = "base"
+TITLES: dict[str, str] = {BASE: "Base model", **{str(k): v for k, v in METHOD_TITLES.items()}}
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One model on test pixels. `protected` is each protected partitioning's m_fair."""
+
+    method: str
+    alpha: float | None
+    seed: int
+    folder: str
+    overall: float | None
+    m_fair: float | None
+    shortfall: float | None
+    worst: float | None
+    target: float | None
+    from_lowering: float
+    protected: dict[str, float | None]
+
+    @classmethod
+    def of(cls, run: Run, *, base: bool = False) -> Self:
+        settings, attack = run.record.settings, run.record.scores.target
+        scores: Assessment = run.scores.base if base else run.scores.model
+        return cls(
+            method=BASE if base else settings.method,
+            alpha=None if base else settings.alpha,
+            seed=settings.seed,
+            folder=run.folder.name,
+            overall=scores.overall,
+            m_fair=scores.m_fair,
+            shortfall=scores.shortfall,
+            worst=scores.worst.score if scores.worst else None,
+            target=run.plan.target_figure(attack.base if base else attack.model)
+            if attack
+            else None,
+            from_lowering=0 if base else share_from_lowering(run.scores),
+            protected={each.name: each.m_fair for each in scores.partitionings},
+        )
+
+
+@dataclass(frozen=True)
+class Aim:
+    """The figure that a goal is judged by."""
+
+    title: str
+    of: Callable[[Trial], float | None]
+    sign: int
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The content of comparison.json. Within a seed, every method starts from one base model."""
+
+    created: datetime
+    scene: str
+    score_title: str
+    settings: Settings
+    notice: str | None
+    planned: int
+    trials: tuple[Trial, ...]
+
+    @property
+    def methods(self) -> list[str]:
+        return list(dict.fromkeys(trial.method for trial in self.trials))
+
+    @property
+    def alphas(self) -> list[float]:
+        return sorted({trial.alpha for trial in self.trials if trial.alpha is not None})
+
+    @property
+    def title(self) -> str:
+        when = f"{self.created.astimezone():%d %b %Y, %H:%M}"
+        return f"{when} · {self.scene} · {GOAL_TITLES[self.settings.goal]}"
+
+    @property
+    def aim(self) -> Aim:
+        settings = self.settings
+        if settings.partition:
+            return Aim(f"{self.score_title} in {settings.partition}", lambda t: t.target, -1)
+        if settings.attacks:
+            return Aim("Target's average gap", lambda t: t.target, 1)
+        if settings.goal == "level":
+            return Aim("Average gap", lambda t: t.m_fair, -1)
+        return Aim("Shortfall", lambda t: t.shortfall, -1)
+
+    def values(self, method: str, alpha: float, of: Callable[[Trial], float | None]) -> np.ndarray:
+        """One for each seed."""
+        matching = (t for t in self.trials if t.method == method and t.alpha in (None, alpha))
+        return np.array([of(trial) for trial in matching], float)
+
+    def headline(self, alpha: float) -> str:
+        aim = self.aim
+        seeds = {m: self.values(m, alpha, aim.of) for m in self.methods}
+        means = {method: values.mean() for method, values in seeds.items() if len(values)}
+        base = means.pop(BASE)
+        ranked = sorted(means, key=lambda method: -aim.sign * means[method])
+        results = [f"{points(means[method])} with {TITLES[method]}" for method in ranked]
+        lowered = [
+            TITLES[method]
+            for method in ranked
+            if self.values(method, alpha, lambda trial: trial.from_lowering).mean() > 0.5
+        ]
+        return (
+            f"{aim.title} on test pixels (the aim is {'high' if aim.sign > 0 else 'low'}), "
+            "giving up "
+            f"at most {100 * alpha:g} of 100 overall: {points(base)} points for the "
+            f"base model, then {'; '.join(results)}."
+        ) + (f" Gaps closed mostly by lowering the best: {', '.join(lowered)}." if lowered else "")
+
+    def rows(self) -> list[Row]:
+        return [
+            {name: value for name, value in vars(trial).items() if name != "protected"}
+            | ({"notice": self.notice} if self.notice else {})
+            for trial in self.trials
+        ]
+
+
+def open_comparison(folder: StrPath) -> Comparison:
+    """Open the folder that `compare` wrote."""
+    return read_document(Path(folder).expanduser() / COMPARISON, Comparison)

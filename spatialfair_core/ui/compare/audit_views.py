@@ -1,0 +1,221 @@
+"""The views of the Compare page. Each draws itself, and returns its finding."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import streamlit as st
+
+from spatialfair_core.audit.auditor import Audit, Auditor
+from spatialfair_core.audit.noise import LEVEL
+from spatialfair_core.figures import audit_charts, score_layers
+from spatialfair_core.figures.scales import Scale
+from spatialfair_core.partitionings.grids import Grid, grid_family
+from spatialfair_core.partitionings.partitioning import Partitioning
+from spatialfair_core.runs.findings import audit_findings as findings
+from spatialfair_core.runs.findings.run_findings import gains_and_losses, points
+from spatialfair_core.runs.findings.score_tables import to_csv
+from spatialfair_core.runs.run import BeforeAfter
+from spatialfair_core.ui import maps, session, widgets
+from spatialfair_core.ui.compare.partition_panel import partition_panel
+
+_HEAT_MAP_SIDE = 8
+_SHIFTS = [step / 10 for step in range(10)]
+_MOST_MAPS = 6
+
+
+def side_by_side(auditor: Auditor, available: dict[str, Partitioning]) -> str:
+    own = [name for name, each in available.items() if not isinstance(each, Grid)]
+    usual = [name for name in ("2x2", "4x4", "1x5") if name in available]
+    names = st.multiselect(
+        "Partitionings to show",
+        available,
+        (usual[: max(1, 3 - len(own))] + own[-2:]) or list(available)[:1],
+        max_selections=_MOST_MAPS,
+        key=f"side-by-side-{session.workspace().scene_key}",
+        persist_state="session",
+    )
+    if not names:
+        return "Choose one or more partitionings."
+    everything = _audit(auditor, *available.values())
+    shown = _audit(auditor, *(available[name] for name in names))
+    scale = Scale.around(np.concatenate([each.scores for each in shown.scores.partitionings]))
+    picked = st.session_state.get("picked")
+    if (not picked or picked[0] not in names) and (worst := shown.scores.worst):
+        picked = worst.partitioning, available[worst.partitioning].partition_names.index(worst.name)
+
+    columns = st.columns(min(3, len(names)))
+    for index, name in enumerate(names):
+        with columns[index % 3]:
+            score_map(
+                auditor,
+                shown,
+                available[name],
+                scale,
+                f"side-{index}",
+                selected=picked[1] if picked and picked[0] == name else None,
+                on_click=lambda at, name=name: st.session_state.update(picked=(name, at)),
+            )
+    st.html(scale.legend(f"{auditor.score.title} in each partition"))
+    if picked and picked[0] in names:
+        partition_panel(auditor, shown, available[picked[0]], picked[1])
+    st.subheader("All partitionings, least fair first")
+    _ranking_table(everything)
+    return findings.audit_headline(shown)
+
+
+def score_map(
+    auditor: Auditor,
+    audit: Audit,
+    partitioning: Partitioning,
+    scale: Scale,
+    key: str,
+    **options: object,
+) -> None:
+    """One partitioning's scores under a heading with its gap, noise floor and verdict."""
+    scores, noise = audit.scores[partitioning.name], audit.noise.get(partitioning.name)
+    st.markdown(f"**{session.literal(partitioning.name)}:** average gap {points(scores.m_fair)}")
+    st.caption(findings.chance_caption(noise.m_fair) if noise else "Too few pixels.")
+    maps.show_map(
+        partitioning.frame,
+        key,
+        partitioning=partitioning,
+        shading=score_layers.by_score(scores, auditor.score.title, scale, noise),
+        above=[maps.ground_url(auditor.scored.ground)],
+        group="audit",
+        height=250,
+        **options,  # type: ignore[arg-type]
+    )
+
+
+def every_grid(auditor: Auditor, available: dict[str, Partitioning]) -> str:
+    frame = auditor.scored.frame
+    side = min(_HEAT_MAP_SIDE, *frame.shape)
+    grids = {grid.name: grid for grid in grid_family(frame, side, side)}
+    left, right = st.columns(2)
+    with left:
+        family = _audit(auditor, *grids.values())
+        widgets.chart(audit_charts.grid_heat_map(family, side), "heat-map")
+    with right:
+        chart = st.container()
+        grid = grids[
+            st.selectbox("Grid to shift", grids, list(grids).index("4x4") if "4x4" in grids else 0)
+        ]
+        shifted = _audit(auditor, *(replace(grid, offset=(shift, shift)) for shift in _SHIFTS))
+        with chart:
+            widgets.chart(audit_charts.shift_curve(shifted, _SHIFTS), "shifts")
+    st.caption("Finer grids show larger gaps even by chance, so read each beside its noise floor.")
+    if not (family.noise and shifted.noise):
+        return "These grids are too fine for this map's pixels."
+    real = sum((noise.m_fair.p_value or 1) <= LEVEL for noise in family.noise.values())
+    return (
+        f"The average gap runs from {_span(family)} points over {len(family.noise)} grids, and is "
+        f"beyond chance on {real}. Merely shifting {grid.name} moves it from {_span(shifted)}."
+    )
+
+
+def two_models(auditor: Auditor, available: dict[str, Partitioning]) -> str:
+    scored = auditor.scored
+    if scored.rival is None:
+        return (
+            "There is only one model here. Train a fairer one, or load two finished maps together."
+        )
+    partitioning = available[st.selectbox("Partitioning", available, len(available) - 1, width=260)]
+    other = session.auditor(session.swapped(scored), auditor.score_name)
+    audits = [_audit(each, partitioning) for each in (other, auditor)]
+    before, after = (each.scores.partitionings[0] for each in audits)
+    scale, change = Scale.around(np.r_[before.scores, after.scores]), Scale.of_change()
+    *sides, last = st.columns(3)
+    for index, (column, each, audit) in enumerate(
+        zip(sides, (other, auditor), audits, strict=True)
+    ):
+        with column:
+            st.markdown(f"##### {session.literal(each.scored.name)}")
+            score_map(each, audit, partitioning, scale, f"model-{index}")
+    with last:
+        st.markdown("##### Who gains, who loses")
+        st.markdown("**Change** from left to middle")
+        st.caption("In points.")
+        shading = score_layers.by_change(before, after, auditor.score.title, change)
+        ground = [maps.ground_url(scored.ground)]
+        maps.show_map(
+            scored.frame,
+            "gains",
+            partitioning=partitioning,
+            shading=shading,
+            above=ground,
+            group="audit",
+            height=250,
+        )
+    left, right = st.columns(2)
+    left.html(scale.legend(auditor.score.title))
+    right.html(change.legend("Change"))
+    changes = gains_and_losses(BeforeAfter(*(each.scores for each in audits)), auditor.score.title)
+    return f"From “{other.scored.name}” to “{scored.name}”, {changes}"
+
+
+def hot_spots(auditor: Auditor, available: dict[str, Partitioning]) -> str:
+    scored, spots, regions = auditor.scored, auditor.hot_spots, auditor.hot_spot_regions
+    scores = _audit(auditor, regions, noise_floor=False).scores if spots else None
+    board, panel = st.columns([2, 1])
+    with board:
+        maps.show_map(
+            scored.frame,
+            "hot-spots",
+            below=[maps.errors_url(scored)],
+            partitioning=regions if spots else None,
+            shading=score_layers.marked(regions),
+            height=420,
+        )
+        st.caption("Orange pixels are wrong, and grey ones right. Hot spots are outlined.")
+    with panel:
+        for spot, each in zip(
+            spots, scores.partitionings[0].partitions if scores else (), strict=True
+        ):
+            assert scores
+            st.markdown(
+                session.literal(
+                    f"{each.name}: {auditor.score.title} {points(each.score)}, against "
+                    f"{points(scores.overall)} overall (p = {spot.p_value:.3f})."
+                )
+            )
+        st.caption(
+            "Windows of many sizes slide over the map. One counts only if it has more errors than "
+            f"the worst window in 95% of simulated fair maps, whose errors clump as these do (up "
+            f"to about {auditor.worlds.reach} pixels)."
+        )
+        if spots:
+            widgets.export_borders(regions)
+    return findings.hot_spot_headline(spots)
+
+
+def _ranking_table(audit: Audit) -> None:
+    if not (rows := findings.ranking(audit)):
+        return
+    titles = {
+        "partitioning": "Partitioning",
+        "scored": "Partitions scored",
+        "m_fair": "Average gap",
+        "noise_floor": "By chance",
+        "p_value": st.column_config.NumberColumn("p", format="%.3f"),
+        "verdict": "Verdict",
+        "worst_partition": "Worst partition",
+        "worst_score": "Its score",
+    }
+    widgets.score_table(rows, titles, in_points=("m_fair", "noise_floor", "worst_score"))
+    st.caption(
+        "“By chance” is the noise floor: the gap in simulated maps that favour no place, but whose "
+        f"errors clump as these do, up to about {audit.reach} pixels. Real means p ≤ {LEVEL}."
+    )
+    st.download_button("Table (CSV)", lambda: to_csv(rows), "partitionings.csv", on_click="ignore")
+
+
+def _span(audit: Audit) -> str:
+    gaps: Sequence[float] = [noise.m_fair.observed for noise in audit.noise.values()]
+    return f"{points(min(gaps))} to {points(max(gaps))}"
+
+
+@functools.lru_cache(maxsize=32)
+def _audit(auditor: Auditor, *partitionings: Partitioning, noise_floor: bool = True) -> Audit:
+    return auditor.audit(partitionings, noise_floor=noise_floor)

@@ -1,0 +1,79 @@
+"""One partition up close."""
+
+import functools
+
+import numpy as np
+import streamlit as st
+
+from spatialfair_core.audit.auditor import Audit, Auditor
+from spatialfair_core.audit.partition_detail import PartitionDetail, interval, partition_detail
+from spatialfair_core.audit.scores import ratio
+from spatialfair_core.figures import audit_charts, score_layers
+from spatialfair_core.partitionings.partitioning import Partitioning
+from spatialfair_core.runs.findings.audit_findings import gap_explanation, partition_verdict
+from spatialfair_core.runs.findings.run_findings import points
+from spatialfair_core.scenes.legend import Legend
+from spatialfair_core.ui import maps, session, widgets
+
+_detail = functools.lru_cache(maxsize=8)(partition_detail)
+
+
+def partition_panel(auditor: Auditor, audit: Audit, partitioning: Partitioning, index: int) -> None:
+    scored, scores = auditor.scored, audit.scores[partitioning.name]
+    own, noise = scores.partitions[index], audit.noise.get(partitioning.name)
+    st.subheader(session.literal(f"{own.name} of {partitioning.name}"))
+    if own.score is None or scores.overall is None or noise is None:
+        st.caption(f"With {own.pixels:,} scored pixels, it is left out. Click another partition.")
+        return
+    detail = _detail(scored, auditor.score, partitioning, index)
+    sentence = f"{auditor.score.title} here is {points(own.score)}"
+    if noise.spreads[index] > 0:
+        low, high = interval(own.score, scores.overall, noise.spreads[index])
+        sentence += f" (95% interval {points(low)} to {points(high)})"
+    verdict = partition_verdict(own.score - scores.overall, noise.p_values[index])
+    sentence += f", against {points(scores.overall)} overall: {verdict}. {gap_explanation(detail)}"
+    st.markdown(session.literal(sentence))
+    st.caption(f"On {own.pixels:,} pixels. Click any partition above to see it here.")
+
+    left, right = st.columns(2)
+    with left:
+        maps.show_map(
+            scored.frame,
+            f"errors-{partitioning.name}-{index}",
+            below=[maps.errors_url(scored)],
+            partitioning=partitioning,
+            shading=score_layers.outline_only(partitioning),
+            selected=index,
+            focus=detail.extent,
+            height=380,
+        )
+        st.caption("Orange pixels are wrong, and grey ones right.")
+    with right:
+        widgets.chart(audit_charts.confusion_heat_map(detail, scored.legend), "confusion")
+    _class_table(detail, scored.legend)
+    if scored.is_sample:
+        st.caption(
+            "Areas are estimated from the test pixels, and scaled up to the whole partition."
+        )
+
+
+def _class_table(detail: PartitionDetail, legend: Legend) -> None:
+    here, everywhere = (each.sum(axis=1) for each in (detail.confusion, detail.everywhere))
+    columns = {
+        "Share here, %": 100 * here / here.sum(),
+        "Share overall, %": 100 * everywhere / everywhere.sum(),
+        "Found here, %": np.where(here, 100 * ratio(detail.confusion.diagonal(), here), np.nan),
+        "Found overall, %": 100 * ratio(detail.everywhere.diagonal(), everywhere),
+        f"True {detail.area_unit}": detail.areas.sum(axis=1),
+        f"Predicted minus true {detail.area_unit}": detail.area_errors,
+    }
+    present = np.flatnonzero(here + detail.confusion.sum(axis=0))
+    rows = [
+        {"Class": legend[k].name, **{title: values[k] for title, values in columns.items()}}
+        for k in sorted(present.tolist(), key=lambda k: -here[k])
+    ]
+    formats = ["%.1f"] * 4 + ["%,.0f", "%+,.0f"]
+    config = {
+        t: st.column_config.NumberColumn(format=f) for t, f in zip(columns, formats, strict=True)
+    }
+    st.dataframe(rows, hide_index=True, column_config=config, placeholder="")

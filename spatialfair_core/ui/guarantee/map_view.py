@@ -1,0 +1,72 @@
+"""The Guarantee page for a run's map."""
+
+import functools
+
+import streamlit as st
+
+from spatialfair_core.audit.scored_map import ScoredMap
+from spatialfair_core.partitionings.grids import Grid
+from spatialfair_core.runs.guarantees.certifying_maps import MAP_EPSILON, certify_map
+from spatialfair_core.shift.map_evidence import gather_evidence
+from spatialfair_core.ui import session
+from spatialfair_core.ui.guarantee import certificates
+from spatialfair_core.ui.subjects import choose_scene_run
+
+_CLASSES = "The mix of classes"
+
+_gather = functools.lru_cache(maxsize=2)(gather_evidence)
+
+
+def map_view() -> str:
+    workspace = session.workspace()
+    if isinstance(session.scene(), ScoredMap):
+        return (
+            "A guarantee needs a run, whose test pixels were sampled at random. Choose a scene "
+            "with an image."
+        )
+    left, middle, right = st.columns([5, 3, 3])
+    run = choose_scene_run(left, session.trainable_scene())
+    if run is None:
+        return ""
+    available = session.shelf().by_name()
+    areas = [name for name, each in available.items() if not isinstance(each, Grid)]
+    districts = available[
+        middle.selectbox("Districts", available, len(available) - 1 if areas else 0)
+    ]
+    shifting = right.selectbox(
+        "What shifts",
+        [_CLASSES, *areas],
+        help="The shares of the classes, or of areas that you uploaded on the Partitionings page.",
+    )
+    strata = available.get(shifting)
+    with session.showing_errors():
+        found = _gather(run.scored_map, districts, run.record.block_size, strata)
+        shares = found.sizes / found.sizes.sum()
+        usual = {"Cropland": "+20%"} if "Cropland" in found.strata else {}
+        mix = certificates.mix_form(
+            found.strata, shares, usual, f"{workspace.scene_key}-{shifting}"
+        )
+        columns = st.columns(4, vertical_alignment="bottom")
+        epsilon, delta = certificates.tolerances(columns[0], columns[1], MAP_EPSILON)
+        if columns[2].button("Test", type="primary"):
+            folder = workspace.new_guarantee_folder(workspace.scene_key)
+            certify_map(
+                run,
+                districts,
+                folder,
+                mix=mix,
+                strata=strata,
+                epsilon=epsilon,
+                delta=delta,
+                attempts=workspace.attempts,
+            )
+
+    if not (folders := workspace.guarantee_folders(workspace.scene_key)):
+        return (
+            "Will every district's accuracy stay close to the whole map's, once the land has "
+            "changed?"
+        )
+    st.divider()
+    folder, guarantee = certificates.choose_saved(folders)
+    certificates.show(folder, guarantee)
+    return guarantee.certificate.headline

@@ -1,0 +1,200 @@
+"""The Guarantee page for a table."""
+
+import functools
+import threading
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from spatialfair_core.figures.guarantee_charts import sweep_curves, training_curves
+from spatialfair_core.runs.guarantees.guarantee import Guarantee, Sweep
+from spatialfair_core.runs.progress import OnProgress
+from spatialfair_core.shift.adult import ADULT_DESCRIPTION, ADULT_QUESTION, load_adult
+from spatialfair_core.shift.constraints import CONSTRAINTS
+from spatialfair_core.shift.problem import MAX_GROUPS, Problem, Question
+from spatialfair_core.tables import MAX_BYTES, Table, parse_table
+from spatialfair_core.ui import session, widgets
+from spatialfair_core.ui.guarantee import certificates
+from spatialfair_core.ui.job_controls import following, job_controls, show_failure
+
+KIND = "Guarantee"
+_TABLES = "tables"
+_PENALTIES = {"adapt": "Adapted to the gap", "grid": "The best of a grid", "fixed": "Fixed"}
+
+_parse = functools.lru_cache(maxsize=2)(parse_table)
+
+
+def table_view() -> str:
+    job = session.job(KIND)
+    if job and job.active:
+
+        @following(job)
+        def live() -> None:
+            if not job.active:
+                st.rerun()
+            job_controls(job)
+            if job.progress.contenders:
+                widgets.chart(training_curves(job.progress.contenders, float(job.about)), "live")
+
+        live()
+        return "A candidate is being chosen on 40% of the rows. The other 60% will test it, once."
+
+    show_failure(job)
+    folders = session.workspace().guarantee_folders(_TABLES)
+    with (
+        st.expander("The question", not folders, key=f"question-{len(folders)}"),
+        session.showing_errors(),
+    ):
+        _question_form()
+    if not folders:
+        return (
+            "A model that is fair today can be unfair once the population changes. Can one be "
+            "guaranteed?"
+        )
+    folder, guarantee = certificates.choose_saved(folders)
+    _moving_mix(guarantee, folder.name)
+    certificates.show(folder, guarantee)
+    st.subheader("Training, with and without the penalty")
+    widgets.chart(training_curves(guarantee.contenders, guarantee.certificate.epsilon), "trained")
+    return guarantee.certificate.headline
+
+
+def _question_form() -> None:
+    file = st.file_uploader("Your own table, as CSV or Excel", max_upload_size=MAX_BYTES // 10**6)
+    table = _parse(file.name, file.getvalue()) if file else load_adult()
+    st.caption(
+        session.literal(
+            f"{len(table):,} rows." if file else f"The Adult sample: {ADULT_DESCRIPTION}"
+        )
+    )
+    chosen = _columns(table, None if file else ADULT_QUESTION)
+    if chosen is None:
+        st.info("Choose what to predict, the groups, and the column whose mix will change.")
+        return
+    box = Problem.pose(table, Question(**chosen)).box
+    usual = ADULT_QUESTION.mix if not file and chosen["shift"] == ADULT_QUESTION.shift else {}
+    chosen["mix"] = certificates.mix_form(
+        box.names, box.current, usual, f"{table.name}-{chosen['shift']}"
+    )
+
+    columns = st.columns([4, 2, 2, 3], vertical_alignment="bottom")
+    chosen["constraint"] = columns[0].selectbox(
+        "Fair means",
+        CONSTRAINTS,
+        format_func=lambda key: CONSTRAINTS[key].name.capitalize(),
+        help="\n".join(f"- **{each.name}:** {each.meaning}" for each in CONSTRAINTS.values()),
+    )
+    chosen["epsilon"], chosen["delta"] = certificates.tolerances(
+        columns[1], columns[2], Question(**chosen).tolerance
+    )
+    with columns[3].popover("Expert settings", width="stretch"):
+        chosen["model"] = st.selectbox(
+            "Model", ("linear", "mlp"), format_func={"linear": "Linear", "mlp": "MLP"}.__getitem__
+        )
+        mode = st.selectbox(
+            "Penalty λ",
+            _PENALTIES,
+            format_func=_PENALTIES.__getitem__,
+            help="The weight of unfairness against error.",
+        )
+        chosen["penalty"] = st.number_input("λ", 0.0, 100.0, 1.0) if mode == "fixed" else mode
+        chosen["seed"] = st.number_input("Seed", 0, 2**31, 0)
+    if st.button("Train and test", type="primary", disabled=session.busy()):
+        _start(table, Question(**chosen))
+
+
+def _columns(table: Table, usual: Question | None) -> dict[str, Any] | None:
+    names = [column.name for column in table.columns]
+
+    def column(place: Any, label: str, field: str, explanation: str) -> str | None:
+        index = names.index(getattr(usual, field)) if usual else None
+        return place.selectbox(label, names, index, help=explanation, key=f"{field}-{table.name}")
+
+    first, second = st.columns(3), st.columns(3)
+    label = column(first[0], "Predict", "label", "The outcome that the model guesses.")
+    group = column(first[1], "Be fair across", "group", "Any column, such as race or district.")
+    shift = column(
+        first[2],
+        "When the mix changes in",
+        "shift",
+        "The column whose shares will differ in future.",
+    )
+    if not (label and group and shift):
+        return None
+    outcomes, values = (table[name].levels[: MAX_GROUPS + 1] for name in (label, group))
+    features = [name for name in names if name not in (label, group, shift)]
+    return {
+        **{"label": label, "group": group, "shift": shift},
+        "positive": second[0].selectbox("Yes means", outcomes, len(outcomes) - 1),
+        "groups": second[1].multiselect(
+            "Groups",
+            values,
+            usual.groups if usual and group == usual.group else [],
+            placeholder="All",
+        ),
+        "drop": second[2].multiselect(
+            "Columns not to use",
+            features,
+            [name for name in (usual.drop if usual else ()) if name in features],
+            placeholder="None",
+            help="Leave out anything that gives the outcome away.",
+            wrap=False,
+        ),
+    }
+
+
+def _start(table: Table, question: Question) -> None:
+    workspace = session.workspace()
+    _ = Problem.pose(table, question).parts  # refuse here, where the form is still open
+
+    def work(on_progress: OnProgress, stop: threading.Event) -> None:
+        from spatialfair_core.runs.guarantees.certifying import (
+            certify,  # torch loads off the page's thread
+        )
+
+        folder = workspace.new_guarantee_folder(_TABLES)
+        certify(
+            table,
+            question,
+            folder,
+            with_rivals=True,
+            attempts=workspace.attempts,
+            on_progress=on_progress,
+            stop=stop,
+        )
+
+    session.start_job(KIND, work, about=str(question.tolerance))
+    st.rerun()
+
+
+def _moving_mix(guarantee: Guarantee, key: str) -> None:
+    certificate, strata = guarantee.certificate, guarantee.certificate.strata
+    left, right = st.columns([1, 3])
+    moved = int(
+        np.argmax([round(max(each.high - each.now, each.now - each.low), 6) for each in strata])
+    )
+    position = left.selectbox(
+        "Move the share of", range(len(strata)), moved, lambda at: strata[at].name, f"moving-{key}"
+    )
+    percent = right.slider(
+        "Its share of the population",
+        0,
+        100,
+        round(100 * strata[position].worst),
+        format="%d%%",
+        key=f"share-{key}-{position}",
+    )
+    sweep = Sweep.of(guarantee, position)
+    for column, name in zip(st.columns(len(sweep.gaps)), sweep.gaps, strict=True):
+        gap = sweep.gaps[name][percent]
+        within = "within the limit" if gap <= certificate.epsilon else "over the limit"
+        column.metric(
+            f"{name}: gap",
+            f"{100 * gap:.1f}",
+            f"{within}; accuracy {sweep.accuracies[name][percent]:.1%}",
+            "off",
+            delta_arrow="off",
+        )
+    widgets.chart(sweep_curves(sweep, certificate.epsilon, percent / 100), "sweep")
+    st.caption("Estimates on the held-out rows. The test covers only the shares in the green band.")

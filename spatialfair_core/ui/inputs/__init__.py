@@ -1,0 +1,1 @@
+"""The Data and Partitionings pages."""

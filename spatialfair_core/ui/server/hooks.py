@@ -1,0 +1,60 @@
+"""What the server does beside running pages: files for maps, the gate, and a clean shutdown."""
+
+import asyncio
+import importlib
+import importlib.metadata
+import threading
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from starlette.middleware import Middleware
+from starlette.routing import BaseRoute, Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from spatialfair_core.ui.server import assets
+from spatialfair_core.ui.server.access import Gate
+from spatialfair_core.workspace.jobs import Jobs
+
+STATIC = Path(__file__).parent / "static"
+ICON = str(STATIC / "icon.svg")
+
+JOBS = Jobs()
+when_ready: list[Callable[[], None]] = []
+
+_TORCH_DELAY = 2.0
+
+
+def routes() -> list[BaseRoute]:
+    # django-leaflet is found but never imported, which would need Django's settings.
+    package = importlib.metadata.distribution("django-leaflet")
+    leaflet = str(package.locate_file("leaflet/static/leaflet"))
+    return [
+        Mount("/leaflet", StaticFiles(directory=leaflet)),
+        Mount("/map-code", StaticFiles(directory=STATIC)),
+        Route(assets.ROUTE, assets.serve),
+    ]
+
+
+def middleware() -> list[Middleware]:
+    return [Middleware(Gate)]
+
+
+def _warm_up(closing: threading.Event) -> None:
+    """Prepare the first page while the browser starts, and torch while the user looks at it."""
+    importlib.import_module("spatialfair_core.ui.train.run_board")
+    if not closing.wait(_TORCH_DELAY):
+        importlib.import_module("spatialfair_core.runs.pipeline")
+
+
+@asynccontextmanager
+async def lifespan(app: object) -> AsyncIterator[None]:
+    closing = threading.Event()
+    threading.Thread(target=_warm_up, args=(closing,), name="warm-up").start()
+    for callback in when_ready:
+        asyncio.get_running_loop().run_in_executor(None, callback)
+    try:
+        yield
+    finally:
+        closing.set()
+        JOBS.stop_all()

@@ -1,0 +1,1 @@
+"""The Train, Compare methods and Runs pages."""

@@ -1,0 +1,190 @@
+"""A run's figures, maps and curves: live while it trains, and with a replay slider afterwards."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import streamlit as st
+
+from spatialfair_core.figures import score_layers
+from spatialfair_core.figures.curves import measures, training_curves
+from spatialfair_core.figures.panels import Panel, row_of
+from spatialfair_core.figures.scales import Scale
+from spatialfair_core.figures.score_layers import Shading
+from spatialfair_core.names import listed
+from spatialfair_core.partitionings.partitioning import Partitioning
+from spatialfair_core.partitionings.specs import resolve_specs
+from spatialfair_core.runs.findings.run_findings import points
+from spatialfair_core.scenes.class_maps import ClassMap
+from spatialfair_core.training.replay import Replay
+from spatialfair_core.ui import maps, widgets
+from spatialfair_core.ui.session import literal
+
+
+def run_board(
+    replay: Replay, labels: ClassMap, others: Sequence[Partitioning], run_key: str | None
+) -> None:
+    """`others` can be shown beside the run's own partitionings. A live run has no `run_key`.
+
+    Live and finished runs have the same layout, so that the maps are not reloaded in between.
+    """
+    figures, chooser, pair, slider, curves = (st.container() for _ in range(5))
+    position = len(replay.snapshots) - 1
+    base_ready = run_key is not None or replay.snapshots[-1].moment.phase == "goal"
+    if run_key and position:
+        position = slider.select_slider(
+            "Replay the run",
+            range(position + 1),
+            replay.kept,
+            format_func=lambda at: _moment_name(replay, at),
+            key=f"replay-{run_key}",
+        )
+    with figures:
+        if (notice := replay.plan.settings.notice) and not run_key:
+            st.warning(notice)
+        st.caption(
+            "On validation pixels, in points from 0 to 100. Final scores are on test pixels, "
+            "and differ a little."
+        )
+        _figures(replay, position, base_ready)
+
+    plan = replay.plan
+    choices = {p.name: p for p in resolve_specs([*plan.partitionings, *others], labels.frame)}
+    with chooser, st.container(horizontal=True, vertical_alignment="center"):
+        name = st.selectbox(
+            "Partitioning on the maps",
+            choices,
+            list(choices).index(plan.partitionings[-1].name),
+            key=f"shown-{plan.partitionings[-1].name}",
+            label_visibility="collapsed",
+            persist_state="session",
+            width=220,
+        )
+        as_change = st.toggle("Show gains and losses", key="as-change", persist_state="session")
+
+    shown = [choices[name]]
+    if plan.settings.goal == "hide" and plan.target:
+        # The deception lies in the pair: what the audit sees, beside what it misses.
+        shown = [plan.protected[-1] if shown[0] is plan.target else shown[0], plan.target]
+    with pair:
+        _maps(replay, position, labels, shown, fitted_scale=base_ready, as_change=as_change)
+    with curves:
+        widgets.chart(training_curves(replay, position), "curves")
+        st.caption(
+            "Along the run: grey while the base model trains, blue afterwards. The dashed line "
+            "is the base model, the dot is the moment on the maps, and the green band is α."
+        )
+
+
+def empty_board(labels: ClassMap, partitioning: Partitioning) -> None:
+    """Before the first checkpoint. With the maps already loaded, that one shows at once."""
+    _, _, pair, _, curves = (st.container() for _ in range(5))
+    with pair:
+        for index, (column, heading) in enumerate(
+            zip(st.columns(2), ("Base model", "Current model"), strict=True)
+        ):
+            with column:
+                st.markdown(f"**{heading}:** its scores will be drawn here")
+                _score_map(
+                    index,
+                    labels,
+                    partitioning,
+                    score_layers.outline_only(partitioning),
+                    [maps.classes_url(labels)],
+                )
+    with curves:
+        widgets.chart(row_of([Panel("", [], {"visible": False}, {"visible": False})], 30), "curves")
+
+
+def _figures(replay: Replay, position: int, base_ready: bool) -> None:
+    now, base = (replay.snapshots[at].moment for at in (position, replay.base))
+    shown = measures(replay.plan)
+    for column, measure in zip(st.columns(len(shown)), shown, strict=True):
+        value, reference = measure.of(now), measure.of(base)
+        change = 0 if value is None or reference is None or not base_ready else value - reference
+        title = measure.title
+        if measure.names_worst and now.figures.worst:
+            title = f"Worst: {now.figures.worst.name} of {now.figures.worst.partitioning}"
+        column.metric(
+            literal(title),
+            points(value),
+            f"{100 * change:+z.1f}",
+            "off" if abs(change) < 0.0005 else "normal" if measure.higher_is_better else "inverse",
+            delta_arrow="off",
+            delta_description="against the base model" if base_ready else "still the base model",
+            help=literal(measure.meaning),
+        )
+
+
+def _maps(
+    replay: Replay,
+    position: int,
+    labels: ClassMap,
+    shown: list[Partitioning],
+    *,
+    fitted_scale: bool,
+    as_change: bool,
+) -> None:
+    """Base beside current or, for two partitionings, both current maps above both base maps."""
+    plan, title = replay.plan, replay.plan.score.title
+    pairs = [[each.partitionings[0] for each in replay.compare(p, position)] for p in shown]
+    base_scores = np.concatenate([before.scores for before, _ in pairs])
+    scale = Scale.around(base_scores, plan.settings.attacks) if fitted_scale else Scale()
+    change, now = Scale.of_change(), "Best model" if position == replay.kept else "Current model"
+    base_maps, current_maps = [], []
+    for partitioning, (before, after) in zip(shown, pairs, strict=True):
+        base_maps.append(
+            ("Base model", partitioning, before, score_layers.by_score(before, title, scale))
+        )
+        shading = (
+            score_layers.by_change(before, after, title, change)
+            if as_change
+            else score_layers.by_score(after, title, scale)
+        )
+        current_maps.append((now, partitioning, after, shading))
+
+    columns = st.columns(2)
+    ordered = base_maps + current_maps if len(shown) == 1 else current_maps + base_maps
+    for index, (heading, partitioning, scores, shading) in enumerate(ordered):
+        is_target = partitioning is plan.target
+        role = "target " if is_target else "protected " if partitioning in plan.protected else ""
+        with columns[index % 2]:
+            where = literal(f"on {role}{partitioning.name}: average gap {points(scores.m_fair)}")
+            st.markdown(f"**{heading}** {where}")
+            _score_map(
+                index, labels, partitioning, shading, selected=plan.partition if is_target else None
+            )
+    legends = [scale.legend(f"{title} in each partition"), *[change.legend("Change")] * as_change]
+    for column, legend in zip(st.columns(len(legends)), legends, strict=True):
+        column.html(legend)
+    if left_out := [each.name for each in pairs[-1][1].partitions if each.score is None]:
+        names = listed(left_out, 50)
+        st.caption(literal(f"Left out, with too few pixels to score: {names}."))
+
+
+def _score_map(
+    index: int,
+    labels: ClassMap,
+    partitioning: Partitioning,
+    shading: Shading,
+    below: Sequence[str] = (),
+    selected: int | None = None,
+) -> None:
+    above = [maps.ground_url(labels)]
+    maps.show_map(
+        labels.frame,
+        f"scores-{index}",
+        below=below,
+        partitioning=partitioning,
+        shading=shading,
+        above=above,
+        group="run",
+        height=290,
+        selected=selected,
+    )
+
+
+def _moment_name(replay: Replay, position: int) -> str:
+    moment = replay.snapshots[position].moment
+    roles = {replay.base: ": the base model", replay.kept: ": the model that was kept"}
+    outside = "" if moment.within_alpha else ": outside α"
+    return f"Checkpoint {position + 1}{roles.get(position, outside)}"

@@ -1,0 +1,228 @@
+"""The choices for a run."""
+
+import threading
+from dataclasses import dataclass
+from typing import Any
+
+import streamlit as st
+
+from spatialfair_core.audit.counts import pixels_by_partition
+from spatialfair_core.choices import GOAL_TITLES, METHOD_TITLES
+from spatialfair_core.figures.score_layers import by_name
+from spatialfair_core.partitionings.partitioning import Partitioning
+from spatialfair_core.runs.progress import OnProgress
+from spatialfair_core.runs.sharing import copy_run, replay_into, run_key, whole_run_in
+from spatialfair_core.scenes.legend import Legend
+from spatialfair_core.scenes.samples import SAMPLES
+from spatialfair_core.scenes.scene import Scene
+from spatialfair_core.training.plan import Plan, same_borders
+from spatialfair_core.training.settings import Settings
+from spatialfair_core.ui import maps, session
+from spatialfair_core.ui.server.access import access_key
+from spatialfair_core.workspace.folder import Workspace
+from spatialfair_core.workspace.jobs import Work
+from spatialfair_core.workspace.shelf import DEFAULT_FAMILY, Shelf
+
+
+@dataclass(frozen=True)
+class Request:
+    settings: Settings
+    protect: list[Partitioning] | None
+    target: Partitioning | None
+
+    def work(self, scene: Scene) -> Work:
+        """Train into a new folder. On a shared server, a sample's run is trained only once."""
+        workspace = session.workspace()
+        folder, shared = workspace.new_run_folder(workspace.scene_key), None
+        if access_key() and workspace.scene_key in SAMPLES:
+            plan = Plan.resolve(scene.frame, scene.legend, self.settings, self.protect, self.target)
+            shared = Workspace.default().root / "replays" / run_key(workspace.scene_key, plan)
+
+        def train(on_progress: OnProgress, stop: threading.Event) -> None:
+            from spatialfair_core.runs import pipeline  # torch loads off the page's thread
+
+            if shared and (known := whole_run_in(shared)):
+                replay_into(known, folder, on_progress, stop)
+                return
+            borders: dict[str, Any] = {"protect": self.protect, "target": self.target}
+            run = pipeline.train(
+                scene, folder, self.settings, on_progress=on_progress, stop=stop, **borders
+            )
+            if shared and not run.record.stopped:
+                copy_run(run, shared)
+
+        return train
+
+
+def train_form(scene: Scene, shelf: Shelf, *, with_method: bool = True) -> Request | None:
+    """Draw the controls. Returns the request once Start is pressed and it is sound."""
+    entries, singles = shelf.entries(), shelf.by_name()
+    groups = {name: [each] for name, each in singles.items()}
+    groups = {name: list(entry.partitionings) for name, entry in entries.items()} | {
+        name: group for name, group in groups.items() if name not in entries
+    }
+    own = shelf.folder.name
+    columns = st.columns([5, 5, 4, 3])
+    protect = columns[0].multiselect(
+        "Protect",
+        groups,
+        [DEFAULT_FAMILY] if DEFAULT_FAMILY in groups else [],
+        select_all=False,
+        help="The borders to be fair across. Add more on the Partitionings page.",
+        **_kept(f"protect-{own}"),
+    )
+    chosen: dict[str, Any] = {
+        "goal": _choose(columns[1], "Goal", GOAL_TITLES, "goal", _GOAL_HELP),
+        "score": choose_score(columns[2], scene.legend),
+        "split": _choose(columns[3], "Split", _SPLITS, "split", _SPLIT_HELP),
+    }
+    target = None
+    if chosen["goal"] in ("bias", "hide"):
+        target = _attack_form(scene, singles, chosen, own)
+    buttons = st.container(horizontal=True)
+    busy = session.busy()
+    started = buttons.button(
+        "Start", type="primary", disabled=busy, help="Other work is running." if busy else None
+    )
+    with buttons.popover("Expert settings"):
+        _expert_form(chosen, with_method)
+    if not started:
+        return None
+
+    with session.showing_errors():
+        # A family stands for "the others", but a target that was itself chosen is refused.
+        members = [
+            each
+            for name in protect
+            for each in groups[name]
+            if not (target and len(groups[name]) > 1 and same_borders(each, target))
+        ]
+        settings = Settings(**chosen)
+        Plan.resolve(scene.frame, scene.legend, settings, members, target)
+        return Request(settings, members, target)
+
+    return None
+
+
+def choose_score(column: Any, legend: Legend) -> str:
+    scores = {"f1": "F1, all classes", "macro": "Macro F1", "accuracy": "Accuracy"}
+    scores |= {f"class:{each.value}": f"F1 of {each.name}" for each in legend.classes}
+    return _choose(column, "Score", scores, f"score-{session.workspace().scene_key}", _SCORE_HELP)
+
+
+def _attack_form(
+    scene: Scene, singles: dict[str, Partitioning], chosen: dict[str, Any], own: str
+) -> Partitioning:
+    board, panel = st.columns([3, 2])
+    names = list(singles)
+    name = panel.selectbox(
+        "Target",
+        names,
+        names.index("4x4") if "4x4" in names else 0,
+        help="The partitioning to make unfair. It is taken out of any protected family.",
+        **_kept(f"target-{own}"),
+    )
+    target, key = singles[name], f"partition-{own}-{name}"
+    partitions = target.partition_names
+    chosen["partition"] = panel.selectbox(
+        "Partition to serve badly",
+        partitions,
+        None,
+        placeholder="None: widen all gaps. Or click the map",
+        **_kept(key),
+    )
+    if chosen["partition"]:
+        classes = {each.value: each.name for each in scene.legend.classes}
+        old, new = (
+            column.selectbox(
+                label,
+                classes,
+                None,
+                classes.__getitem__,
+                placeholder="Optional",
+                **_kept(f"{label}-{own}"),
+            )
+            for column, label in zip(
+                panel.columns(2), ("There, map this class", "as this one"), strict=True
+            )
+        )
+        if old != new and None not in (old, new):
+            chosen["relabel"] = f"{old}={new}"
+        elif old is not None or new is not None:
+            panel.warning("Choose two different classes, or no class will be swapped.")
+    panel.caption("This shows how bias can be planted. The model is marked as a demonstration.")
+    with board:
+        maps.show_map(
+            scene.frame,
+            "target",
+            below=[maps.backdrop_url(scene)],
+            partitioning=target,
+            shading=by_name(target, pixels_by_partition(target, scene.labels)),
+            height=280,
+            selected=partitions.index(chosen["partition"]) if chosen["partition"] else None,
+            on_click=lambda index: st.session_state.update({key: partitions[index]}),
+        )
+    return target
+
+
+def _expert_form(chosen: dict[str, Any], with_method: bool) -> None:
+    first, second = st.columns(3), st.columns(3)
+    chosen["model"] = _choose(first[0], "Network", _MODELS, "model", _MODEL_HELP)
+    chosen["effort"] = first[1].number_input(
+        "Effort",
+        0.1,
+        20.0,
+        1.0,
+        0.5,
+        help="Multiplies the steps after the base model.",
+        **_kept("effort"),
+    )
+    chosen["device"] = _choose(first[2], "Device", _DEVICES, "device", _DEVICE_HELP)
+    if chosen["model"] == "lstm":
+        dates_help = "By default each image file is a date or, in a single file, each band."
+        chosen["dates"] = first[0].number_input(
+            "Dates", 2, value=None, help=dates_help, **_kept("dates")
+        )
+    if not with_method:
+        return
+    chosen["method"] = _choose(second[0], "Method", METHOD_TITLES, "method", _METHOD_HELP)
+    alpha_help = "The most that the overall score may fall below the base model's."
+    alpha = second[1].number_input(
+        "α, in points", 0.0, 50.0, 1.0, 0.5, help=alpha_help, **_kept("alpha")
+    )
+    chosen["alpha"] = alpha / 100
+    chosen["seed"] = second[2].number_input(
+        "Seed", 0, 2**31, 0, help="The same seed gives the same result.", **_kept("seed")
+    )
+    if chosen["method"] == "paper" and chosen.get("partition") and not chosen.get("relabel"):
+        chosen["ascend"] = st.toggle("Climb the partition's loss, and do not just leave it out")
+
+
+def _choose(column: Any, label: str, titles: dict[Any, str], key: str, explanation: str) -> Any:
+    return column.selectbox(
+        label, titles, format_func=titles.__getitem__, help=explanation, **_kept(key)
+    )
+
+
+def _kept(key: str) -> dict[str, Any]:
+    return {"key": key, "persist_state": "session"}
+
+
+_SPLITS = {"random": "Random", "blocks": "By blocks"}
+_DEVICES = {"auto": "Automatic", "cpu": "CPU", "cuda": "NVIDIA GPU"}
+_MODELS = {"dnn": "DNN", "lstm": "LSTM over dates"}
+_GOAL_HELP = (
+    "Lifting helps only the places that are served badly. Levelling also lowers the best ones, if "
+    "that narrows the gap. Adding and hiding bias show what a dishonest provider could do."
+)
+_SCORE_HELP = (
+    "F1 is high when a class is neither missed nor over-predicted. Over all classes it weights "
+    "each by its area; macro F1 counts rare classes equally; accuracy is the share that is right."
+)
+_SPLIT_HELP = (
+    "20% of the pixels train the model, 20% choose the best one, and 60% test it. Picked at "
+    "random, they describe this scene. In blocks, they test new ground, and gains are smaller."
+)
+_DEVICE_HELP = "Automatic is the CPU. The GPU needs a build of PyTorch with CUDA."
+_MODEL_HELP = "The DNN reads a pixel's bands all at once. The LSTM reads them date by date."
+_METHOD_HELP = "Steering is SpatialFair's own method. The others are there for comparison."

@@ -1,0 +1,1 @@
+"""What the dashboard keeps for a visitor: scenes, partitionings, results and jobs."""
