@@ -15,11 +15,11 @@ VIEWS = {
 
 st.title("Compare")
 summary = st.container()
-if auditor := choose_subject():
+if subject := choose_subject():
     view = st.segmented_control(
         "View", VIEWS, default="Side by side", required=True, label_visibility="collapsed"
     )
     available = session.shelf().by_name()
-    sentence = VIEWS[view or "Side by side"](auditor, available)
+    sentence = VIEWS[view or "Side by side"](subject, available)
     with summary:
         session.finding(sentence)

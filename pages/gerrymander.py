@@ -14,10 +14,10 @@ VIEWS = {
 
 st.title("Gerrymander")
 summary = st.container()
-if auditor := choose_subject():
+if subject := choose_subject():
     view = st.segmented_control(
         "View", VIEWS, default="Search", required=True, label_visibility="collapsed"
     )
-    sentence = VIEWS[view or "Search"](auditor)
+    sentence = VIEWS[view or "Search"](subject.auditor)
     with summary:
         session.finding(sentence)

@@ -30,7 +30,7 @@ with row:
 
 run = workspace.run(folder)
 run_finding(run)
-run_board(run.replay, run.labels, workspace.partitionings_for(run), folder.name)
-run_details(run)
+shown = run_board(run.replay, run.labels, workspace.partitionings_for(run), folder.name)
+run_details(run, shown)
 if not access_key():
     st.caption(session.literal(f"Its files are in {folder}"))

@@ -62,9 +62,11 @@ def page() -> None:
         setup()
     if run:
         with board:
-            run_board(run.replay, run.labels, workspace.partitionings_for(run), run.folder.name)
+            shown = run_board(
+                run.replay, run.labels, workspace.partitionings_for(run), run.folder.name
+            )
         with details:
-            run_details(run)
+            run_details(run, shown)
     else:
         with board:
             waiting()

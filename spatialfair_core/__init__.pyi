@@ -12,6 +12,12 @@ from .errors import InputError as InputError
 from .partitionings.border_files import read_borders as read_borders
 from .partitionings.border_files import write_borders as write_borders
 from .partitionings.grids import Grid as Grid
+from .reports.document import Report as Report
+from .reports.exporting import export_audit as export_audit
+from .reports.exporting import export_run as export_run
+from .reports.reporting import report_audit as report_audit
+from .reports.reporting import report_comparison as report_comparison
+from .reports.reporting import report_run as report_run
 from .runs.applying import load_model as load_model
 from .runs.applying import predict as predict
 from .runs.findings.run_findings import caveats as caveats
@@ -24,7 +30,6 @@ from .runs.progress import Progress as Progress
 from .runs.resuming import resume as resume
 from .runs.run import Run as Run
 from .runs.run import open_run as open_run
-from .runs.sharing import export_run as export_run
 from .runs.studies.comparing import compare as compare
 from .runs.studies.comparison import Comparison as Comparison
 from .runs.studies.comparison import open_comparison as open_comparison

@@ -27,6 +27,11 @@ def safe_file_name(name: str) -> str:
     )
 
 
+def file_stem(name: str) -> str:
+    """A title as the start of a file's name."""
+    return re.sub(r"[^\w+]+", "-", name).strip("-").lower()[:100] or "spatialfair"
+
+
 def natural_key(name: str) -> list[tuple[str, int]]:
     """Sorts b2 before b10."""
     return [

@@ -1,10 +1,12 @@
 """Where independent pieces of work run: on this machine's cores, or on a Dask cluster."""
 
+import logging
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from typing import TypeVar
 
 from spatialfair_core.errors import InputError
@@ -23,8 +25,11 @@ def spread(
 ) -> Generator[Result, None, None]:
     """Results in order, by default from local threads. Closing it cancels what has not begun."""
     pieces = list(pieces)
-    if executor or len(pieces) == 1:
-        yield from reported((executor.map if executor else map)(work, pieces), pieces)
+    if executor:
+        yield from reported(executor.map(partial(_remotely, work), pieces), pieces)
+        return
+    if len(pieces) == 1:
+        yield work(pieces[0])
         return
     pool = ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS))
     try:
@@ -71,4 +76,18 @@ def cluster(address: str | None) -> Iterator[Executor | None]:
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {address}. Check the address.") from error
     with client:
-        yield client.get_executor(pure=False)
+        if not client.nthreads():
+            logging.getLogger(__name__).warning("Waiting: %s has no workers yet.", address)
+        try:
+            yield client.get_executor(pure=False)
+        except CancelledError as error:
+            raise InputError(f"The cluster at {address} gave up the work: {error}") from error
+
+
+def _remotely(work: Callable[[Piece], Result], piece: Piece) -> Result:
+    """An InputError travels without its causes, which GDAL's cannot do."""
+    try:
+        return work(piece)
+    except InputError as error:
+        message = str(error)
+    raise InputError(message)

@@ -74,7 +74,8 @@ def test_streamed_scores_equal_those_in_memory(
         borders, noise_floor=False
     )
     monkeypatch.setattr(regions, "_KEPT_PIXELS", 0)
-    assert sf.score_files(*files, borders, **options).scores == whole.scores
+    streamed = sf.score_files(*files, borders, **options)
+    assert (streamed.scores, streamed.notes) == (whole.scores, whole.notes)
 
 
 @pytest.mark.parametrize("large_cell", [0, 10**9], ids=["cell by cell", "in one piece"])
@@ -134,6 +135,9 @@ def test_streaming_asks_the_same_questions(tmp_path):
     truth = write_raster(tmp_path / "truth.tif", TRUTH)
     with pytest.raises(sf.InputError, match="different legends"):
         sf.score_files(write_raster(tmp_path / "map.tif", GUESS + 1), truth)
+    noise = np.random.default_rng(0).integers(200, size=TRUTH.shape, dtype="uint8")
+    with pytest.raises(sf.InputError, match="measurement"):
+        sf.score_files(write_raster(tmp_path / "noise.tif", noise), truth)
     with pytest.raises(sf.InputError, match="0 fills the frame"):
         sf.score_files(
             truth, write_raster(tmp_path / "framed.tif", np.pad(TRUTH[3:-3, 3:-3] + 1, 3))
@@ -155,6 +159,16 @@ def test_a_cluster_counts_the_same_even_when_a_worker_is_killed(tmp_path, worker
     arguments = ("--prediction", files[0], "--labels", files[1], "--no-noise-floor", "--json")
     done = spatialfair("audit", *arguments, "--scheduler", workers.scheduler_address)
     assert json.loads(done.stdout)["m_fair"] == remote.scores.m_fair
+
+
+def test_a_damaged_file_is_bad_input_on_a_cluster_too(tmp_path, workers):
+    truth = write_raster(tmp_path / "truth.tif", TRUTH)
+    (tmp_path / "map.tif").write_bytes(truth.read_bytes()[:5000])
+    with (
+        pytest.raises(sf.InputError, match="cut short"),
+        sf.cluster(workers.scheduler_address) as executor,
+    ):
+        sf.score_files(tmp_path / "map.tif", truth, executor=executor)
 
 
 def test_a_cluster_predicts_and_compares_the_same(tmp_path, workers, land, fair_run, narrow_strips):

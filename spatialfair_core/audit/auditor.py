@@ -1,7 +1,7 @@
 """Audits of one map over any partitionings, sharing the fair worlds between them."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +12,7 @@ from spatialfair_core.audit.counts import count_maps
 from spatialfair_core.audit.fair_worlds import FairWorlds
 from spatialfair_core.audit.hot_spots import HotSpot, find_hot_spots
 from spatialfair_core.audit.noise import Chance, Noise, measure_noise
-from spatialfair_core.audit.scored_map import ScoredMap
+from spatialfair_core.audit.scored_map import Origin, ScoredMap
 from spatialfair_core.audit.scores import Score
 from spatialfair_core.errors import InputError
 from spatialfair_core.partitionings.partitioning import OUTSIDE, Partitioning
@@ -27,14 +27,19 @@ _FULL_COVER = 0.98
 class Audit:
     """`noise` is by partitioning, for those that can be scored, if noise floors were asked for.
 
-    `reach` is the distance in pixels up to which errors were taken to clump.
+    `reach` is the distance in pixels up to which errors were taken to clump. An audit that was
+    streamed has no `auditor`.
     """
 
     score: Score
+    score_name: str
+    partitionings: tuple[Partitioning, ...]
     scores: Assessment
-    noise: dict[str, Noise]
-    reach: int | None
     notes: tuple[str, ...]
+    origin: Origin
+    auditor: "Auditor | None" = None
+    noise: dict[str, Noise] = field(default_factory=dict)
+    reach: int | None = None
 
     @property
     def m_fair(self) -> Chance | None:
@@ -90,11 +95,13 @@ class Auditor:
         if not found:
             raise InputError("No partitioning was chosen. Choose at least one.")
         scores = assess(self.score, found, self._count(found))
+        notes, origin = self.scored.notes, self.scored.origin
+        audit = Audit(self.score, self.score_name, tuple(found), scores, notes, origin, self)
         if not noise_floor:
-            return Audit(self.score, scores, {}, None, self.scored.notes)
+            return audit
         self._measure_noise([each for each in found if each not in self._noise], scores)
         noise = {each.name: known for each in found if (known := self._noise[each])}
-        return Audit(self.score, scores, noise, self.worlds.reach, self.scored.notes)
+        return replace(audit, noise=noise, reach=self.worlds.reach)
 
     @cached_property
     def worlds(self) -> FairWorlds:

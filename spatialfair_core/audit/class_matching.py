@@ -31,6 +31,11 @@ class Match:
     mapped: tuple[int, ...] | None
     reference: tuple[int, ...] | None
 
+    def __str__(self) -> str:
+        """As `parse_matches` reads it."""
+        sides = ("*" if v is None else ",".join(map(str, v)) for v in (self.mapped, self.reference))
+        return f"{self.name}={':'.join(sides)}"
+
 
 class LegendsDifferError(InputError):
     """`overlap` counts sampled pixels by reference class (rows) and mapped class (columns)."""

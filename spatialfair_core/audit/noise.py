@@ -47,10 +47,14 @@ class Chance:
         return float(p_values(self.observed, self.simulated)) if self.testable else None
 
     @property
+    def is_real(self) -> bool:
+        return (self.p_value or 1) <= LEVEL
+
+    @property
     def verdict(self) -> str:
         if self.p_value is None:
             return "Chosen for its score, so not tested"
-        return "Real: more than chance" if self.p_value <= LEVEL else "Could be chance"
+        return "Real: more than chance" if self.is_real else "Could be chance"
 
 
 @dataclass(frozen=True, eq=False)

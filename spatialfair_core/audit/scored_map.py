@@ -1,10 +1,10 @@
 """What is audited: a map beside its reference, from a run or from two files."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -21,11 +21,35 @@ from spatialfair_core.scenes.class_maps import MASKED, ClassMap, read_class_map
 from spatialfair_core.scenes.files import Files, data_files
 from spatialfair_core.scenes.frame import Frame
 from spatialfair_core.scenes.imagery import Imagery
-from spatialfair_core.scenes.labels import LabelOptions, read_labels, without_usual_nodata
+from spatialfair_core.scenes.labels import (
+    LabelOptions,
+    read_labels,
+    shareable,
+    without_usual_nodata,
+)
 from spatialfair_core.scenes.legend import Legend
 from spatialfair_core.scenes.overlap import alignment_notes
 
 FINISHED_MAP = "a finished map"
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a map came from, for a report. Files are named without their folders."""
+
+    name: str = "The map"
+    maps: tuple[str, ...] = ()
+    labels: tuple[str, ...] = ()
+    match: tuple[str, ...] = ()
+    reading: dict[str, Any] = field(default_factory=dict)
+    notice: str | None = None
+
+    @classmethod
+    def of_files(
+        cls, maps: list[Path], labels: Path, match: Sequence[str | Match], options: LabelOptions
+    ) -> "Origin":
+        names = tuple(path.name for path in maps)
+        return cls(maps[0].stem, names, (labels.name,), tuple(map(str, match)), shareable(options))
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +70,7 @@ class ScoredMap:
     rival: ClassMap | None = None
     rival_name: str = ""
     notes: tuple[str, ...] = ()
+    origin: Origin = field(default_factory=Origin)
 
     @property
     def frame(self) -> Frame:
@@ -75,7 +100,10 @@ class ScoredMap:
         )
         if (labels.classes == MASKED).all():
             raise InputError("Every class is ignored, so there is nothing to score.")
-        return replace(self, labels=labels, ground=ground, search_labels=search_labels)
+        origin = replace(self.origin, reading=self.origin.reading | {"ignore": list(values)})
+        return replace(
+            self, labels=labels, ground=ground, search_labels=search_labels, origin=origin
+        )
 
     def swapped(self) -> "ScoredMap":
         """The rival as the map that is audited."""
@@ -86,6 +114,7 @@ class ScoredMap:
             prediction=self.rival,
             rival_name=self.name,
             rival=self.prediction,
+            origin=replace(self.origin, name=self.rival_name, maps=self.origin.maps[::-1]),
         )
 
 
@@ -129,8 +158,7 @@ def load_map(
             unmapped += count
     if (reference.classes == MASKED).all():
         raise no_common_pixels(paths[0], reference_path)
-    if unmapped:
-        notes.append(f"{unmapped:,} labelled pixels have no prediction, and are not scored.")
+    notes += unmapped_notes(unmapped)
     return ScoredMap(
         paths[0].stem,
         labels=reference,
@@ -140,6 +168,7 @@ def load_map(
         rival=maps[1] if len(maps) > 1 else None,
         rival_name=paths[1].stem if len(maps) > 1 else "",
         notes=tuple(notes),
+        origin=Origin.of_files(paths, reference_path, match, options),
     )
 
 
@@ -187,6 +216,10 @@ def reconcile(
         {c.value: values.index(c.value) for c in each.legend.classes} for each in (reference, *maps)
     )
     return CommonLegend(Legend(tuple(classes[value] for value in values)), true, mapped, notes)
+
+
+def unmapped_notes(pixels: int) -> list[str]:
+    return [f"{pixels:,} labelled pixels have no prediction, and are not scored."] * bool(pixels)
 
 
 def no_common_pixels(prediction: Path, reference: Path) -> InputError:

@@ -14,19 +14,28 @@ from spatialfair_core.audit.auditor import Audit
 from spatialfair_core.audit.class_matching import Match
 from spatialfair_core.audit.counts import counts_of_confusion
 from spatialfair_core.audit.pair_counts import count_pairs
-from spatialfair_core.audit.scored_map import no_common_pixels, reconcile
+from spatialfair_core.audit.scored_map import Origin, no_common_pixels, reconcile, unmapped_notes
 from spatialfair_core.audit.scores import Score
+from spatialfair_core.partitionings.atoms import WHOLE
 from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.partitionings.specs import DEFAULT_SPEC, Spec, resolve_specs
 from spatialfair_core.scenes.class_maps import (
+    MANY_CLASSES,
     class_frame,
     join_strips,
+    read_class_strip,
     read_codes,
+    refuse_measurement,
     renumbered,
 )
-from spatialfair_core.scenes.files import RASTERS, Files, one_data_file
+from spatialfair_core.scenes.files import RASTERS, VECTORS, Files, one_data_file
 from spatialfair_core.scenes.frame import Frame
-from spatialfair_core.scenes.labels import LabelOptions, interpret_labels, placed_like
+from spatialfair_core.scenes.labels import (
+    LabelOptions,
+    interpret_labels,
+    is_field_data,
+    placed_like,
+)
 from spatialfair_core.scenes.overlap import alignment_notes
 from spatialfair_core.workers import spread
 
@@ -38,11 +47,17 @@ class _Strip:
     """Each of the two rasters' class values, and a thinned copy of its positions in them.
 
     `pixels` counts by partition each pair of values, (true, predicted), in `pairs`.
+    None is no prediction.
     """
 
     samples: list[tuple[np.ndarray, list[int]]]
-    pairs: list[tuple[int, int]]
+    pairs: list[tuple[int, int | None]]
     pixels: np.ndarray
+
+
+def can_stream(labels: Files) -> bool:
+    """Field points and polygons are not read in strips."""
+    return not is_field_data(one_data_file(labels, (*RASTERS, *VECTORS)))
 
 
 def score_files(
@@ -61,7 +76,7 @@ def score_files(
     frame = placed_like(class_frame(paths[0]), class_frame(paths[1]))
     notes = alignment_notes([(paths[1], None)], paths[0], frame)
     found, strips = resolve_specs(partitionings, frame), list(frame.strips())
-    by_pair: dict[tuple[int, int], np.ndarray] = {}
+    by_pair: dict[tuple[int, int | None], np.ndarray] = {}
     samples = []
     for rows, strip in zip(
         strips, spread(partial(_count_strip, paths, frame, found), strips, executor), strict=True
@@ -74,6 +89,11 @@ def score_files(
         samples.append(strip.samples)
         on_progress(rows.stop / frame.height)
 
+    for side, path in enumerate(paths):
+        richest = max(range(len(strips)), key=lambda at: len(samples[at][side][1]))
+        if len(samples[richest][side][1]) > MANY_CLASSES:
+            refuse_measurement(path, *read_class_strip(path, frame, strips[richest]))
+
     # The thinned maps go through the same checks and recoding as whole ones would.
     reference, mapped = (
         join_strips(path, None, [each[side] for each in samples]) for side, path in enumerate(paths)
@@ -84,16 +104,21 @@ def score_files(
     confusion = np.zeros(
         (sum(len(each.partition_names) for each in found) + 1, len(legend), len(legend))
     )
+    unmapped, (mapped_positions,) = 0, reconciled.mapped_positions
     for (true, predicted), pixels in by_pair.items():
-        if true in reconciled.true_positions and predicted in reconciled.mapped_positions[0]:
-            confusion[
-                :, reconciled.true_positions[true], reconciled.mapped_positions[0][predicted]
-            ] += pixels
+        if true not in reconciled.true_positions:
+            continue
+        if predicted in mapped_positions:
+            confusion[:, reconciled.true_positions[true], mapped_positions[predicted]] += pixels
+        else:
+            unmapped += int(pixels[WHOLE])
     if not confusion.any():
         raise no_common_pixels(paths[1], paths[0])
     chosen = Score.parse(score, legend)
     scores = assess(chosen, found, counts_of_confusion(confusion))
-    return Audit(chosen, scores, {}, None, (*read.notes, *notes, *reconciled.notes))
+    notes = [*read.notes, *notes, *reconciled.notes, *unmapped_notes(unmapped)]
+    origin = Origin.of_files(paths[1:], paths[0], match, options)
+    return Audit(chosen, score, tuple(found), scores, tuple(notes), origin)
 
 
 def _count_strip(
@@ -109,8 +134,8 @@ def _count_strip(
         for (strip, meanings), occurring in zip(read, codes.T.tolist(), strict=True)
     ]
     scored = {
-        (true_values[true], predicted_values[guess]): at
+        (true_values[true], predicted_values.get(guess)): at
         for at, (true, guess) in enumerate(codes.tolist())
-        if true in true_values and guess in predicted_values
+        if true in true_values
     }
     return _Strip(samples, list(scored), pixels[list(scored.values())])

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from spatialfair_core.cli import auditing, certifying, dashboard, training
+from spatialfair_core.cli import auditing, certifying, dashboard, exporting, training
 from spatialfair_core.errors import InputError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
@@ -12,7 +12,7 @@ app.callback(invoke_without_command=True)(dashboard.serve)
 for command in (
     training.train,
     training.resume,
-    training.export,
+    exporting.export,
     training.compare,
     training.predict,
     auditing.audit,

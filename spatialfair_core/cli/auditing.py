@@ -8,12 +8,19 @@ import typer
 
 from spatialfair_core.choices import Extreme
 from spatialfair_core.cli import options
-from spatialfair_core.cli.terminal import print_table, progress_bar, stop_on_interrupt
+from spatialfair_core.cli.terminal import (
+    print_table,
+    progress_bar,
+    showing_passes,
+    stop_on_interrupt,
+)
 from spatialfair_core.errors import InputError
 from spatialfair_core.workers import cluster
 
 if TYPE_CHECKING:
+    from spatialfair_core.audit.auditor import Audit
     from spatialfair_core.audit.scored_map import ScoredMap
+    from spatialfair_core.runs.run import Run
 
 Prediction = Annotated[Path | None, typer.Option(help="A finished map of classes.")]
 RunFolder = Annotated[
@@ -27,23 +34,24 @@ Matches = Annotated[
         help="For different legends, the values that make one class, such as cleared=1,2,3:*.",
     ),
 ]
-Partitionings = Annotated[
-    list[str] | None,
-    typer.Option("--partitioning", metavar="SPEC", help=f"{options.SPEC_HELP} Repeatable."),
-]
 
 
 def audit(
     prediction: Prediction = None,
     labels: options.Labels = None,
     run: RunFolder = None,
-    partitionings: Partitionings = None,
+    base: Annotated[bool, typer.Option("--base", help="With --run: its base model.")] = False,
+    partitionings: options.Partitionings = None,
     score: options.OptionalScore = None,
     no_noise_floor: Annotated[
         bool, typer.Option("--no-noise-floor", help="Only score, for maps of any size.")
     ] = False,
     hot_spots: Annotated[
         Path | None, typer.Option(help="Scan for badly served regions, and write them as GeoJSON.")
+    ] = None,
+    report: options.Report = None,
+    out: Annotated[
+        Path | None, typer.Option(help="Write each partition's scores: .csv, .geojson or .gpkg.")
     ] = None,
     matches: Matches = None,
     ignore: options.Ignore = None,
@@ -57,65 +65,34 @@ def audit(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Score a map over partitionings (by default upto:5x5), and say which gaps are real."""
+    arguments = dict(locals())
     from spatialfair_core.audit.auditor import Auditor
-    from spatialfair_core.partitionings.border_files import to_geojson
+    from spatialfair_core.audit.streaming import can_stream
     from spatialfair_core.partitionings.specs import DEFAULT_SPEC
-    from spatialfair_core.runs.findings import audit_findings as findings
-    from spatialfair_core.runs.findings.run_findings import points
-    from spatialfair_core.runs.progress import Progress
-    from spatialfair_core.runs.storage import check_free, write_bytes
+    from spatialfair_core.runs.storage import check_free
 
-    check_free(
-        filter(None, [hot_spots]), _inputs(prediction, labels, run, partitionings), overwrite
-    )
-    specs, spots = partitionings or [DEFAULT_SPEC], None
-    if no_noise_floor and not (hot_spots or run) and prediction and labels and _is_raster(labels):
-        from spatialfair_core.audit.streaming import score_files
+    check_free(filter(None, [hot_spots, out, report]), _inputs(arguments), overwrite)
+    options.check_report(report, overwrite)
+    if out:
+        from spatialfair_core.reports.partition_files import check_format
 
-        reading = options.label_options(locals())
-        with cluster(scheduler) as executor, progress_bar() as on_progress:
-            result = score_files(
-                prediction,
-                labels,
-                specs,
-                score=score or "f1",
-                match=matches or (),
-                executor=executor,
-                on_progress=lambda share: on_progress(Progress(share, "Counting")),
-                **reading,
-            )
-        options.print_notes(result.notes)
+        check_format(out)
+    specs, opened = partitionings or [DEFAULT_SPEC], None
+    if no_noise_floor and not (hot_spots or run) and prediction and labels and can_stream(labels):
+        result = _stream(arguments, specs)
     elif scheduler:
         raise InputError("--scheduler is for two rasters, with --no-noise-floor.")
     else:
-        scored, usual_score = _scored_map(locals())
-        auditor = Auditor(scored, score or usual_score, seed)
-        result = auditor.audit(specs, noise_floor=not no_noise_floor)
-        if hot_spots:
-            spots = auditor.hot_spots
-            tested = [{"p_value": spot.p_value} for spot in spots]
-            write_bytes(hot_spots, to_geojson(auditor.hot_spot_regions, tested).encode())
+        scored, chosen_score, opened = _scored_map(arguments)
+        with showing_passes("Scoring"):
+            result = Auditor(scored, chosen_score, seed).audit(
+                specs, noise_floor=not no_noise_floor
+            )
+    _save_audit(result, opened, hot_spots, out, report)
     if as_json:
         print(json.dumps(result.to_dict()))
-        return
-    print(findings.audit_headline(result))
-    if spots is not None:
-        print(findings.hot_spot_headline(spots))
-    rows = [
-        {
-            "Partitioning": row["partitioning"],
-            "Scored": row["scored"],
-            "Average gap": points(row["m_fair"]),
-            **(
-                {"By chance": points(row["noise_floor"]), "Verdict": row["verdict"]}
-                if result.noise
-                else {}
-            ),
-            "Worst": f"{row['worst_partition']} ({points(row['worst_score'])})",
-        }
-        for row in findings.ranking(result)
-    ]
-    print_table(rows)
+    else:
+        _print_audit(result, with_hot_spots=bool(hot_spots))
 
 
 def gerrymander(
@@ -163,13 +140,11 @@ def gerrymander(
     from spatialfair_core.runs.storage import check_free, staged
 
     rules = Rules(parts=parts, balance=balance, compactness=compactness)
-    check_free(
-        [out], _inputs(prediction, labels, run, [units or "", *(partitionings or [])]), overwrite
-    )
-    scored, usual_score = _scored_map(locals())
+    check_free([out], _inputs(locals()), overwrite)
+    scored, chosen_score, _ = _scored_map(locals())
     areas = resolve_one(units, scored.frame) if units else None
     ranked = resolve_specs(partitionings or [], scored.frame)
-    search = Gerrymander(scored, rules, units=areas, score=score or usual_score, seed=seed)
+    search = Gerrymander(scored, rules, units=areas, score=chosen_score, seed=seed)
     with stop_on_interrupt() as stop:
         with staged(out.parent) as stage, progress_bar() as on_progress:
             for found in search.search(goal, seconds):
@@ -186,39 +161,98 @@ def gerrymander(
             print(*lines, f"Saved as {out}", sep="\n")
 
 
-def _scored_map(arguments: dict[str, Any]) -> tuple["ScoredMap", str]:
-    """The map that a command's arguments name, and the score to use where none is given."""
-    prediction, labels, run, matches = (
-        arguments[n] for n in ("prediction", "labels", "run", "matches")
+def _scored_map(arguments: dict[str, Any]) -> tuple["ScoredMap", str, "Run | None"]:
+    """The map that a command's arguments name, the score to use, and the map's run."""
+    from spatialfair_core.audit.scored_map import load_map
+    from spatialfair_core.runs.run import open_run
+
+    prediction, labels, folder, matches = (
+        arguments[name] for name in ("prediction", "labels", "run", "matches")
     )
-    reading = options.label_options(arguments)
-    if prediction and labels and not run:
-        from spatialfair_core.audit.scored_map import load_map
-
-        scored, score = load_map(prediction, labels, match=matches or (), **reading), "f1"
-    elif run and not (prediction or labels or matches or reading.keys() - {"ignore"}):
-        from spatialfair_core.runs.run import open_run
-
-        opened = open_run(run)
-        scored, score = (
-            opened.scored_map.ignoring(reading.get("ignore", ())),
-            opened.record.settings.score,
-        )
-    else:
-        raise InputError("Give both --prediction and --labels, or else only --run.")
+    reading, base = options.label_options(arguments), arguments.get("base")
+    with showing_passes("Reading the maps"):
+        if prediction and labels and not (folder or base):
+            run, scored = None, load_map(prediction, labels, match=matches or (), **reading)
+        elif folder and not (prediction or labels or matches or reading.keys() - {"ignore"}):
+            scored = (run := open_run(folder)).scored_map
+            scored = scored.swapped() if base and scored.rival else scored
+            scored = scored.ignoring(reading.get("ignore", ()))
+        else:
+            raise InputError("Give both --prediction and --labels, or else only --run.")
     options.print_notes(scored.notes)
-    return scored, score
+    return scored, arguments["score"] or (run.record.settings.score if run else "f1"), run
 
 
-def _is_raster(path: Path) -> bool:
-    return path.suffix.lower() in (".tif", ".tiff", ".jp2", ".nc")
+def _stream(arguments: dict[str, Any], specs: list[str]) -> "Audit":
+    from spatialfair_core.audit.streaming import score_files
+    from spatialfair_core.runs.progress import Progress
+
+    with cluster(arguments["scheduler"]) as executor, progress_bar() as on_progress:
+        result = score_files(
+            arguments["prediction"],
+            arguments["labels"],
+            specs,
+            score=arguments["score"] or "f1",
+            match=arguments["matches"] or (),
+            executor=executor,
+            on_progress=lambda share: on_progress(Progress(share, "Counting")),
+            **options.label_options(arguments),
+        )
+    options.print_notes(result.notes)
+    return result
 
 
-def _inputs(
-    prediction: Path | None, labels: Path | None, run: Path | None, specs: list[str] | None
-) -> list[Path]:
+def _save_audit(
+    result: "Audit",
+    run: "Run | None",
+    hot_spots: Path | None,
+    out: Path | None,
+    report: Path | None,
+) -> None:
+    """Their places were checked before the work."""
+    if hot_spots and (auditor := result.auditor):
+        from spatialfair_core.partitionings.border_files import to_geojson
+        from spatialfair_core.runs.storage import write_bytes
+
+        tested = [{"p_value": spot.p_value} for spot in auditor.hot_spots]
+        write_bytes(hot_spots, to_geojson(auditor.hot_spot_regions, tested).encode())
+    if report:
+        from spatialfair_core.reports.reporting import report_audit
+
+        with showing_passes("Writing the report"):
+            report_audit(result, run).save(report, overwrite=True)
+    if out:
+        from spatialfair_core.reports.exporting import export_audit
+
+        export_audit(result, out, overwrite=True)
+
+
+def _print_audit(result: "Audit", *, with_hot_spots: bool) -> None:
+    from spatialfair_core.runs.findings import audit_findings as findings
+    from spatialfair_core.runs.findings.run_findings import points
+
+    print(findings.audit_headline(result))
+    if with_hot_spots and result.auditor:
+        print(findings.hot_spot_headline(result.auditor.hot_spots))
+    rows = []
+    for row in findings.ranking(result):
+        chance = {"By chance": points(row["noise_floor"]), "Verdict": row["verdict"]}
+        rows.append(
+            {
+                "Partitioning": row["partitioning"],
+                "Scored": row["scored"],
+                "Average gap": points(row["m_fair"]),
+                **(chance if result.noise else {}),
+                "Worst": f"{row['worst_partition']} ({points(row['worst_score'])})",
+            }
+        )
+    print_table(rows)
+
+
+def _inputs(arguments: dict[str, Any]) -> list[Path]:
     from spatialfair_core.runs.run import RUN_FILES
 
+    run, specs = arguments["run"], [arguments.get("units"), *(arguments["partitionings"] or ())]
+    given = (arguments[name] for name in ("prediction", "labels", "legend", "run"))
     of_run = [run / name for name in RUN_FILES] if run else []
-    borders = [Path(spec.partition("#")[0]) for spec in specs or [] if spec]
-    return [*filter(None, (prediction, labels)), *of_run, *borders]
+    return [*filter(None, given), *of_run, *options.border_files(specs)]

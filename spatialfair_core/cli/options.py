@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
@@ -48,6 +49,9 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON."
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask cluster.")
 ]
+Report = Annotated[
+    Path | None, typer.Option(metavar="F.html", help="Also write a report to forward.")
+]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files that already exist.")]
 Split = Annotated[SplitKind, typer.Option(help="Hold out single pixels, or whole blocks.")]
@@ -58,6 +62,10 @@ Effort = Annotated[float, typer.Option(help="Multiplies the steps after the base
 Protect = Annotated[
     list[str] | None,
     typer.Option(metavar="SPEC", help=f"{SPEC_HELP} Repeatable.", show_default="upto:5x5"),
+]
+Partitionings = Annotated[
+    list[str] | None,
+    typer.Option("--partitioning", metavar="SPEC", help=f"{SPEC_HELP} Repeatable."),
 ]
 Target = Annotated[
     str | None, typer.Option(metavar="SPEC", help="For bias and hide: the one to make unfair.")
@@ -92,6 +100,21 @@ def scene_from(arguments: dict[str, Any]) -> "Scene":
         raise InputError("Give both --image and --labels, or else --sample.")
     print_notes(scene.notes)
     return scene
+
+
+def border_files(specs: Sequence[str | None] | None) -> list[Path]:
+    from spatialfair_core.partitionings.specs import file_and_column
+
+    return [file_and_column(spec)[0] for spec in specs or () if spec]
+
+
+def check_report(report: Path | None, overwrite: bool) -> None:
+    """Before the work, and not after it."""
+    from spatialfair_core.runs.storage import check_free
+
+    if report and report.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"A report is a web page, and {report.name} is not. End it in .html.")
+    check_free(filter(None, [report]), [], overwrite)
 
 
 def print_notes(notes: tuple[str, ...]) -> None:

@@ -1,5 +1,6 @@
 """Progress on standard error, and a Ctrl-C that keeps the work so far."""
 
+import os
 import signal
 import threading
 from collections.abc import Iterator
@@ -55,6 +56,8 @@ def stop_on_interrupt() -> Iterator[threading.Event]:
 
     def on_interrupt(*_: object) -> None:
         stop.set()
+        # Not print: the signal may arrive in the middle of another one.
+        os.write(2, b"\nStopping, and saving the best result so far. Ctrl-C again leaves now.\n")
         signal.signal(signal.SIGINT, usual)
 
     usual = signal.signal(signal.SIGINT, on_interrupt)

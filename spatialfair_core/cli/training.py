@@ -1,5 +1,6 @@
 """The commands that train and apply models."""
 
+from contextlib import nullcontext
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
@@ -8,7 +9,7 @@ import typer
 
 from spatialfair_core.choices import COMPARED_METHODS, GoalName, MethodName
 from spatialfair_core.cli import options
-from spatialfair_core.cli.terminal import progress_bar, stop_on_interrupt
+from spatialfair_core.cli.terminal import progress_bar, showing_passes, stop_on_interrupt
 from spatialfair_core.workers import cluster
 
 if TYPE_CHECKING:
@@ -54,9 +55,11 @@ def train(
     ascend: Annotated[
         bool, typer.Option("--ascend", help="With --method paper, climb the partition's loss.")
     ] = False,
+    report: options.Report = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Train a model, make it fairer, and save its maps and scores."""
+    options.check_report(report, overwrite)
     settings = _settings(locals())
     scene = options.scene_from(locals())
 
@@ -75,6 +78,12 @@ def train(
                 stop=stop,
             )
         _print_result(run)
+        if report:
+            from spatialfair_core.reports.reporting import report_run
+
+            with showing_passes("Writing the report"):
+                report_run(run).save(report, overwrite=overwrite)
+            print(f"Report saved as {report}")
 
 
 def resume(
@@ -87,19 +96,6 @@ def resume(
         with progress_bar() as on_progress:
             run = resuming.resume(folder, on_progress=on_progress, stop=stop)
         _print_result(run)
-
-
-def export(
-    run: Annotated[Path, typer.Option(help="The folder that train wrote.")],
-    out: Annotated[Path, typer.Option(help="The zip file to write.")],
-    overwrite: options.Overwrite = False,
-) -> None:
-    """Pack a run into one file, which --run and the Runs page open anywhere."""
-    from spatialfair_core.runs.run import open_run
-    from spatialfair_core.runs.sharing import export_run
-
-    export_run(open_run(run), out, overwrite=overwrite)
-    print(f"Saved as {out}")
 
 
 def compare(
@@ -134,14 +130,17 @@ def compare(
     device: options.Device = "auto",
     overwrite: options.Overwrite = False,
     scheduler: options.Scheduler = None,
+    report: options.Report = None,
 ) -> None:
     """Train several methods from one base model, over several seeds."""
+    options.check_report(report, overwrite)
     settings = _settings(locals())
     scene = options.scene_from(locals())
 
     from spatialfair_core.runs.studies import comparing
 
-    with stop_on_interrupt() as stop:
+    # A cluster's runs cannot be asked to stop early, so there Ctrl-C leaves at once.
+    with nullcontext() if scheduler else stop_on_interrupt() as stop:
         with cluster(scheduler) as executor, progress_bar() as on_progress:
             comparison = comparing.compare(
                 scene,
@@ -158,7 +157,15 @@ def compare(
                 stop=stop,
             )
         lines = [comparison.notice, *map(comparison.headline, comparison.alphas)]
+        if comparison.finished < comparison.planned:
+            lines.append(f"Stopped after {comparison.finished} of {comparison.planned} runs.")
         print(*filter(None, lines), f"Saved in {out}", sep="\n")
+        if report and comparison.trials:
+            from spatialfair_core.reports.reporting import report_comparison
+
+            with showing_passes("Writing the report"):
+                report_comparison(out).save(report, overwrite=overwrite)
+            print(f"Report saved as {report}")
 
 
 def recommend(
@@ -239,4 +246,8 @@ def _settings(arguments: dict[str, Any]) -> "Settings":
     """The settings among a command's arguments, which have the same names."""
     from spatialfair_core.training.settings import Settings
 
+    if arguments["device"] == "cuda":  # refuse before a large scene is read
+        from spatialfair_core.training.devices import choose_device
+
+        choose_device("cuda")
     return Settings(**{f.name: arguments[f.name] for f in fields(Settings) if f.name in arguments})

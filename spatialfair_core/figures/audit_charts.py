@@ -7,11 +7,11 @@ import plotly.graph_objects as go
 
 from spatialfair_core.audit.auditor import Audit
 from spatialfair_core.audit.districts.gerrymander import Ensemble
-from spatialfair_core.audit.noise import LEVEL
 from spatialfair_core.audit.partition_detail import PartitionDetail
 from spatialfair_core.audit.scores import ratio
 from spatialfair_core.figures.panels import BLUE, GREY, ORANGE, Panel, mark, plain, row_of
 from spatialfair_core.names import distinct_names
+from spatialfair_core.runs.findings.audit_findings import starred_gap
 from spatialfair_core.runs.findings.run_findings import points
 from spatialfair_core.scenes.legend import Legend
 
@@ -30,7 +30,7 @@ def grid_heat_map(audit: Audit, side: int) -> go.Figure:
     for name, noise in audit.noise.items():
         cell, chance = tuple(int(n) - 1 for n in name.split("x")), noise.m_fair
         values[cell] = 100 * chance.observed
-        labels[cell] = points(chance.observed) + "*" * ((chance.p_value or 1) <= LEVEL)
+        labels[cell] = starred_gap(chance)
         tips[cell] = f"By chance: {points(chance.noise_floor)}<br>{chance.verdict}"
     sizes = list(range(1, side + 1))
     trace = {

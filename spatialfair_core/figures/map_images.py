@@ -17,7 +17,7 @@ from spatialfair_core.scenes.scene import Scene
 _MESH = 64
 _SPARSE = 0.15
 _GREY, _ORANGE = (205, 209, 213, 255), (213, 94, 0, 255)
-_FAINT_EDGE, _FADED = (0, 0, 0, 12), (236, 239, 241, 205)
+_FAINT_EDGE, _FADED, _PAPER = (0, 0, 0, 12), (236, 239, 241, 205), (255, 255, 255, 215)
 
 
 def image_picture(scene: Scene) -> bytes:
@@ -58,9 +58,21 @@ def ground_picture(labels: ClassMap) -> bytes:
     classes = thinned(labels.frame, labels.classes)
     shades, inner = np.zeros_like(classes), classes[1:, 1:]
     shades[1:, 1:] = (inner != classes[:-1, 1:]) | (inner != classes[1:, :-1])
-    if np.mean(classes != MASKED) > _SPARSE:
+    if not is_sparse(labels):
         shades[classes == MASKED] = 2
     return _shaded(labels.frame, shades, [_FAINT_EDGE, _FADED])
+
+
+def outline_picture(labels: ClassMap) -> bytes | None:
+    """Only the fading, which tells no pixel's class. None for field data, whose places it would."""
+    if is_sparse(labels):
+        return None
+    blank = thinned(labels.frame, labels.classes) == MASKED
+    return _shaded(labels.frame, blank.view(np.uint8), [_PAPER])
+
+
+def is_sparse(labels: ClassMap) -> bool:
+    return bool(np.mean(thinned(labels.frame, labels.classes) != MASKED) <= _SPARSE)
 
 
 def thinned(frame: Frame, raster: np.ndarray) -> np.ndarray:

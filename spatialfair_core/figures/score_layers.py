@@ -10,8 +10,8 @@ from spatialfair_core.audit.assessment import PartitioningScores
 from spatialfair_core.audit.noise import Noise
 from spatialfair_core.figures.scales import Scale
 from spatialfair_core.partitionings.partitioning import Partitioning
-from spatialfair_core.runs.findings.audit_findings import partition_verdict
 from spatialfair_core.runs.findings.run_findings import points
+from spatialfair_core.runs.findings.score_tables import partition_verdict
 from spatialfair_core.scenes.canvas import Canvas
 from spatialfair_core.scenes.legend import default_colour
 

@@ -5,11 +5,12 @@ from pathlib import Path
 
 from spatialfair_core.choices import DeviceName
 from spatialfair_core.errors import InputError
-from spatialfair_core.names import StrPath
+from spatialfair_core.names import StrPath, listed
 from spatialfair_core.runs.progress import OnProgress, Progress, ignore_progress
 from spatialfair_core.runs.run import BASE_WEIGHTS, RUN_FILES, WEIGHTS, Run
 from spatialfair_core.runs.storage import check_free, staged
 from spatialfair_core.scenes.class_maps import MASKED, class_writer
+from spatialfair_core.scenes.class_names import sidecar
 from spatialfair_core.scenes.files import Files
 from spatialfair_core.scenes.imagery import Imagery
 from spatialfair_core.training import prediction, weights
@@ -49,15 +50,20 @@ def predict(
     trained_on = run.record.scene.bands
     if len(imagery.band_names) != len(trained_on):
         raise InputError(
-            f"{imagery.paths[0].name} gives {len(imagery.band_names)} bands, but the model was "
-            f"trained on {len(trained_on)}: {', '.join(trained_on)}. Use the same, in that order."
+            f"The model needs {len(trained_on)} bands, and found {len(imagery.band_names)} in "
+            f"{listed(each.name for each in imagery.paths)}. Give these, in this order: "
+            f"{', '.join(trained_on)}."
         )
     if imagery.band_names != trained_on and sorted(imagery.band_names) == sorted(trained_on):
         raise InputError(
             f"{imagery.paths[0].name} has its bands in another order than the model's: "
             f"{', '.join(trained_on)}. Reorder them."
         )
-    check_free([path], [*imagery.paths, *(run.folder / name for name in RUN_FILES)], overwrite)
+    check_free(
+        [path, sidecar(path)],
+        [*imagery.paths, *(run.folder / name for name in RUN_FILES)],
+        overwrite,
+    )
     model, where = load_model(run, network=network), choose_device(device)
 
     notice, mapped = run.record.notice, False

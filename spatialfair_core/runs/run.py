@@ -3,7 +3,7 @@
 import io
 import zipfile
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -14,13 +14,14 @@ import numpy as np
 from spatialfair_core.archives import check_size, unpacked
 from spatialfair_core.audit.assessment import Assessment, assess
 from spatialfair_core.audit.counts import count_maps
-from spatialfair_core.audit.scored_map import ScoredMap
+from spatialfair_core.audit.scored_map import Origin, ScoredMap
 from spatialfair_core.errors import InputError
 from spatialfair_core.names import StrPath
 from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.partitionings.specs import Spec, from_record, resolve_specs
 from spatialfair_core.runs.storage import read_document
 from spatialfair_core.scenes.class_maps import MASKED, ClassMap, read_class_map
+from spatialfair_core.scenes.class_names import sidecar
 from spatialfair_core.scenes.frame import Frame
 from spatialfair_core.scenes.legend import Legend
 from spatialfair_core.scenes.rasters import frame_of, open_raster
@@ -40,6 +41,7 @@ _MAX_REPLAY_BYTES = 500_000_000
 RUN_FILES = (
     *(RECORD, PARTITIONINGS, SCORES, REPLAY),
     *(LABELS, SAMPLE_WEIGHTS, SPLIT, BASE_MAP, PREDICTION, BASE_WEIGHTS, WEIGHTS),
+    *(sidecar(Path(name)).name for name in (LABELS, BASE_MAP, PREDICTION)),
 )
 
 
@@ -68,6 +70,8 @@ class SceneRecord:
     bands: tuple[str, ...]
     legend: Legend
     weighted: bool
+    sample: str | None = None
+    reading: dict[str, Any] = field(default_factory=dict)  # its other options for labels
 
 
 @dataclass(frozen=True)
@@ -86,6 +90,7 @@ class RunRecord:
     base: int
     kept: int
     scores: Scores
+    own_network: bool = False
 
 
 @dataclass(frozen=True)
@@ -186,6 +191,7 @@ class Run:
             search_origin=record.settings.held_in_pixels,
             rival=self.base_map if changed else None,
             rival_name="The base model" if changed else "",
+            origin=Origin(record.scene.name, notice=record.notice),
             notes=(record.notice,) if record.notice else (),
         )
 

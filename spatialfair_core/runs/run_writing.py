@@ -10,14 +10,17 @@ import numpy as np
 
 from spatialfair_core.audit.counts import count_strip
 from spatialfair_core.runs import run as files
-from spatialfair_core.runs.findings.score_tables import partition_rows, to_csv
+from spatialfair_core.runs.findings.score_tables import partition_rows, to_csv, with_notice
 from spatialfair_core.runs.run import BeforeAfter, RunRecord, SceneRecord, Scores
 from spatialfair_core.runs.storage import encode_document
 from spatialfair_core.scenes.class_maps import MASKED, class_writer
+from spatialfair_core.scenes.labels import shareable
 from spatialfair_core.scenes.rasters import create_geotiff
+from spatialfair_core.scenes.samples import SAMPLES
 from spatialfair_core.scenes.scene import Scene
 from spatialfair_core.scenes.split import TEST
 from spatialfair_core.training.loop import Trainer
+from spatialfair_core.training.networks import is_built_in
 from spatialfair_core.training.plan import Plan
 from spatialfair_core.training.prediction import predict_strips
 from spatialfair_core.training.weights import encode_model
@@ -71,6 +74,8 @@ def describe_run(
             scene.imagery.band_names,
             scene.legend,
             scene.labels.weights is not None,
+            next((key for key, each in SAMPLES.items() if each.holds(scene)), None),
+            {k: v for k, v in shareable(scene.source.options).items() if k != "ignore"},
         ),
         settings=replay.plan.settings,
         block_size=trainer.split.block_size,
@@ -78,16 +83,14 @@ def describe_run(
         base=replay.base,
         kept=replay.kept,
         scores=scores,
+        own_network=not is_built_in(trainer.model.network),
     )
 
 
 def write_results(stage: Path, record: RunRecord, trainer: Trainer) -> None:
     plan, classes = trainer.replay.plan, len(record.scene.legend)
-    rows = partition_rows(record.scores.protected)
-    if record.scores.target:
-        rows = [
-            {**row, "notice": record.notice} for row in rows + partition_rows(record.scores.target)
-        ]
+    parts = filter(None, (record.scores.protected, record.scores.target))
+    rows = with_notice([row for part in parts for row in partition_rows(part)], record.notice)
     for name, content in {
         files.BASE_WEIGHTS: encode_model(trainer.base, classes),
         files.WEIGHTS: encode_model(trainer.model, classes, record.notice),

@@ -9,10 +9,9 @@ from importlib.metadata import version
 from pathlib import Path
 
 from spatialfair_core.errors import InputError
-from spatialfair_core.names import StrPath
 from spatialfair_core.runs.progress import OnProgress, Progress
 from spatialfair_core.runs.run import RECORD, RUN_FILES, Run, StoredPartitionings, open_run
-from spatialfair_core.runs.storage import check_free, fingerprint, staged, write_bytes
+from spatialfair_core.runs.storage import fingerprint, staged
 from spatialfair_core.training.plan import Plan
 
 _REPLAY_SECONDS = 4
@@ -22,20 +21,14 @@ def pack_run(run: Run) -> bytes:
     run.check()
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for path in _files(run):
+        for path in files_of(run):
             archive.write(path, path.name)
     return buffer.getvalue()
 
 
-def export_run(run: Run, out: StrPath, *, overwrite: bool = False) -> None:
-    """Write a run as one zip file, which `open_run` and `--run` read anywhere."""
-    check_free([path := Path(out).expanduser()], _files(run), overwrite)
-    write_bytes(path, pack_run(run))
-
-
 def copy_run(run: Run, folder: Path) -> Run:
     with staged(folder, last=RECORD) as stage:
-        for path in _files(run):
+        for path in files_of(run):
             shutil.copyfile(path, stage / path.name)
     return open_run(folder)
 
@@ -71,5 +64,5 @@ def replay_into(run: Run, folder: Path, on_progress: OnProgress, stop: threading
     copy_run(run, folder)
 
 
-def _files(run: Run) -> list[Path]:
+def files_of(run: Run) -> list[Path]:
     return [run.folder / name for name in RUN_FILES if (run.folder / name).exists()]

@@ -77,7 +77,8 @@ def check_free(outputs: Iterable[Path], inputs: Sequence[Path], overwrite: bool)
             )
     if existing and not overwrite:
         raise InputError(
-            f"{existing[0].parent} already holds {existing[0].name}. Choose another place, or "
+            f"{existing[0].absolute().parent} already holds {existing[0].name}. Choose another "
+            "place, or "
             "replace it with --overwrite (overwrite=True in Python)."
         )
 

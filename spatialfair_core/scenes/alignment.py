@@ -15,7 +15,7 @@ from rasterio.transform import array_bounds
 from rasterio.vrt import WarpedVRT
 
 from spatialfair_core.errors import InputError
-from spatialfair_core.scenes.frame import Frame
+from spatialfair_core.scenes.frame import PLANE, Frame
 from spatialfair_core.scenes.rasters import (
     data_bands,
     frame_of,
@@ -26,9 +26,6 @@ USUAL_FILL = -9999
 
 # No sensor measures this much: it is infinity, or a fill value that was never declared.
 _FILL_MAGNITUDE = 1e30
-
-# Lets GDAL resample between two rasters that have transforms but no CRS.
-_SHARED_PLANE = CRS.from_wkt('LOCAL_CS["plane",UNIT["metre",1]]')
 
 
 def lacks_mask(path: Path) -> bool:
@@ -117,9 +114,9 @@ def _on_frame(
     averaged = not categorical and _pixels_per_frame_pixel(source, frame) > 2
     with WarpedVRT(
         dataset,
-        src_crs=_wrapping(source) if source.on_earth else _SHARED_PLANE,
+        src_crs=_wrapping(source) if source.on_earth else PLANE,
         src_nodata=dataset.nodata if fill is None else fill,
-        crs=frame.crs if frame.on_earth else _SHARED_PLANE,
+        crs=frame.crs if frame.on_earth else PLANE,
         transform=frame.transform,
         height=frame.height,
         width=frame.width,

@@ -12,6 +12,7 @@ from PIL import Image
 
 from spatialfair_core.errors import InputError
 from spatialfair_core.scenes.alignment import read_bytes, read_strips
+from spatialfair_core.scenes.class_names import encode_class_names, sidecar
 from spatialfair_core.scenes.frame import Frame
 from spatialfair_core.scenes.legend import NAME_TAG, Legend
 from spatialfair_core.scenes.rasters import create_geotiff, data_bands, frame_of, open_raster
@@ -20,7 +21,7 @@ from spatialfair_core.workers import spread
 MASKED = 255
 MAX_CLASSES = 255
 
-_MANY_CLASSES = 50
+MANY_CLASSES = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +87,7 @@ def class_writer(
             out.write_colormap(1, {entry.value: entry.rgb for entry in legend.classes})
         out.update_tags(1, **{NAME_TAG.format(c.value): c.name for c in legend.classes})
         yield lambda rows, classes: out.write(lookup[classes], 1, window=frame.window(rows))
+    sidecar(path).write_bytes(encode_class_names(legend))
 
 
 def read_class_map(path: Path, frame: Frame | None = None) -> ClassMap:
@@ -164,9 +166,20 @@ def join_strips(
         class_map = ClassMap(
             frame or Frame(len(classes), classes.shape[1]), Legend.read(dataset, values), classes
         )
-    if frame and len(values) > _MANY_CLASSES and _varies_like_a_measurement(class_map):
-        raise _not_classes(path, f"{len(values)} values that change from pixel to pixel")
+    if frame:
+        refuse_measurement(path, classes, values)
     return class_map
+
+
+def refuse_measurement(path: Path, classes: np.ndarray, values: list[int]) -> None:
+    """Classes lie in patches, and do not mostly border the values next to their own."""
+    if len(values) <= MANY_CLASSES:
+        return
+    rows = classes[:: 1 + len(classes) // 200].astype(int)
+    steps = np.abs(np.diff(rows))[(rows[:, 1:] != MASKED) & (rows[:, :-1] != MASKED)]
+    changes = steps[steps > 0]
+    if len(changes) > 0.7 * len(steps) or int(np.sum(changes <= 2)) > 0.8 * len(changes):
+        raise _not_classes(path, f"{len(values)} values that change from pixel to pixel")
 
 
 def _translated(classes: np.ndarray, positions: list[int]) -> np.ndarray:
@@ -180,14 +193,6 @@ def _check_classes(path: Path, values: np.ndarray) -> None:
         raise _not_classes(path, f"{fractions[0]:g}")
     if len(values) > MAX_CLASSES:
         raise _not_classes(path, f"over {MAX_CLASSES} different values")
-
-
-def _varies_like_a_measurement(class_map: ClassMap) -> bool:
-    """Classes lie in patches, and do not mostly border the values next to their own."""
-    rows = class_map.classes[:: 1 + class_map.frame.height // 200].astype(int)
-    steps = np.abs(np.diff(rows))[(rows[:, 1:] != MASKED) & (rows[:, :-1] != MASKED)]
-    changes = steps[steps > 0]
-    return len(changes) > 0.7 * len(steps) or int(np.sum(changes <= 2)) > 0.8 * len(changes)
 
 
 def _not_classes(path: Path, cause: str) -> InputError:

@@ -8,6 +8,7 @@ import shapely
 
 from spatialfair_core.errors import InputError
 from spatialfair_core.scenes.class_maps import ClassMap
+from spatialfair_core.scenes.class_names import sidecar
 from spatialfair_core.scenes.frame import Frame
 from spatialfair_core.scenes.legend import LabelClass, Legend
 from spatialfair_core.scenes.rasters import create_geotiff
@@ -77,6 +78,7 @@ class Farmland:
             out.update_tags(TIFFTAG_IMAGEDESCRIPTION=f"Simulated: {self}")
         legend = Legend(tuple(LabelClass(k, c[0], c[1]) for k, c in enumerate(_CROPS, 1)))
         ClassMap(frame, legend, crop[field].astype("uint8")).write(labels, "Simulated")
+        sidecar(labels).unlink()  # the names are in its tags too, so one file is enough
         return image, labels
 
 

@@ -18,6 +18,8 @@ from rasterio.crs import CRS
 from spatialfair_core.errors import InputError
 
 LONLAT = "OGC:CRS84"
+# Stands in where GDAL needs a CRS and a raster has none.
+PLANE = CRS.from_wkt('LOCAL_CS["plane",UNIT["metre",1]]')
 MAX_PIXELS = 500_000_000
 STRIP_VALUES = 2**24
 TILE_SIZE = 256
@@ -75,12 +77,15 @@ class Frame:
         """A strip, as rasterio names it."""
         return (rows.start, rows.stop), (0, self.width)
 
+    def to_own_coordinates(self, pixels: np.ndarray) -> np.ndarray:
+        return np.column_stack(_apply(self.transform, pixels[:, 0], pixels[:, 1]))
+
     def to_world(self, pixels: np.ndarray) -> np.ndarray:
         """(n, 2) points to longitude and latitude or, off Earth, to the raster's coordinates.
 
         Longitudes stay continuous across the antimeridian, so they may pass ±180.
         """
-        x, y = _apply(self.transform, pixels[:, 0], pixels[:, 1])
+        x, y = self.to_own_coordinates(pixels).T
         if self.on_earth:
             x, y = self._to_lonlat.transform(x, y)
             x = _unwrap(x, self.central_longitude)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
@@ -33,6 +34,12 @@ class LabelOptions(TypedDict, total=False):
     legend: str | Path | None
     class_column: str | None
     weight_column: str | None
+
+
+def shareable(options: LabelOptions) -> dict[str, Any]:
+    """The options that were given, with no folder named."""
+    given: dict[str, Any] = {name: value for name, value in options.items() if value}
+    return given | ({"legend": Path(given["legend"]).name} if "legend" in given else {})
 
 
 class ZeroFrameError(InputError):

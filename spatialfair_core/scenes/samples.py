@@ -22,6 +22,9 @@ class Sample:
     def folder(self) -> Path:
         return APP_ROOT / "sample_data" / self.key
 
+    def holds(self, scene: Scene) -> bool:
+        return {path.parent for path in (*scene.imagery.paths, scene.labels_path)} == {self.folder}
+
     @property
     def borders(self) -> dict[str, Path]:
         """Real borders that come with the scene, by name."""

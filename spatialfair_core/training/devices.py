@@ -22,11 +22,13 @@ Module = TypeVar("Module", bound=nn.Module)
 
 def choose_device(name: DeviceName) -> torch.device:
     """`auto` is the CPU for as long as benchmarks/gpu.py has no result from a real GPU."""
-    if name != "cuda":
+    if name in ("auto", "cpu"):
         return CPU
+    if name != "cuda":
+        raise InputError(f"There is no device '{name}'. Use auto, cpu, cuda.")
     if not torch.cuda.is_available():
         cause = "finds no NVIDIA GPU" if torch.version.cuda else "was built without CUDA"
-        raise InputError(f"The GPU cannot be used: this PyTorch {cause}. Choose the device cpu.")
+        raise InputError(f"The GPU cannot be used: this PyTorch {cause}. Use the CPU.")
     return torch.device("cuda")
 
 

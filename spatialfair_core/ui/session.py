@@ -10,7 +10,7 @@ import streamlit as st
 from spatialfair_core.audit.auditor import Auditor
 from spatialfair_core.audit.scored_map import ScoredMap
 from spatialfair_core.errors import InputError
-from spatialfair_core.names import safe_file_name
+from spatialfair_core.names import file_stem, safe_file_name
 from spatialfair_core.scenes.scene import Scene
 from spatialfair_core.ui.server.access import VISITOR_COOKIE, access_key
 from spatialfair_core.ui.server.hooks import JOBS
@@ -75,8 +75,9 @@ def literal(text: str) -> str:
     return _PUNCTUATION.sub(lambda found: "\\" + found[0], broken)
 
 
-def file_name(stem: str, ending: str) -> str:
-    return (re.sub(r"[^\w+]+", "-", stem).strip("-").lower() or "spatialfair") + ending
+def file_name(title: str, ending: str, notice: str | None = None) -> str:
+    """For a download. A model that was made unfair says so in its files' names."""
+    return "demonstration-" * bool(notice) + file_stem(title) + ending
 
 
 def finding(sentence: str) -> None:

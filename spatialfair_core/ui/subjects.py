@@ -1,6 +1,7 @@
 """Choosing the map that the Compare and Gerrymander pages look at."""
 
 import functools
+from dataclasses import dataclass
 from pathlib import Path
 
 import streamlit as st
@@ -22,11 +23,19 @@ from spatialfair_core.ui.train.train_form import Request, choose_score
 _FIRST_MODEL = "first model"
 
 
-def choose_subject() -> Auditor | None:
+@dataclass(frozen=True)
+class Subject:
+    """A finished map has no `run`."""
+
+    auditor: Auditor
+    run: Run | None
+
+
+def choose_subject() -> Subject | None:
     """The finished map that is open, or one of the scene's runs. None while there is none."""
     scene, (left, middle, right) = session.scene(), st.columns([5, 3, 3])
     if isinstance(scene, ScoredMap):
-        scored = scene
+        scored, run = scene, None
         if scene.notes:
             st.caption(session.literal(" ".join(scene.notes)))
         left.selectbox("Map", [scene.name], disabled=True, help="Choose another in the sidebar.")
@@ -36,8 +45,13 @@ def choose_subject() -> Auditor | None:
         return None
     if scored.rival:
         names = distinct_names([scored.name, scored.rival_name])
-        scored = scored if middle.selectbox("Model", names) == names[0] else session.swapped(scored)
-    return session.auditor(scored, choose_score(right if scored.rival else middle, scored.legend))
+        scored = (
+            scored
+            if middle.selectbox("Model", names, help="Whose map to judge.") == names[0]
+            else session.swapped(scored)
+        )
+    score = choose_score(right if scored.rival else middle, scored.legend)
+    return Subject(session.auditor(scored, score), run)
 
 
 def choose_scene_run(container: DeltaGenerator, scene: Scene) -> Run | None:
@@ -59,7 +73,12 @@ def choose_scene_run(container: DeltaGenerator, scene: Scene) -> Run | None:
 def choose_run(container: DeltaGenerator, label: str, folders: list[Path], key: str) -> Path:
     titles = dict(zip(folders, distinct_names(map(_title, folders)), strict=True))
     return container.selectbox(
-        label, folders, format_func=titles.__getitem__, key=key, persist_state="session"
+        label,
+        folders,
+        format_func=titles.__getitem__,
+        key=key,
+        persist_state="session",
+        help="Each training is kept as a run. The newest is first.",
     )
 
 

@@ -7,10 +7,7 @@ from typing import Any
 import plotly.graph_objects as go
 import streamlit as st
 
-from spatialfair_core.partitionings.border_files import to_geojson
-from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.runs.findings.score_tables import Row
-from spatialfair_core.ui import session
 from spatialfair_core.workers import watching
 
 
@@ -46,14 +43,3 @@ def score_table(rows: Sequence[Row], titles: Mapping[str, Any], in_points: Seque
     config = {**titles, **numbers}
     height = min(250, 36 * len(rows) + 36)
     st.dataframe(scaled, hide_index=True, height=height, placeholder="", column_config=config)
-
-
-def export_borders(partitioning: Partitioning) -> None:
-    st.download_button(
-        "Export GeoJSON",
-        lambda: to_geojson(partitioning),
-        session.file_name(partitioning.name, ".geojson"),
-        "application/geo+json",
-        key=f"export-{partitioning.name}",
-        on_click="ignore",
-    )

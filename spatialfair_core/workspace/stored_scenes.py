@@ -110,4 +110,5 @@ def _load_version(version: _Version) -> Scene | ScoredMap:
     if not stored.finished:
         return stored.source.load(version.folder)
     maps, labels, options = stored.source.located(version.folder)
-    return replace(load_map(maps, labels, match=stored.matches, **options), name=stored.source.name)
+    scored, name = load_map(maps, labels, match=stored.matches, **options), stored.source.name
+    return replace(scored, name=name, origin=replace(scored.origin, name=name))

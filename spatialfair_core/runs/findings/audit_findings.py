@@ -10,7 +10,7 @@ from spatialfair_core.audit.noise import LEVEL, Chance
 from spatialfair_core.audit.partition_detail import PartitionDetail
 from spatialfair_core.names import listed
 from spatialfair_core.runs.findings.run_findings import points
-from spatialfair_core.runs.findings.score_tables import Row
+from spatialfair_core.runs.findings.score_tables import Row, audit_rows
 
 _NAMED = 4
 
@@ -29,9 +29,7 @@ def audit_headline(audit: Audit) -> str:
     sentence = (
         f"{opening}. Over {over}, partitions lie {points(scores.m_fair)} points from it on average"
     )
-    if chance and chance.p_value is not None:
-        verdict = "so the gap is real" if chance.p_value <= LEVEL else "so it could be chance"
-        sentence += f"; chance alone gives up to {points(chance.noise_ceiling)}, {verdict}"
+    sentence += _against_chance(chance)
     sentence += (
         f". The worst served is {worst.name} of {worst.partitioning}, at {points(worst.score)}."
     )
@@ -71,12 +69,47 @@ def ranking(audit: Audit) -> list[Row]:
     return sorted(rows, key=lambda row: -row["m_fair"])
 
 
-def partition_verdict(gap: float, p_value: float) -> str:
-    if np.isnan(p_value):
-        return "not tested"
-    return (
-        f"really {'worse' if gap < 0 else 'better'}" if p_value <= LEVEL else "this could be chance"
+def partitioning_finding(audit: Audit, name: str) -> str:
+    """For a partitioning that can be scored."""
+    scores, noise = audit.scores[name], audit.noise.get(name)
+    rows = [r for r in audit_rows(audit) if r["partitioning"] == name and r["score"] is not None]
+    if not scores.m_fair:
+        return f"Across {name}, every partition that can be scored has the same score."
+    below = sorted((row for row in rows if row["gap"] < 0), key=lambda row: row["score"])
+    sentence = (
+        f"Across {name}, the {len(rows):,} scored partitions lie {points(scores.m_fair)} points "
+        f"from the overall {points(scores.overall)} on "
+        f"average{_against_chance(noise.m_fair if noise else None)}."
     )
+    if below:
+        lowest = (f"{row['partition']} ({points(row['score'])})" for row in below[:3])
+        sentence += f" Served worst: {listed(lowest)}."
+    if noise and noise.m_fair.testable:
+        count = sum(row["p_value"] is not None and row["p_value"] <= LEVEL for row in below)
+        sentence += f" Partitions that are worse by more than chance: {count or 'none'}."
+    return sentence
+
+
+def grids_finding(grids: Audit) -> str:
+    """Whether the verdict holds over a family of grids."""
+    if not (count := len(grids.noise)):
+        return "Plain grids are too fine for this map's pixels."
+    real = sum(noise.m_fair.is_real for noise in grids.noise.values())
+    verdict = {count: "is real on all of them", 0: "could be chance on all of them"}.get(
+        real, f"is real on {real}, so the verdict depends on the borders"
+    )
+    return (
+        f"On {count} plain grids the average gap runs from {gap_span(grids)} points, and {verdict}."
+    )
+
+
+def gap_span(audit: Audit) -> str:
+    gaps = [noise.m_fair.observed for noise in audit.noise.values()]
+    return f"{points(min(gaps))} to {points(max(gaps))}"
+
+
+def starred_gap(chance: Chance) -> str:
+    return points(chance.observed) + "*" * chance.is_real
 
 
 def gap_explanation(detail: PartitionDetail) -> str:
@@ -106,3 +139,10 @@ def gerrymander_headline(gerrymander: Gerrymander, found: dict[str, Found]) -> s
         f"The same map has an average gap of {points(typical)} points under a typical plan of "
         f"{gerrymander.rules.parts} districts{', but ' * bool(found)}{' and '.join(extremes)}."
     )
+
+
+def _against_chance(chance: Chance | None) -> str:
+    if not (chance and chance.testable):
+        return ""
+    verdict = "so the gap is real" if chance.is_real else "so it could be chance"
+    return f"; chance alone gives up to {points(chance.noise_ceiling)}, {verdict}"

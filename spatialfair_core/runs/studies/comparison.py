@@ -12,7 +12,7 @@ from spatialfair_core.audit.assessment import Assessment
 from spatialfair_core.choices import GOAL_TITLES, METHOD_TITLES
 from spatialfair_core.names import StrPath
 from spatialfair_core.runs.findings.run_findings import points, share_from_lowering
-from spatialfair_core.runs.findings.score_tables import Row
+from spatialfair_core.runs.findings.score_tables import Row, with_notice
 from spatialfair_core.runs.run import Run
 from spatialfair_core.runs.storage import read_document
 from spatialfair_core.training.settings import Settings
@@ -85,6 +85,10 @@ class Comparison:
         return list(dict.fromkeys(trial.method for trial in self.trials))
 
     @property
+    def finished(self) -> int:
+        return sum(trial.method != BASE for trial in self.trials)
+
+    @property
     def alphas(self) -> list[float]:
         return sorted({trial.alpha for trial in self.trials if trial.alpha is not None})
 
@@ -109,13 +113,17 @@ class Comparison:
         matching = (t for t in self.trials if t.method == method and t.alpha in (None, alpha))
         return np.array([of(trial) for trial in matching], float)
 
+    def ranked(self, alpha: float) -> list[str]:
+        """The methods that have a run at this α, the best at the aim first."""
+        aim, tried = self.aim, dict.fromkeys(t.method for t in self.trials if t.alpha == alpha)
+        return sorted(tried, key=lambda m: -aim.sign * self.values(m, alpha, aim.of).mean())
+
     def headline(self, alpha: float) -> str:
-        aim = self.aim
-        seeds = {m: self.values(m, alpha, aim.of) for m in self.methods}
-        means = {method: values.mean() for method, values in seeds.items() if len(values)}
-        base = means.pop(BASE)
-        ranked = sorted(means, key=lambda method: -aim.sign * means[method])
-        results = [f"{points(means[method])} with {TITLES[method]}" for method in ranked]
+        aim, ranked = self.aim, self.ranked(alpha)
+        base, *means = (self.values(method, alpha, aim.of).mean() for method in (BASE, *ranked))
+        results = [
+            f"{points(mean)} with {TITLES[m]}" for m, mean in zip(ranked, means, strict=True)
+        ]
         lowered = [
             TITLES[method]
             for method in ranked
@@ -129,11 +137,8 @@ class Comparison:
         ) + (f" Gaps closed mostly by lowering the best: {', '.join(lowered)}." if lowered else "")
 
     def rows(self) -> list[Row]:
-        return [
-            {name: value for name, value in vars(trial).items() if name != "protected"}
-            | ({"notice": self.notice} if self.notice else {})
-            for trial in self.trials
-        ]
+        rows = [{k: v for k, v in vars(each).items() if k != "protected"} for each in self.trials]
+        return with_notice(rows, self.notice)
 
 
 def open_comparison(folder: StrPath) -> Comparison:

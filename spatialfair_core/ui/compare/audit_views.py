@@ -1,7 +1,6 @@
 """The views of the Compare page. Each draws itself, and returns its finding."""
 
 import functools
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,33 +12,42 @@ from spatialfair_core.figures import audit_charts, score_layers
 from spatialfair_core.figures.scales import Scale
 from spatialfair_core.partitionings.grids import Grid, grid_family
 from spatialfair_core.partitionings.partitioning import Partitioning
+from spatialfair_core.reports.exporting import encode_audit
+from spatialfair_core.reports.reporting import report_audit
 from spatialfair_core.runs.findings import audit_findings as findings
 from spatialfair_core.runs.findings.run_findings import gains_and_losses, points
-from spatialfair_core.runs.findings.score_tables import to_csv
 from spatialfair_core.runs.run import BeforeAfter
-from spatialfair_core.ui import maps, session, widgets
+from spatialfair_core.ui import downloads, maps, session, widgets
 from spatialfair_core.ui.compare.partition_panel import partition_panel
+from spatialfair_core.ui.subjects import Subject
 
 _HEAT_MAP_SIDE = 8
 _SHIFTS = [step / 10 for step in range(10)]
 _MOST_MAPS = 6
 
 
-def side_by_side(auditor: Auditor, available: dict[str, Partitioning]) -> str:
+def side_by_side(subject: Subject, available: dict[str, Partitioning]) -> str:
+    auditor, row = subject.auditor, st.container(horizontal=True, vertical_alignment="bottom")
     own = [name for name, each in available.items() if not isinstance(each, Grid)]
     usual = [name for name in ("2x2", "4x4", "1x5") if name in available]
-    names = st.multiselect(
+    names = row.multiselect(
         "Partitionings to show",
         available,
         (usual[: max(1, 3 - len(own))] + own[-2:]) or list(available)[:1],
         max_selections=_MOST_MAPS,
-        key=f"side-by-side-{session.workspace().scene_key}",
+        key=side_by_side_key(),
+        help="Each gets a map, and goes into the report. Add more on the Partitionings page.",
         persist_state="session",
     )
     if not names:
         return "Choose one or more partitionings."
     everything = _audit(auditor, *available.values())
     shown = _audit(auditor, *(available[name] for name in names))
+    with row:
+        stem = session.file_name(shown.origin.name, "", shown.origin.notice)
+        downloads.report_button(lambda: report_audit(shown, subject.run), stem)
+        with st.popover("More files"):
+            downloads.partition_buttons(lambda suffix: encode_audit(shown, suffix), stem)
     scale = Scale.around(np.concatenate([each.scores for each in shown.scores.partitionings]))
     picked = st.session_state.get("picked")
     if (not picked or picked[0] not in names) and (worst := shown.scores.worst):
@@ -63,6 +71,10 @@ def side_by_side(auditor: Auditor, available: dict[str, Partitioning]) -> str:
     st.subheader("All partitionings, least fair first")
     _ranking_table(everything)
     return findings.audit_headline(shown)
+
+
+def side_by_side_key() -> str:
+    return f"side-by-side-{session.workspace().scene_key}"
 
 
 def score_map(
@@ -89,7 +101,8 @@ def score_map(
     )
 
 
-def every_grid(auditor: Auditor, available: dict[str, Partitioning]) -> str:
+def every_grid(subject: Subject, available: dict[str, Partitioning]) -> str:
+    auditor = subject.auditor
     frame = auditor.scored.frame
     side = min(_HEAT_MAP_SIDE, *frame.shape)
     grids = {grid.name: grid for grid in grid_family(frame, side, side)}
@@ -100,7 +113,12 @@ def every_grid(auditor: Auditor, available: dict[str, Partitioning]) -> str:
     with right:
         chart = st.container()
         grid = grids[
-            st.selectbox("Grid to shift", grids, list(grids).index("4x4") if "4x4" in grids else 0)
+            st.selectbox(
+                "Grid to shift",
+                grids,
+                list(grids).index("4x4") if "4x4" in grids else 0,
+                help="Its borders slide down and right by up to one cell.",
+            )
         ]
         shifted = _audit(auditor, *(replace(grid, offset=(shift, shift)) for shift in _SHIFTS))
         with chart:
@@ -108,20 +126,28 @@ def every_grid(auditor: Auditor, available: dict[str, Partitioning]) -> str:
     st.caption("Finer grids show larger gaps even by chance, so read each beside its noise floor.")
     if not (family.noise and shifted.noise):
         return "These grids are too fine for this map's pixels."
-    real = sum((noise.m_fair.p_value or 1) <= LEVEL for noise in family.noise.values())
     return (
-        f"The average gap runs from {_span(family)} points over {len(family.noise)} grids, and is "
-        f"beyond chance on {real}. Merely shifting {grid.name} moves it from {_span(shifted)}."
+        f"{findings.grids_finding(family)} Merely shifting {grid.name} moves it from "
+        f"{findings.gap_span(shifted)}."
     )
 
 
-def two_models(auditor: Auditor, available: dict[str, Partitioning]) -> str:
+def two_models(subject: Subject, available: dict[str, Partitioning]) -> str:
+    auditor = subject.auditor
     scored = auditor.scored
     if scored.rival is None:
         return (
             "There is only one model here. Train a fairer one, or load two finished maps together."
         )
-    partitioning = available[st.selectbox("Partitioning", available, len(available) - 1, width=260)]
+    partitioning = available[
+        st.selectbox(
+            "Partitioning",
+            available,
+            len(available) - 1,
+            width=260,
+            help="The borders on all three maps.",
+        )
+    ]
     other = session.auditor(session.swapped(scored), auditor.score_name)
     audits = [_audit(each, partitioning) for each in (other, auditor)]
     before, after = (each.scores.partitionings[0] for each in audits)
@@ -155,7 +181,8 @@ def two_models(auditor: Auditor, available: dict[str, Partitioning]) -> str:
     return f"From “{other.scored.name}” to “{scored.name}”, {changes}"
 
 
-def hot_spots(auditor: Auditor, available: dict[str, Partitioning]) -> str:
+def hot_spots(subject: Subject, available: dict[str, Partitioning]) -> str:
+    auditor = subject.auditor
     scored, spots, regions = auditor.scored, auditor.hot_spots, auditor.hot_spot_regions
     scores = _audit(auditor, regions, noise_floor=False).scores if spots else None
     board, panel = st.columns([2, 1])
@@ -186,7 +213,7 @@ def hot_spots(auditor: Auditor, available: dict[str, Partitioning]) -> str:
             f"to about {auditor.worlds.reach} pixels)."
         )
         if spots:
-            widgets.export_borders(regions)
+            downloads.borders_button(regions)
     return findings.hot_spot_headline(spots)
 
 
@@ -208,12 +235,9 @@ def _ranking_table(audit: Audit) -> None:
         "“By chance” is the noise floor: the gap in simulated maps that favour no place, but whose "
         f"errors clump as these do, up to about {audit.reach} pixels. Real means p ≤ {LEVEL}."
     )
-    st.download_button("Table (CSV)", lambda: to_csv(rows), "partitionings.csv", on_click="ignore")
-
-
-def _span(audit: Audit) -> str:
-    gaps: Sequence[float] = [noise.m_fair.observed for noise in audit.noise.values()]
-    return f"{points(min(gaps))} to {points(max(gaps))}"
+    downloads.table_button(
+        rows, session.file_name(audit.origin.name, "-partitionings", audit.origin.notice)
+    )
 
 
 @functools.lru_cache(maxsize=32)

@@ -10,8 +10,9 @@ from spatialfair_core.audit.partition_detail import PartitionDetail, interval, p
 from spatialfair_core.audit.scores import ratio
 from spatialfair_core.figures import audit_charts, score_layers
 from spatialfair_core.partitionings.partitioning import Partitioning
-from spatialfair_core.runs.findings.audit_findings import gap_explanation, partition_verdict
+from spatialfair_core.runs.findings.audit_findings import gap_explanation
 from spatialfair_core.runs.findings.run_findings import points
+from spatialfair_core.runs.findings.score_tables import partition_verdict
 from spatialfair_core.scenes.legend import Legend
 from spatialfair_core.ui import maps, session, widgets
 
@@ -77,3 +78,4 @@ def _class_table(detail: PartitionDetail, legend: Legend) -> None:
         t: st.column_config.NumberColumn(format=f) for t, f in zip(columns, formats, strict=True)
     }
     st.dataframe(rows, hide_index=True, column_config=config, placeholder="")
+    st.caption("“Found” is the share of a class's true pixels that the map gets right.")

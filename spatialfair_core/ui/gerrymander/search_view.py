@@ -21,7 +21,7 @@ from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.runs.findings.audit_findings import gerrymander_headline
 from spatialfair_core.runs.findings.run_findings import points
 from spatialfair_core.runs.progress import OnProgress, Progress
-from spatialfair_core.ui import maps, session, widgets
+from spatialfair_core.ui import downloads, maps, session, widgets
 from spatialfair_core.ui.job_controls import following, job_controls, show_failure
 from spatialfair_core.workspace.folder import Workspace
 
@@ -166,7 +166,7 @@ def _plan_maps(
                         shelf = session.shelf()
                         name = shelf.keep(distinct_names([*shelf.entries(), plan.name])[-1], [plan])
                         st.toast(f"Kept as “{name}”. It can now be compared and protected.")
-                    widgets.export_borders(plan)
+                    downloads.borders_button(plan)
     st.html(scale.legend(f"{title} in each district"))
     notes = ["These borders were chosen for their score, so they get no verdict against chance."]
     if scored.is_sample:

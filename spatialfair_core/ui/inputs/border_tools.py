@@ -20,7 +20,7 @@ from spatialfair_core.partitionings.grids import MAX_FAMILY_SIDE, Grid, grid_fam
 from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.partitionings.regions import OVERLAP_RULE
 from spatialfair_core.scenes.scene import Scene
-from spatialfair_core.ui import maps, session, widgets
+from spatialfair_core.ui import downloads, maps, session
 from spatialfair_core.workspace.shelf import MAX_NAME_LENGTH, Draft, Entry, Features, Shelf
 from spatialfair_core.workspace.stored_scenes import Upload, keep_files
 
@@ -39,7 +39,7 @@ def browse(scene: Scene | ScoredMap, shelf: Shelf, board: DeltaGenerator) -> Non
     shown = _choose_member(entry.partitionings)
     _preview(scene, shown, board)
     with st.container(horizontal=True):
-        widgets.export_borders(shown)
+        downloads.borders_button(shown)
         if entry.drawing is not None:
             st.button("Edit", on_click=_edit, args=(shelf, entry), help="Open it in Draw.")
         consequence = "Finished runs keep their own copy."

@@ -12,8 +12,8 @@ from spatialfair_core.scenes.farmland import Farmland
 from spatialfair_core.scenes.labels import LabelOptions, ZeroFrameError
 from spatialfair_core.scenes.legend import Legend
 from spatialfair_core.ui import session, widgets
-from spatialfair_core.ui.server.access import access_key
-from spatialfair_core.workspace.stored_scenes import NewScene, Upload
+from spatialfair_core.ui.file_inputs import choose_files, local_files_toggle
+from spatialfair_core.workspace.stored_scenes import NewScene
 
 _TRAIN, _AUDIT, _SIMULATE = "An image to train on", "A finished map to audit", "Simulated farmland"
 _QUESTIONS = "questions-about-files"
@@ -35,17 +35,15 @@ def add_scene() -> None:
         _simulate()
         return
     finished = kind == _AUDIT
-    local = not access_key() and st.toggle(
-        "Files on this computer", help="Type paths, and copy nothing."
-    )
+    local = local_files_toggle("scene")
     left, right = st.columns(2)
     with left:
-        images = _files(
+        images = choose_files(
             "Map" if finished else "Image", _MAP_HELP if finished else _IMAGE_HELP, local
         )
         name = st.text_input("Name", max_chars=80, placeholder="By default, the file's")
     with right:
-        labels = _files("Labels", _LABELS_HELP, local)
+        labels = choose_files("Labels", _LABELS_HELP, local)
         ignore = st.text_input(
             "Label values to ignore",
             placeholder="For example: 0, 255",
@@ -55,7 +53,7 @@ def add_scene() -> None:
     with st.expander("A legend, or columns of field data"):
         left, middle, right = st.columns([2, 1, 1])
         with left:
-            legend = _files("Legend", "A CSV of values, names and perhaps colours.", local)
+            legend = choose_files("Legend", "A CSV of values, names and perhaps colours.", local)
         options = LabelOptions(
             ignore=_whole_numbers(ignore),
             class_column=middle.text_input("Class column", help="For points or polygons.") or None,
@@ -82,15 +80,6 @@ def add_scene() -> None:
     except (LegendsDifferError, ZeroFrameError) as question:
         questions[type(question)] = question.with_traceback(None)
     st.rerun()
-
-
-def _files(label: str, explanation: str, local: bool) -> list[Path | Upload]:
-    if local:
-        text = st.text_area(f"{label} paths, one a line", height=68, help=explanation)
-        # "Copy as path" adds quotes.
-        return [Path(line.strip().strip("\"'")) for line in text.splitlines() if line.strip()]
-    chosen = st.file_uploader(label, accept_multiple_files=True, help=explanation)
-    return [(each.name, each.getvalue()) for each in chosen]
 
 
 def _ask_about_zero(options: LabelOptions) -> LabelOptions:

@@ -8,9 +8,10 @@ import streamlit as st
 from spatialfair_core.choices import COMPARED_METHODS, METHOD_TITLES
 from spatialfair_core.figures.comparisons import method_scores, trade_off
 from spatialfair_core.names import distinct_names
+from spatialfair_core.reports.reporting import report_comparison
 from spatialfair_core.runs.progress import OnProgress
-from spatialfair_core.runs.studies.comparison import BASE, COMPARISON_TABLE, Comparison
-from spatialfair_core.ui import session, widgets
+from spatialfair_core.runs.studies.comparison import Comparison
+from spatialfair_core.ui import downloads, session, widgets
 from spatialfair_core.ui.job_controls import following, job_controls, show_failure
 from spatialfair_core.ui.train.run_board import run_board
 from spatialfair_core.ui.train.train_form import train_form
@@ -113,22 +114,32 @@ def _queue_form() -> None:
 def _results(saved: dict[Path, Comparison], running: bool) -> str:
     titles = dict(zip(saved, distinct_names(each.title for each in saved.values()), strict=True))
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        folder = st.selectbox("Comparison", saved, format_func=titles.__getitem__)
+        folder = st.selectbox(
+            "Comparison",
+            saved,
+            format_func=titles.__getitem__,
+            help="Every comparison on this scene is kept.",
+        )
         comparison = saved[folder]
         alpha = st.selectbox(
-            "At α", comparison.alphas, format_func=lambda a: f"{100 * a:g}", width=90
+            "At α",
+            comparison.alphas,
+            format_func=lambda a: f"{100 * a:g}",
+            width=90,
+            help="The most overall score that was given up.",
         )
-        name = f"{'demonstration-' if comparison.notice else ''}{COMPARISON_TABLE}"
-        st.download_button("Table (CSV)", (folder / COMPARISON_TABLE).read_bytes, name)
+        stem = session.file_name(comparison.scene, "-methods", comparison.notice)
+        downloads.report_button(lambda: report_comparison(folder), stem)
+        downloads.table_button(comparison.rows(), stem)
         if not running and session.delete_button(titles[folder], "Its runs go too.", folder.name):
             session.workspace().delete_comparison(folder)
             st.rerun()
     if comparison.notice:
         st.warning(comparison.notice)
-    done = sum(trial.method != BASE for trial in comparison.trials)
     widgets.chart(method_scores(comparison, alpha), "methods")
     st.caption(
-        f"{done} of {comparison.planned} runs, on test pixels. Marks are means and whiskers span "
+        f"{comparison.finished} of {comparison.planned} runs, on test pixels. Marks are means "
+        "and whiskers span "
         "the seeds; the dashed line is the base model. Each run's maps are on the Runs page."
     )
     st.subheader("What it costs")

@@ -22,10 +22,11 @@ from spatialfair_core.ui.session import literal
 
 def run_board(
     replay: Replay, labels: ClassMap, others: Sequence[Partitioning], run_key: str | None
-) -> None:
+) -> Partitioning:
     """`others` can be shown beside the run's own partitionings. A live run has no `run_key`.
 
     Live and finished runs have the same layout, so that the maps are not reloaded in between.
+    Returns the partitioning that is shown.
     """
     figures, chooser, pair, slider, curves = (st.container() for _ in range(5))
     position = len(replay.snapshots) - 1
@@ -37,6 +38,7 @@ def run_board(
             replay.kept,
             format_func=lambda at: _moment_name(replay, at),
             key=f"replay-{run_key}",
+            help="Drag to see the maps and figures at any moment of the training.",
         )
     with figures:
         if (notice := replay.plan.settings.notice) and not run_key:
@@ -49,17 +51,22 @@ def run_board(
 
     plan = replay.plan
     choices = {p.name: p for p in resolve_specs([*plan.partitionings, *others], labels.frame)}
-    with chooser, st.container(horizontal=True, vertical_alignment="center"):
+    with chooser, st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.selectbox(
             "Partitioning on the maps",
             choices,
             list(choices).index(plan.partitionings[-1].name),
             key=f"shown-{plan.partitionings[-1].name}",
-            label_visibility="collapsed",
+            help="Scores are shown for any borders. Add more on the Partitionings page.",
             persist_state="session",
             width=220,
         )
-        as_change = st.toggle("Show gains and losses", key="as-change", persist_state="session")
+        as_change = st.toggle(
+            "Show gains and losses",
+            key="as-change",
+            persist_state="session",
+            help="Colour each partition by its change from the base model.",
+        )
 
     shown = [choices[name]]
     if plan.settings.goal == "hide" and plan.target:
@@ -73,6 +80,7 @@ def run_board(
             "Along the run: grey while the base model trains, blue afterwards. The dashed line "
             "is the base model, the dot is the moment on the maps, and the green band is α."
         )
+    return choices[name]
 
 
 def empty_board(labels: ClassMap, partitioning: Partitioning) -> None:

@@ -1,22 +1,27 @@
 """A finished run's findings and downloads."""
 
+from functools import partial
+
 import streamlit as st
 
+from spatialfair_core.partitionings.partitioning import Partitioning
+from spatialfair_core.reports.exporting import encode_run
+from spatialfair_core.reports.reporting import report_run
 from spatialfair_core.runs import run as files
 from spatialfair_core.runs.findings import run_findings as findings
 from spatialfair_core.runs.findings.score_tables import partition_rows
 from spatialfair_core.runs.run import Run
-from spatialfair_core.runs.sharing import pack_run
-from spatialfair_core.ui import session, widgets
+from spatialfair_core.ui import downloads, session, widgets
 from spatialfair_core.ui.train.new_image import apply_form
 from spatialfair_core.ui.train.run_changes import changed_pixels
 
-_DOWNLOADS = {
-    files.PREDICTION: "Prediction (GeoTIFF)",
-    files.BASE_MAP: "Base model's prediction",
-    files.SCORES: "Scores (CSV)",
-    files.RECORD: "Settings and history (JSON)",
-    files.WEIGHTS: "Weights",
+_RUN_FILES = {
+    files.BASE_MAP: (
+        "Base model's prediction",
+        "The map before training for the goal, as GeoTIFF.",
+    ),
+    files.RECORD: ("Settings and history (JSON)", "Every setting, checkpoint and final score."),
+    files.WEIGHTS: ("Weights", "The model itself, as safetensors, for PyTorch."),
 }
 
 
@@ -27,7 +32,9 @@ def run_finding(run: Run) -> None:
     st.caption(session.literal(" ".join(findings.caveats(run))))
 
 
-def run_details(run: Run) -> None:
+def run_details(run: Run, shown: Partitioning) -> None:
+    """`shown` is the partitioning on the maps."""
+    _downloads(run, shown)
     key = f"changes-{run.folder}"
     box = st.expander("Which pixels changed", bool(run.plan.relabel), key=key, on_change="rerun")
     if box.open:
@@ -49,12 +56,24 @@ def run_details(run: Run) -> None:
     }
     rows.sort(key=lambda row: (row["model"] is None, row["model"]))
     widgets.score_table(rows, titles, in_points=("base", "model", "change"))
-    prefix = f"{'demonstration-' if run.record.notice else ''}{run.record.scene.name}"
-    with st.container(horizontal=True):
-        for name, label in _DOWNLOADS.items():
-            file_name = session.file_name(prefix, f"-{name}")
-            st.download_button(label, (run.folder / name).read_bytes, file_name, on_click="ignore")
-        whole = session.file_name(prefix, "-run.zip")
-        st.download_button("The whole run (zip)", lambda: pack_run(run), whole, on_click="ignore")
     with st.expander("Apply this model to a new image"):
         apply_form(run)
+
+
+def _downloads(run: Run, shown: Partitioning) -> None:
+    stem = session.file_name(run.record.scene.name, "", run.record.notice)
+    with st.container(horizontal=True):
+        downloads.report_button(lambda: report_run(run, [shown]), stem)
+        read_map = (run.folder / files.PREDICTION).read_bytes
+        downloads.map_buttons(run, f"{stem}-prediction", read_map, "Prediction")
+        animate = partial(encode_run, run, ".gif", [shown])
+        explanation = "The two maps above, from the start of the goal to the model that was kept."
+        downloads.button("Replay (GIF)", animate, f"{stem}-replay.gif", explanation)
+        with st.popover("More files"):
+            both = [*run.plan.partitionings, shown]
+            downloads.partition_buttons(lambda suffix: encode_run(run, suffix, both), stem)
+            for name, (label, about) in _RUN_FILES.items():
+                downloads.button(label, (run.folder / name).read_bytes, f"{stem}-{name}", about)
+            whole = partial(encode_run, run, ".zip")
+            explanation = "Everything, to open on the Runs page of another computer."
+            downloads.button("The whole run (zip)", whole, f"{stem}-run.zip", explanation)

@@ -22,7 +22,9 @@ def interrupted_runs(scene_key: str = "*") -> None:
                 start = "its base model" if (folder / CHECKPOINT).exists() else "the start"
                 about = f"{pending.scene.name}, {GOAL_TITLES[pending.settings.goal].lower()}"
                 st.markdown(
-                    session.literal(f"A run was interrupted ({about}). It can go on from {start}.")
+                    session.literal(
+                        f"A run was interrupted or cancelled ({about}). It can go on from {start}."
+                    )
                 )
                 if st.button("Resume", key=f"resume-{folder.name}", type="primary"):
                     workspace.select_scene(folder.parent.name)

@@ -1,0 +1,200 @@
+"""The report of an audit, of a run, and of a comparison of methods."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from operator import attrgetter
+from pathlib import Path
+
+import numpy as np
+
+from spatialfair_core.audit.auditor import Audit, Auditor
+from spatialfair_core.figures.map_images import outline_picture
+from spatialfair_core.figures.scales import Scale
+from spatialfair_core.figures.score_layers import by_change
+from spatialfair_core.names import StrPath
+from spatialfair_core.partitionings.partitioning import Partitioning
+from spatialfair_core.partitionings.specs import Spec, resolve_specs
+from spatialfair_core.reports import audit_sections as sections
+from spatialfair_core.reports import recipes
+from spatialfair_core.reports.document import Bar, Maps, Report, Section, Table
+from spatialfair_core.reports.vector_maps import draw_map
+from spatialfair_core.runs.findings.run_findings import caveats, headline, points
+from spatialfair_core.runs.run import Run, open_run
+from spatialfair_core.runs.studies.comparison import (
+    BASE,
+    TITLES,
+    Comparison,
+    open_comparison,
+)
+
+_RUN_WORDS = ("Base model", "Protected", "Shortfall", "α", "Test pixels")
+
+
+def report_audit(audit: Audit, run: Run | None = None) -> Report:
+    """Give the `run` whose test pixels were audited, if there is one."""
+    shown, scores = sections.featured(audit), audit.scores
+    overall = (
+        f"Overall, the map scores {points(scores.overall)} out of 100 ({audit.score.title}), on "
+        f"{scores.pixels:,} {'test ' * bool(run)}pixels."
+    )
+    on_borders, sensitivity = sections.sensitivity(audit)
+    particular = caveats(run) if run else list(audit.notes)
+    if len(audit.origin.maps) > 1:
+        particular.append("Pixels that the second map leaves blank are not scored either.")
+    of_base = bool(run and audit.auditor and audit.auditor.scored.prediction is run.base_map)
+    return Report(
+        f"Where is “{run.record.scene.name if run else audit.origin.name}” mapped badly?",
+        run.record.notice if run else None,
+        [overall, *sections.findings(audit, shown), *on_borders],
+        [
+            sections.maps(audit, shown),
+            sections.worst_served(audit, shown),
+            sections.noise_floors(audit),
+            sensitivity,
+            sections.limits(audit, particular),
+        ],
+        recipes.run_recipe(run, audit, of_base=of_base) if run else recipes.audit_recipe(audit),
+        outline_picture(audit.auditor.scored.ground) if audit.auditor else None,
+    )
+
+
+def report_run(run: Run, partitionings: Spec | Iterable[Spec] = ()) -> Report:
+    """On the run's own partitionings, and on any others that are given."""
+    audit, shown = _audit_of(run, partitionings)
+    report = report_audit(audit, run)
+    assert audit.auditor
+    if audit.auditor.scored.rival is None:
+        return report
+    before = Auditor(audit.auditor.scored.swapped(), audit.score_name).audit(
+        shown or audit.partitionings
+    )
+    others = [headline(run, run.assess(each)) for each in shown]
+    return replace(
+        report,
+        title=f"What training changed in “{run.record.scene.name}”",
+        findings=[
+            *dict.fromkeys([headline(run), *others]),
+            *caveats(run)[:-1],
+            *(f"After training: {each}" for each in sections.findings(audit, shown)),
+            *report.findings[-2:],
+        ],
+        sections=[
+            Section("Maps", [_figures(run), *_before_and_after(before, audit, shown)]),
+            sections.worst_served(audit, shown),
+            *report.sections[2:-1],
+            sections.limits(audit, caveats(run)[-1:]),
+        ],
+        words=_RUN_WORDS,
+    )
+
+
+def report_comparison(folder: StrPath) -> Report:
+    """Maps and audits are of the first seed and the smallest α, and follow the best method."""
+    comparison = open_comparison(folder)
+    alpha, seed = comparison.alphas[0], comparison.trials[0].seed
+    runs = {
+        trial.method: open_run(Path(folder).expanduser() / trial.folder)
+        for trial in comparison.trials
+        if (trial.alpha, trial.seed) == (alpha, seed)
+    }
+    best = next(method for method in comparison.ranked(alpha) if method in runs)
+    audit, shown = _audit_of(runs[best])
+    report = report_audit(audit, runs[best])
+    maps = {BASE: replace(runs[best].scored_map, prediction=runs[best].base_map)}
+    maps |= {method: run.scored_map for method, run in runs.items()}
+    about = (
+        f"The maps are from seed {seed} and α = {100 * alpha:g}. The sections after them follow "
+        f"the method that did best, {TITLES[best]}."
+    )
+    audits = {
+        m: Auditor(each, audit.score_name).audit(shown[:1]) for m, each in maps.items() if shown
+    }
+    scale = sections.shared_scale(list(audits.values()), shown[:1])
+    drawn = [
+        sections.score_map(each, shown[0], scale, f"{TITLES[method]}, on {shown[0].name}")
+        for method, each in audits.items()
+    ]
+    title = f"{audit.score.title} in each partition"
+    rows_of_maps = [Maps(drawn[at : at + 2], scale, title) for at in range(0, len(drawn), 2)]
+    limits = [
+        f"{comparison.finished} of {comparison.planned} planned runs were made. Methods whose "
+        "ranges over the "
+        "seeds overlap may not really differ.",
+        caveats(runs[best])[-1],
+    ]
+    return replace(
+        report,
+        title=f"Training methods compared on “{comparison.scene}”",
+        findings=[
+            *map(comparison.headline, comparison.alphas),
+            *(f"With {TITLES[best]}: {each}" for each in sections.findings(audit, shown)),
+        ],
+        sections=[
+            Section("Methods", [_methods(comparison, each) for each in comparison.alphas]),
+            Section("Maps", [about, *rows_of_maps]),
+            sections.worst_served(audit, shown),
+            *report.sections[2:-1],
+            sections.limits(audit, limits),
+        ],
+        recipe=recipes.comparison_recipe(comparison, runs[best]),
+        words=_RUN_WORDS,
+    )
+
+
+def _audit_of(run: Run, others: Spec | Iterable[Spec] = ()) -> tuple[Audit, list[Partitioning]]:
+    """Of the run's model, with the partitionings to feature: first of all an attack's target."""
+    found = resolve_specs([*run.plan.partitionings, *resolve_specs(others, run.frame)], run.frame)
+    audit = Auditor(run.scored_map, run.record.settings.score).audit(found)
+    target = [run.plan.target] if run.plan.target else []
+    scorable = [each for each in target if audit.scores[each.name].m_fair is not None]
+    return audit, [*dict.fromkeys(scorable + sections.featured(audit))][: sections.MOST_FEATURED]
+
+
+def _figures(run: Run) -> Table:
+    rows: list[dict[str, str | Bar]] = [
+        {
+            "Model": name,
+            f"Overall {run.plan.score.title}": points(scores.overall),
+            "Average gap": points(scores.m_fair),
+            "Shortfall": points(scores.shortfall),
+            "Worst partition": points(scores.worst.score if scores.worst else None),
+        }
+        for name, scores in (("Base", run.scores.base), ("Trained", run.scores.model))
+    ]
+    return Table(rows, "On test pixels, over the protected partitionings.")
+
+
+def _before_and_after(before: Audit, after: Audit, shown: list[Partitioning]) -> list[Maps]:
+    scale, change = sections.shared_scale([before, after], shown), Scale.of_change()
+    title, parts = after.score.title, []
+    for each in shown:
+        pair = [
+            sections.score_map(audit, each, scale, f"{model}, on {each.name}")
+            for model, audit in (("Base model", before), ("Trained model", after))
+        ]
+        shading = by_change(before.scores[each.name], after.scores[each.name], title, change)
+        gains = draw_map(f"Who gained and who lost, on {each.name}", "", each, shading, wide=True)
+        parts += [Maps(pair, scale, f"{title} in each partition"), Maps([gains], change, "Change")]
+    return parts
+
+
+def _methods(comparison: Comparison, alpha: float) -> Table:
+    aim, methods = comparison.aim, [BASE, *comparison.ranked(alpha)]
+    aims = {method: comparison.values(method, alpha, aim.of) for method in methods}
+    most = np.nanmax(np.concatenate([[1e-9], *aims.values()]))
+    columns = {
+        "Protected gap": attrgetter("m_fair"),
+        "Worst partition": attrgetter("worst"),
+        f"Overall {comparison.score_title}": attrgetter("overall"),
+    }
+    rows: list[dict[str, str | Bar]] = [
+        {
+            "Method": TITLES[method],
+            aim.title: points(seeds.mean()),
+            "": Bar(seeds.mean() / most, (seeds.min() / most, seeds.max() / most)),
+            **{t: points(comparison.values(method, alpha, of).mean()) for t, of in columns.items()},
+        }
+        for method, seeds in aims.items()
+    ]
+    caption = f"At α = {100 * alpha:g}: means on test pixels, best first. Whiskers span the seeds."
+    return Table(rows, caption)

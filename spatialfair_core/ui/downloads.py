@@ -1,0 +1,66 @@
+"""Download buttons. Each file is made only when it is asked for."""
+
+from collections.abc import Callable
+from functools import partial
+
+import streamlit as st
+
+from spatialfair_core.partitionings.border_files import to_geojson
+from spatialfair_core.partitionings.partitioning import Partitioning
+from spatialfair_core.reports.document import Report
+from spatialfair_core.reports.exporting import pack_map
+from spatialfair_core.reports.partition_files import FORMATS
+from spatialfair_core.runs.findings.score_tables import Row, to_csv
+from spatialfair_core.runs.run import Run
+from spatialfair_core.ui import session
+
+_PARTITION_HELP = {
+    ".csv": "One row for each partition, for a spreadsheet. Scores run from 0 to 1.",
+    ".geojson": "Each partition's outline with its scores, for web maps.",
+    ".gpkg": "The same for QGIS or ArcGIS, with a layer for each partitioning.",
+}
+
+
+def button(label: str, make: Callable[[], bytes | str], name: str, explanation: str) -> None:
+    st.download_button(
+        label, make, name, key=f"get-{label}-{name}", help=explanation, on_click="ignore"
+    )
+
+
+def report_button(make: Callable[[], Report], stem: str) -> None:
+    st.download_button(
+        "Download the report",
+        lambda: make().html(),
+        f"{stem}-report.html",
+        "text/html",
+        help=(
+            "One web page with the findings, maps and limits. It opens offline, and prints to PDF."
+        ),
+        type="primary",
+        on_click="ignore",
+    )
+
+
+def partition_buttons(encode: Callable[[str], bytes], stem: str) -> None:
+    for suffix, title in FORMATS.items():
+        make = partial(encode, suffix)
+        button(f"Scores ({title})", make, f"{stem}-scores{suffix}", _PARTITION_HELP[suffix])
+
+
+def table_button(rows: list[Row], stem: str) -> None:
+    button("Table (CSV)", partial(to_csv, rows), f"{stem}.csv", "The table, for a spreadsheet.")
+
+
+def map_buttons(run: Run, stem: str, read: Callable[[], bytes], label: str) -> None:
+    button(f"{label} (GeoTIFF)", read, f"{stem}.tif", "The predicted classes, with their colours.")
+    button(
+        f"{label} for QGIS (zip)",
+        lambda: pack_map(run, f"{stem}.tif", read()),
+        f"{stem}.zip",
+        "The same, with a second file that holds the class names. Unzip both into one folder.",
+    )
+
+
+def borders_button(partitioning: Partitioning) -> None:
+    name = session.file_name(partitioning.name, ".geojson")
+    button("Export GeoJSON", lambda: to_geojson(partitioning), name, "These borders, for a GIS.")
