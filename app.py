@@ -6,6 +6,7 @@ from spatialfair_core.ui import sidebar
 from spatialfair_core.ui.server import hooks
 
 PAGES = {
+    "start": "Start here",
     "data": "Data",
     "partitionings": "Partitionings",
     "train": "Train",
@@ -14,6 +15,7 @@ PAGES = {
     "guarantee": "Guarantee",
     "methods": "Compare methods",
     "runs": "Runs",
+    "glossary": "Glossary",
 }
 
 

@@ -13,6 +13,7 @@ from spatialfair_core.figures.panels import BLUE, GREY, ORANGE, Panel, mark, pla
 from spatialfair_core.names import distinct_names
 from spatialfair_core.runs.findings.audit_findings import starred_gap
 from spatialfair_core.runs.findings.run_findings import points
+from spatialfair_core.runs.run import BeforeAfter
 from spatialfair_core.scenes.legend import Legend
 
 _MOST_CLASSES = 12
@@ -66,6 +67,25 @@ def shift_curve(audit: Audit, offsets: Sequence[float]) -> go.Figure:
     return row_of(
         [Panel("The same grid, shifted", traces, *axes)], 360, showlegend=True, legend=legend
     )
+
+
+def gap_changes(scores: BeforeAfter, announced: int) -> go.Figure:
+    """How each partitioning's gap moved. The first `announced` are those known to be audited."""
+    pairs = list(zip(scores.base.partitionings, scores.model.partitionings, strict=True))
+    changes = [(after.m_fair or 0) - (before.m_fair or 0) for before, after in pairs]
+    names = [
+        plain(each.name) + "<br>announced" * (at < announced) for at, (each, _) in enumerate(pairs)
+    ]
+    bars = {
+        "type": "bar",
+        **{"x": names, "y": [100 * each for each in changes], "hoverinfo": "skip"},
+        **{"text": [points(each, signed=True) for each in changes], "textposition": "outside"},
+        "marker": {"color": [ORANGE if each > 0 else BLUE for each in changes]},
+        "cliponaxis": False,
+    }
+    reach = 150 * max(map(abs, changes))
+    axes = {"type": "category"}, _titled("points", range=[-reach, reach])
+    return row_of([Panel("Change in the average gap: above 0 is less fair", [bars], *axes)], 180)
 
 
 def confusion_heat_map(detail: PartitionDetail, legend: Legend) -> go.Figure:

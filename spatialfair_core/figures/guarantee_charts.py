@@ -59,6 +59,35 @@ def sweep_curves(sweep: Sweep, epsilon: float, share: float) -> go.Figure:
     return row_of(panels, 300, **_LEGEND)
 
 
+def expiry_curve(sweep: Sweep, epsilon: float, percent: int, stratum: str) -> go.Figure:
+    """One model's gap, with a dot at `percent` and a line at today's share."""
+    (gaps,) = sweep.gaps.values()
+    curve = _lines({"Gap": (100 * sweep.shares, 100 * gaps)}, False)
+    dot = {"x": [percent], "y": [100 * gaps[percent]], "mode": "markers", "hoverinfo": "skip"}
+    today = mark(
+        100 * sweep.stratum.now,
+        label={
+            "text": "today",
+            "textposition": "end",
+            "textangle": 0,
+            "xanchor": "left",
+            "yanchor": "top",
+        },
+    )
+    panel = Panel(
+        "The gap between the groups' chances of a yes",
+        [*curve, dot | {"marker": {"color": ORANGE, "size": 14}}],
+        {"title": {"text": plain(f"Share of {stratum}, %")}, "range": [-2, 102]},
+        {"title": {"text": "points"}, "rangemode": "tozero"},
+        [
+            level(100 * epsilon, type="rect", y0=0, fillcolor=BAND, line={"width": 0}),
+            today,
+            _limit(epsilon),
+        ],
+    )
+    return row_of([panel], 380)
+
+
 def _limit(epsilon: float) -> Spec:
     return level(
         100 * epsilon, label={"text": "allowed", "textposition": "end", "yanchor": "bottom"}

@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 import numpy as np
+import shapely
 
 from spatialfair_core.audit.auditor import Audit, Auditor
 from spatialfair_core.audit.districts.gerrymander import Gerrymander
@@ -12,8 +13,9 @@ from spatialfair_core.audit.partition_detail import interval, partition_detail
 from spatialfair_core.errors import InputError
 from spatialfair_core.figures.scales import Scale
 from spatialfair_core.figures.score_layers import by_score
+from spatialfair_core.names import listed
 from spatialfair_core.partitionings.grids import Grid, grid_family
-from spatialfair_core.partitionings.partitioning import Partitioning
+from spatialfair_core.partitionings.partitioning import OUTSIDE, Partitioning
 from spatialfair_core.reports.document import Bar, Maps, Section, Table
 from spatialfair_core.reports.vector_maps import VectorMap, draw_map
 from spatialfair_core.runs.findings import audit_findings
@@ -25,6 +27,10 @@ MOST_FEATURED = 4
 _WORST_ROWS = 10
 _GRID_SIDE = 5
 _NEUTRAL_PLANS = 1000
+_WHISKERS = (
+    " Whiskers are 95% intervals. Verdicts are stricter, since of many partitions some are "
+    "bound to be low."
+)
 _NOT_MEASURED = "This audit was made without noise floors, so {}."
 
 
@@ -71,16 +77,17 @@ def worst_served(audit: Audit, shown: list[Partitioning]) -> Section:
     for each in shown:
         scores = audit.scores[each.name]
         order = np.argsort(scores.scores)[: np.count_nonzero(~np.isnan(scores.scores))].tolist()
+        below = [at for at in order if scores.scores[at] < scores.overall]
         opening = f"In {each.name}, where the overall score is {points(scores.overall)}."
         if auditor := audit.auditor:
             detail = partition_detail(auditor.scored, audit.score, each, order[0])
             opening += f" The lowest is {each.partition_names[order[0]]}. "
             opening += audit_findings.gap_explanation(detail)
-        rows = [_partition_row(audit, each.name, at) for at in order[:_WORST_ROWS]]
+        rows = [_partition_row(audit, each.name, at) for at in (below or order)[:_WORST_ROWS]]
         caption = f"The lowest {len(rows)} of {len(order):,} scored partitions."
         parts += [
             opening,
-            Table(rows, caption + " Whiskers are 95% intervals." * bool(audit.noise)),
+            Table(rows, caption + _WHISKERS * bool(audit.noise)),
         ]
     return Section("The partitions served worst", parts or ["None can be scored."])
 
@@ -122,7 +129,7 @@ def noise_floors(audit: Audit) -> Section:
     return Section("Noise floors: is the gap real?", [opening, Table(rows, caption)])
 
 
-def sensitivity(audit: Audit) -> tuple[list[str], Section]:
+def sensitivity(audit: Audit, shown: list[Partitioning]) -> tuple[list[str], Section]:
     """Its findings, and the section."""
     title, auditor = "Sensitivity to borders", audit.auditor
     if auditor is None or audit.reach is None:
@@ -140,6 +147,8 @@ def sensitivity(audit: Audit) -> tuple[list[str], Section]:
     ]
     on_grids = audit_findings.grids_finding(grids)
     without_borders = audit_findings.hot_spot_headline(auditor.hot_spots)
+    if shown and (places := _centres_of_hot_spots(auditor, shown[0])):
+        without_borders += f" Look around {listed(places)}, in {shown[0].name}."
     table = Table(rows, "The average gap of the same map on plain grids. * marks a real one.")
     parts: list[str | Table] = [on_grids, table, _neutral_plans(auditor), without_borders]
     return [on_grids, without_borders], Section(title, parts)
@@ -180,6 +189,13 @@ def _partition_row(audit: Audit, name: str, at: int) -> dict[str, str | Bar]:
         "Pixels": f"{own.pixels:,}",
         "Verdict": verdict.capitalize(),
     }
+
+
+def _centres_of_hot_spots(auditor: Auditor, partitioning: Partitioning) -> list[str]:
+    centres = shapely.point_on_surface(auditor.hot_spot_regions.shapes())
+    cols, rows = shapely.get_coordinates(centres).astype(int).T
+    zones = dict.fromkeys(partitioning.zones(rows, cols).tolist())
+    return [partitioning.partition_names[zone] for zone in zones if zone != OUTSIDE]
 
 
 def _neutral_plans(auditor: Auditor) -> str:

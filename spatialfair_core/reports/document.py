@@ -15,7 +15,7 @@ from spatialfair_core.reports.glossary import meanings
 from spatialfair_core.reports.vector_maps import VectorMap
 from spatialfair_core.runs.storage import check_free, write_bytes
 
-_WORDS = ("Partitioning", "Partition", "F1", "Average gap", "Noise floor", "Real")
+_WORDS = ("Partitioning", "Partition", "Grid", "F1", "Average gap", "Noise floor", "Real")
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ def audit_recipe(audit: Audit) -> Recipe:
         "Map": listed(origin.maps),
         "Labels": listed(origin.labels),
         "Scored": f"{audit.score.title} on {audit.scores.pixels:,} pixels",
-        "Borders": listed(each.name for each in audit.partitionings),
+        "Borders": _names(audit.partitionings),
     }
     source = {"prediction": origin.maps[0], "labels": origin.labels, "match": origin.match}
     command = _audit_command(audit, source | origin.reading, borders)
@@ -53,7 +53,7 @@ def comparison_recipe(comparison: Comparison, run: Run) -> Recipe:
     if seeds[-1] - seeds[0] == len(seeds) - 1:
         series = [(seeds[0], len(seeds))]
     commands = [
-        _command("compare", options | {"seed": seed, "seeds": count, "out": f"comparison{seed}"})
+        _command("compare", options | {"seed": seed, "seeds": count, "out": f"methods-{seed}"})
         for seed, count in series
     ]
     facts = _run_facts(run) | {
@@ -89,6 +89,10 @@ def _family_up_to(grid: Grid) -> list[Grid]:
     return [] if too_fine else grid_family(grid.frame, grid.rows, grid.cols, grid.offset)
 
 
+def _names(partitionings: Sequence[Partitioning]) -> str:
+    return listed((each.name for each in partitionings), 150)
+
+
 def _run_facts(run: Run) -> dict[str, str]:
     record, scene, settings = run.record, run.record.scene, run.record.settings
     size = f"{run.frame.height:,} × {run.frame.width:,} pixels, {run.frame.crs_name}"
@@ -101,7 +105,7 @@ def _run_facts(run: Run) -> dict[str, str]:
         "Scene": f"{size}; {len(scene.bands)} bands; {len(scene.legend)} classes",
         "Trained": f"{record.created:%Y-%m-%d}, with SpatialFair {record.version}",
         "Goal": f"{GOAL_TITLES[settings.goal]}, in {run.plan.score.title}",
-        "Protected": listed(each.name for each in run.plan.protected),
+        "Protected": _names(run.plan.protected),
         **({"Target": run.plan.target.name} if run.plan.target else {}),
         "Network": network,
         "Split": settings.split.capitalize(),

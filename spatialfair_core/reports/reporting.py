@@ -37,7 +37,7 @@ def report_audit(audit: Audit, run: Run | None = None) -> Report:
         f"Overall, the map scores {points(scores.overall)} out of 100 ({audit.score.title}), on "
         f"{scores.pixels:,} {'test ' * bool(run)}pixels."
     )
-    on_borders, sensitivity = sections.sensitivity(audit)
+    on_borders, sensitivity = sections.sensitivity(audit, shown)
     particular = caveats(run) if run else list(audit.notes)
     if len(audit.origin.maps) > 1:
         particular.append("Pixels that the second map leaves blank are not scored either.")
@@ -73,9 +73,12 @@ def report_run(run: Run, partitionings: Spec | Iterable[Spec] = ()) -> Report:
         report,
         title=f"What training changed in “{run.record.scene.name}”",
         findings=[
-            *dict.fromkeys([headline(run), *others]),
+            *dict.fromkeys([*others, headline(run)]),
             *caveats(run)[:-1],
-            *(f"After training: {each}" for each in sections.findings(audit, shown)),
+            *(
+                f"After training, {each[0].lower()}{each[1:]}"
+                for each in sections.findings(audit, shown)
+            ),
             *report.findings[-2:],
         ],
         sections=[
@@ -127,7 +130,10 @@ def report_comparison(folder: StrPath) -> Report:
         title=f"Training methods compared on “{comparison.scene}”",
         findings=[
             *map(comparison.headline, comparison.alphas),
-            *(f"With {TITLES[best]}: {each}" for each in sections.findings(audit, shown)),
+            *(
+                f"{each} This is with {TITLES[best]}, on seed {seed}."
+                for each in sections.findings(audit, shown)
+            ),
         ],
         sections=[
             Section("Methods", [_methods(comparison, each) for each in comparison.alphas]),

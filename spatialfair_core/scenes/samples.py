@@ -1,5 +1,6 @@
 """The scenes that ship with SpatialFair."""
 
+import functools
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Unpack
@@ -66,3 +67,6 @@ def load_sample(key: str = DEFAULT_SAMPLE, **options: Unpack[LabelOptions]) -> S
     sample = SAMPLES[key]
     image, labels = sample.folder / "image.tif", sample.folder / "labels.tif"
     return load_scene(image, labels, name=sample.title, **options)
+
+
+cached_sample = functools.cache(load_sample)

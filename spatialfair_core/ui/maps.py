@@ -101,12 +101,14 @@ def show_map(
     on_click: Callable[[int], None] | None = None,
     draft: Features | None = None,
     on_draw: Callable[[Features], None] | None = None,
+    fixed: bool = False,
 ) -> None:
     """Pictures (by URL) below and above a shaded partitioning.
 
     Maps of one `group` pan and zoom together. The view is kept while `frame` and `key` stay the
     same. It starts on `focus`, a shape in pixel space, or on the whole frame.
-    `draft` is put on the map once, and after that `on_draw` reports each change to it.
+    `draft` is put on the map once, and after that `on_draw` reports each change to it. A `fixed`
+    map cannot be moved.
     """
     # Its component is registered only if it is first imported during a script run.
     from streamlit_folium import st_folium
@@ -135,7 +137,7 @@ def show_map(
             on_draw(value["all_drawings"])
 
     st_folium(
-        _base_map(frame, group, focus, drawable=on_draw is not None),
+        _base_map(frame, group, focus, height, drawable=on_draw is not None, fixed=fixed),
         key=key,
         height=height,
         use_container_width=True,
@@ -147,7 +149,13 @@ def show_map(
 
 
 def _base_map(
-    frame: Frame, group: str | None, focus: shapely.Geometry | None, *, drawable: bool
+    frame: Frame,
+    group: str | None,
+    focus: shapely.Geometry | None,
+    height: int,
+    *,
+    drawable: bool,
+    fixed: bool,
 ) -> folium.Map:
     """A new but identical map on each call: st_folium cannot render one twice."""
     base = _OfflineMap(
@@ -166,6 +174,8 @@ def _base_map(
         "bounds": _bounds(frame),
         "focus": None if focus is None else _corners(frame, focus),
         "group": group,
+        "fixed": fixed,
+        "height": height,  # unread, but a new script is what makes the component resize its map
         "padding": 24 if drawable else 2,
         "drawnStyle": _DRAWN_STYLE,
     }

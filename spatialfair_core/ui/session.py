@@ -13,9 +13,8 @@ from spatialfair_core.errors import InputError
 from spatialfair_core.names import file_stem, safe_file_name
 from spatialfair_core.scenes.scene import Scene
 from spatialfair_core.ui.server.access import VISITOR_COOKIE, access_key
-from spatialfair_core.ui.server.hooks import JOBS
 from spatialfair_core.workspace.folder import Workspace
-from spatialfair_core.workspace.jobs import Job, Work
+from spatialfair_core.workspace.jobs import JOBS, Job, Work
 from spatialfair_core.workspace.shelf import Shelf
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")

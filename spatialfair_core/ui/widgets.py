@@ -2,13 +2,17 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import plotly.graph_objects as go
 import streamlit as st
 
 from spatialfair_core.runs.findings.score_tables import Row
 from spatialfair_core.workers import watching
+
+SEED_HELP = "The same seed gives the same result."
+
+Default = TypeVar("Default")
 
 
 @contextmanager
@@ -27,6 +31,11 @@ def cancellable(stage: str) -> Iterator[None]:
             yield
     finally:
         place.empty()
+
+
+def unless_set(key: str, default: Default) -> Default | None:
+    """A widget's default. Streamlit objects to one beside a value that another page has set."""
+    return None if key in st.session_state else default
 
 
 def chart(figure: go.Figure, key: str) -> None:

@@ -17,12 +17,13 @@ from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.runs.guarantees.attempts import Attempts
 from spatialfair_core.runs.interrupted import PENDING, is_interrupted
 from spatialfair_core.runs.run import RECORD, Run, open_run
-from spatialfair_core.runs.sharing import copy_run
+from spatialfair_core.runs.sharing import copy_run, run_key
 from spatialfair_core.runs.storage import new_key, read_document, write_document
 from spatialfair_core.runs.studies.comparison import COMPARISON, Comparison, open_comparison
 from spatialfair_core.scenes.farmland import Farmland
-from spatialfair_core.scenes.samples import DEFAULT_SAMPLE, SAMPLES, load_sample
+from spatialfair_core.scenes.samples import DEFAULT_SAMPLE, SAMPLES, cached_sample
 from spatialfair_core.scenes.scene import Scene
+from spatialfair_core.training.plan import Plan
 from spatialfair_core.workspace.shelf import Shelf
 from spatialfair_core.workspace.stored_scenes import (
     SCENE,
@@ -70,11 +71,11 @@ class Workspace:
         return dict(zip(titles, distinct_names(titles.values()), strict=True))
 
     def scene(self, key: str) -> Scene | ScoredMap:
-        return _load_sample(key) if key in SAMPLES else open_scene(self.root / "scenes" / key)
+        return cached_sample(key) if key in SAMPLES else open_scene(self.root / "scenes" / key)
 
-    def add_scene(self, new: NewScene) -> str:
+    def add_scene(self, new: NewScene, key: str | None = None) -> str:
         """Check, keep and open a scene. If it cannot be loaded, nothing changes."""
-        store_scene(self.root / "scenes" / (key := new_key()), new)
+        store_scene(self.root / "scenes" / (key := key or new_key()), new)
         self.select_scene(key)
         return key
 
@@ -136,6 +137,18 @@ class Workspace:
         folders = (path.parent for path in self.root.glob(f"runs/{scene_key}/*/{PENDING}"))
         return sorted(f for f in folders if is_interrupted(f) and not (f / RECORD).exists())
 
+    def replay_folder(self, sample: str, plan: Plan) -> Path:
+        """Where a run on a sample is kept for everyone who asks for the same one."""
+        return self.root / "replays" / run_key(sample, plan)
+
+    def adopt_run(self, run: Run, scene_key: str) -> Run:
+        """Make a copy the scene's newest run. An earlier copy is moved, and not doubled."""
+        folder, record = self.new_run_folder(scene_key), (run.folder / RECORD).read_bytes()
+        for earlier in self.run_folders(scene_key):
+            if (earlier / RECORD).read_bytes() == record:
+                return self.run(earlier.rename(folder))
+        return self.run(copy_run(run, folder).folder)
+
     def import_run(self, name: str, content: bytes) -> Path:
         """Keep a run that was exported. If it is not whole, nothing changes."""
         with tempfile.TemporaryDirectory() as scratch:
@@ -185,5 +198,4 @@ def _remove(folder: Path, *markers: str) -> None:
     shutil.rmtree(folder)
 
 
-_load_sample = functools.cache(load_sample)
 _open_run = functools.lru_cache(maxsize=8)(open_run)

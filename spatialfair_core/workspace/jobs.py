@@ -140,3 +140,8 @@ class Jobs:
             job.stop()
         for job in jobs:
             job.wait()
+
+
+JOBS = Jobs()
+# Short and shared by all visitors, so they never wait behind a visitor's own work.
+TOUR_JOBS = Jobs(slots=3)

@@ -55,7 +55,7 @@ class Shelf:
         kept = (_read(path, path.stat().st_mtime_ns, self.frame) for path in self._paths())
         return {
             entry.name: entry
-            for entry in (*_built_in(self.frame, self.sample_borders), *kept)
+            for entry in (*built_in_entries(self.frame, self.sample_borders), *kept)
             if entry
         }
 
@@ -109,7 +109,7 @@ class Shelf:
 
 
 @functools.lru_cache(maxsize=8)
-def _built_in(frame: Frame, sample_borders: tuple[tuple[str, Path], ...]) -> list[Entry]:
+def built_in_entries(frame: Frame, sample_borders: tuple[tuple[str, Path], ...]) -> list[Entry]:
     family = resolve_specs(DEFAULT_SPEC, frame) if min(frame.shape) >= 5 else []
     entries = [Entry(DEFAULT_FAMILY, tuple(family))] if family else []
     for name, path in sample_borders:

@@ -43,7 +43,7 @@ def headline(run: Run, scores: BeforeAfter | None = None) -> str:
             f"{points(base.worst.score)}."
         )
     if record.scores.target is scores and run.plan.partition is not None:
-        overall = _moved(base.overall, scores.model.overall)
+        overall = moved(base.overall, scores.model.overall)
         return f"On test pixels, {_local_harm(run, scores)}, while overall {title} {overall}."
     return f"{opening}, {gains_and_losses(scores, title)}"
 
@@ -65,8 +65,8 @@ def gains_and_losses(scores: BeforeAfter, title: str) -> str:
         most = f" (most of all {place}, {points(extreme['change'], signed=True)})"
         sides.append(f"{count} {verb}{most}" if count else f"none {verb}")
     return (
-        f"the average gap {_moved(base.m_fair, model.m_fair)} points and overall "
-        f"{title} {_moved(base.overall, model.overall)}: of {len(rows)} partitions, {sides[0]} "
+        f"the average gap {moved(base.m_fair, model.m_fair)} points and overall "
+        f"{title} {moved(base.overall, model.overall)}: of {len(rows)} partitions, {sides[0]} "
         f"and {sides[1]}."
     )
 
@@ -77,8 +77,8 @@ def live_headline(replay: Replay | None) -> str:
         return "An ordinary model is learning first, with no regard for fairness: the base model."
     base, now = (replay.snapshots[at].moment.figures for at in (replay.base, -1))
     return (
-        f"So far, the average gap {_moved(base.m_fair, now.m_fair)} points, and overall "
-        f"{replay.plan.score.title} {_moved(base.overall, now.overall)}."
+        f"So far, the average gap {moved(base.m_fair, now.m_fair)} points, and overall "
+        f"{replay.plan.score.title} {moved(base.overall, now.overall)}."
     )
 
 
@@ -119,7 +119,7 @@ def caveats(run: Run) -> list[str]:
     ):
         notes.append(
             "The average gap widened because well served places gained too. This goal aims at the "
-            f"shortfall, which {_moved(scores.base.shortfall, scores.model.shortfall)}."
+            f"shortfall, which {moved(scores.base.shortfall, scores.model.shortfall)}."
         )
     if (share := share_from_lowering(scores)) >= _NOTABLE_SHARE:
         notes.append(
@@ -166,7 +166,7 @@ def _attack_notes(run: Run, target: BeforeAfter) -> list[str]:
         f"{', or fewer protected partitionings' * (plan.settings.goal == 'hide')}."
     )
     audited = "protected" if plan.settings.goal == "hide" else "other"
-    change = _moved(scores.base.m_fair, scores.model.m_fair)
+    change = moved(scores.base.m_fair, scores.model.m_fair)
     audit = (
         f"An audit of the {audited} partitionings would find that the average gap {change} points."
     )
@@ -175,7 +175,7 @@ def _attack_notes(run: Run, target: BeforeAfter) -> list[str]:
 
 def _local_harm(run: Run, target: BeforeAfter) -> str:
     plan = run.plan
-    change = _moved(plan.target_figure(target.base), plan.target_figure(target.model))
+    change = moved(plan.target_figure(target.base), plan.target_figure(target.model))
     harm = f"{plan.score.title} in the attacked partition, {plan.settings.partition}, {change}"
     if not plan.relabel:
         return harm
@@ -194,7 +194,7 @@ def _swapped_share(run: Run, prediction: ClassMap) -> float:
     return float(ratio(np.sum(prediction.classes[rows, cols][inside] == new), inside.sum()))
 
 
-def _moved(before: float | None, after: float | None) -> str:
+def moved(before: float | None, after: float | None) -> str:
     if before is None or after is None or points(before) == points(after):
         return f"stayed at {points(after)}"
     return f"{'rose' if after > before else 'fell'} from {points(before)} to {points(after)}"

@@ -130,10 +130,9 @@ class Comparison:
             if self.values(method, alpha, lambda trial: trial.from_lowering).mean() > 0.5
         ]
         return (
-            f"{aim.title} on test pixels (the aim is {'high' if aim.sign > 0 else 'low'}), "
-            "giving up "
-            f"at most {100 * alpha:g} of 100 overall: {points(base)} points for the "
-            f"base model, then {'; '.join(results)}."
+            f"{aim.title} on test pixels, where {'higher' if aim.sign > 0 else 'lower'} is better: "
+            f"{points(base)} points for the base model, then {'; '.join(results)}. Each method "
+            f"could give up {100 * alpha:g} of 100 overall."
         ) + (f" Gaps closed mostly by lowering the best: {', '.join(lowered)}." if lowered else "")
 
     def rows(self) -> list[Row]:

@@ -21,6 +21,8 @@ from spatialfair_core.ui import downloads, maps, session, widgets
 from spatialfair_core.ui.compare.partition_panel import partition_panel
 from spatialfair_core.ui.subjects import Subject
 
+PICKED = "picked"
+
 _HEAT_MAP_SIDE = 8
 _SHIFTS = [step / 10 for step in range(10)]
 _MOST_MAPS = 6
@@ -30,10 +32,11 @@ def side_by_side(subject: Subject, available: dict[str, Partitioning]) -> str:
     auditor, row = subject.auditor, st.container(horizontal=True, vertical_alignment="bottom")
     own = [name for name, each in available.items() if not isinstance(each, Grid)]
     usual = [name for name in ("2x2", "4x4", "1x5") if name in available]
+    first = own[-2:] + usual[: max(1, 3 - len(own))]
     names = row.multiselect(
         "Partitionings to show",
         available,
-        (usual[: max(1, 3 - len(own))] + own[-2:]) or list(available)[:1],
+        widgets.unless_set(side_by_side_key(), first or list(available)[:1]),
         max_selections=_MOST_MAPS,
         key=side_by_side_key(),
         help="Each gets a map, and goes into the report. Add more on the Partitionings page.",
@@ -49,8 +52,12 @@ def side_by_side(subject: Subject, available: dict[str, Partitioning]) -> str:
         with st.popover("More files"):
             downloads.partition_buttons(lambda suffix: encode_audit(shown, suffix), stem)
     scale = Scale.around(np.concatenate([each.scores for each in shown.scores.partitionings]))
-    picked = st.session_state.get("picked")
-    if (not picked or picked[0] not in names) and (worst := shown.scores.worst):
+    picked = st.session_state.get(PICKED)
+    if picked and not (
+        picked[0] in names and picked[1] < len(available[picked[0]].partition_names)
+    ):
+        picked = None  # it was picked on other borders
+    if not picked and (worst := shown.scores.worst):
         picked = worst.partitioning, available[worst.partitioning].partition_names.index(worst.name)
 
     columns = st.columns(min(3, len(names)))
@@ -63,10 +70,10 @@ def side_by_side(subject: Subject, available: dict[str, Partitioning]) -> str:
                 scale,
                 f"side-{index}",
                 selected=picked[1] if picked and picked[0] == name else None,
-                on_click=lambda at, name=name: st.session_state.update(picked=(name, at)),
+                on_click=lambda at, name=name: st.session_state.update({PICKED: (name, at)}),
             )
     st.html(scale.legend(f"{auditor.score.title} in each partition"))
-    if picked and picked[0] in names:
+    if picked:
         partition_panel(auditor, shown, available[picked[0]], picked[1])
     st.subheader("All partitionings, least fair first")
     _ranking_table(everything)

@@ -33,7 +33,9 @@ def recommend(auditor: Auditor) -> str:
     else:
         show_failure(job)
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            count = st.number_input("Plans in the set", 1, 6, 3, width=160)
+            count = st.number_input(
+                "Plans in the set", 1, 6, 3, width=160, help="How many partitionings to recommend."
+            )
             started = st.button("Recommend", type="primary", disabled=session.busy())
             st.caption("About a minute on the samples.")
         if started:

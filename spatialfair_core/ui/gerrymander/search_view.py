@@ -2,7 +2,6 @@
 
 import functools
 import threading
-from dataclasses import dataclass, field
 
 import numpy as np
 import shapely
@@ -11,32 +10,24 @@ import streamlit as st
 from spatialfair_core.audit.auditor import Auditor
 from spatialfair_core.audit.districts.gerrymander import MAX_PARTS, Found, Gerrymander, Rules
 from spatialfair_core.audit.districts.placing import OTHER_GROUND, Placing, place
-from spatialfair_core.choices import Extreme
 from spatialfair_core.figures import score_layers
 from spatialfair_core.figures.audit_charts import plan_histogram
 from spatialfair_core.figures.scales import Scale
 from spatialfair_core.names import distinct_names
 from spatialfair_core.partitionings.grids import Grid
 from spatialfair_core.partitionings.partitioning import Partitioning
+from spatialfair_core.runs.exploring import GOALS, Exploration, explore
 from spatialfair_core.runs.findings.audit_findings import gerrymander_headline
 from spatialfair_core.runs.findings.run_findings import points
-from spatialfair_core.runs.progress import OnProgress, Progress
+from spatialfair_core.runs.progress import OnProgress, cancelling
 from spatialfair_core.ui import downloads, maps, session, widgets
 from spatialfair_core.ui.job_controls import following, job_controls, show_failure
 from spatialfair_core.workspace.folder import Workspace
 
 KIND = "Gerrymander"
-GOALS: tuple[Extreme, ...] = ("unfairest", "fairest")
+PARTS = "parts"
 _TILES = "Small tiles"
 _ADOPTED = "search-again"
-
-
-@dataclass
-class Exploration:
-    """The newest search of one map. The job fills it in, and pages read it."""
-
-    gerrymander: Gerrymander | None = None
-    found: dict[str, Found] = field(default_factory=dict)
 
 
 def search(auditor: Auditor) -> str:
@@ -68,12 +59,17 @@ def search(auditor: Auditor) -> str:
 def _search_form(auditor: Auditor, state: Exploration, available: dict[str, Partitioning]) -> None:
     areas = [name for name, each in available.items() if not isinstance(each, Grid)]
     usual = Rules()
-    st.session_state.setdefault("parts", usual.parts)
+    st.session_state.setdefault(PARTS, usual.parts)
     st.session_state.setdefault("balance", round(100 * usual.balance))
     columns = st.columns([2, 3, 3, 3, 2], vertical_alignment="bottom")
     rules = Rules(
         parts=columns[0].number_input(
-            "Districts", 2, MAX_PARTS, key="parts", persist_state="session"
+            "Districts",
+            2,
+            MAX_PARTS,
+            key=PARTS,
+            help="How many districts a plan has.",
+            persist_state="session",
         ),
         balance=columns[1].slider(
             "Balance",
@@ -110,19 +106,10 @@ def _search_form(auditor: Auditor, state: Exploration, available: dict[str, Part
         return
 
     def work(on_progress: OnProgress, stop: threading.Event) -> None:
-        on_progress(Progress(0, "Drawing neutral plans"))
         gerrymander = Gerrymander(
             auditor.scored, rules, units=available.get(source), score=auditor.score_name
         )
-        _ = gerrymander.neutral
-        state.found, state.gerrymander = {}, gerrymander
-        for number, goal in enumerate(GOALS):
-            for found in gerrymander.search(goal):
-                state.found[goal] = found
-                share = 0.1 + 0.9 * (number + found.progress) / len(GOALS)
-                on_progress(Progress(share, f"Searching for the {goal} borders"))
-                if stop.is_set():
-                    return
+        explore(state, gerrymander, cancelling(on_progress, stop))
 
     session.start_job(KIND, work)
     st.rerun()
@@ -182,7 +169,13 @@ def _histogram(
     chart = st.container()
     parts = gerrymander.rules.parts
     alike = [name for name, each in available.items() if len(each.partition_names) == parts]
-    names = st.multiselect("Mark your partitionings on it", available, alike[-3:], max_selections=6)
+    names = st.multiselect(
+        "Mark your partitionings on it",
+        available,
+        alike[-3:],
+        max_selections=6,
+        help="See where your own borders stand among the neutral plans.",
+    )
     placings = [_place(gerrymander, available[name]) for name in names]
     with chart:
         widgets.chart(plan_histogram(gerrymander.neutral, plan_marks(found, placings)), "plans")
@@ -196,7 +189,7 @@ def _histogram(
                 and 2 <= each.parts <= MAX_PARTS
                 and balance <= 95
             ):
-                settings = {"parts": each.parts, "balance": balance}
+                settings = {PARTS: each.parts, "balance": balance}
                 st.button(
                     "Use its count and balance",
                     f"like-{each.name}",

@@ -76,7 +76,11 @@ def tolerances(left: DeltaGenerator, right: DeltaGenerator, usual: float) -> tup
 def choose_saved(folders: list[Path]) -> tuple[Path, Guarantee]:
     titles = dict(zip(folders, distinct_names(map(_title, folders)), strict=True))
     folder = st.selectbox(
-        "Result", folders, format_func=titles.__getitem__, key=f"result-{folders[0]}"
+        "Result",
+        folders,
+        format_func=titles.__getitem__,
+        key=f"result-{folders[0]}",
+        help="Every test is kept. The newest is first.",
     )
     return folder, open_guarantee(folder)
 

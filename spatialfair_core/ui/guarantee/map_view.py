@@ -31,7 +31,12 @@ def map_view() -> str:
     available = session.shelf().by_name()
     areas = [name for name, each in available.items() if not isinstance(each, Grid)]
     districts = available[
-        middle.selectbox("Districts", available, len(available) - 1 if areas else 0)
+        middle.selectbox(
+            "Districts",
+            available,
+            len(available) - 1 if areas else 0,
+            help="Whose accuracy must stay close to the whole map's.",
+        )
     ]
     shifting = right.selectbox(
         "What shifts",

@@ -4,7 +4,6 @@ import functools
 import threading
 from typing import Any
 
-import numpy as np
 import streamlit as st
 
 from spatialfair_core.figures.guarantee_charts import sweep_curves, training_curves
@@ -61,7 +60,11 @@ def table_view() -> str:
 
 
 def _question_form() -> None:
-    file = st.file_uploader("Your own table, as CSV or Excel", max_upload_size=MAX_BYTES // 10**6)
+    file = st.file_uploader(
+        "Your own table, as CSV or Excel",
+        max_upload_size=MAX_BYTES // 10**6,
+        help="One row a person or case, under a header.",
+    )
     table = _parse(file.name, file.getvalue()) if file else load_adult()
     st.caption(
         session.literal(
@@ -90,7 +93,10 @@ def _question_form() -> None:
     )
     with columns[3].popover("Expert settings", width="stretch"):
         chosen["model"] = st.selectbox(
-            "Model", ("linear", "mlp"), format_func={"linear": "Linear", "mlp": "MLP"}.__getitem__
+            "Model",
+            ("linear", "mlp"),
+            format_func={"linear": "Linear", "mlp": "Small neural network"}.__getitem__,
+            help="The kind of classifier.",
         )
         mode = st.selectbox(
             "Penalty λ",
@@ -98,18 +104,26 @@ def _question_form() -> None:
             format_func=_PENALTIES.__getitem__,
             help="The weight of unfairness against error.",
         )
-        chosen["penalty"] = st.number_input("λ", 0.0, 100.0, 1.0) if mode == "fixed" else mode
-        chosen["seed"] = st.number_input("Seed", 0, 2**31, 0)
+        chosen["penalty"] = (
+            st.number_input("λ", 0.0, 100.0, 1.0, help="0 ignores fairness.")
+            if mode == "fixed"
+            else mode
+        )
+        chosen["seed"] = st.number_input("Seed", 0, 2**31, 0, help=widgets.SEED_HELP)
     if st.button("Train and test", type="primary", disabled=session.busy()):
-        _start(table, Question(**chosen))
+        start_certifying(table, Question(**chosen))
+        st.rerun()
 
 
 def _columns(table: Table, usual: Question | None) -> dict[str, Any] | None:
     names = [column.name for column in table.columns]
 
     def column(place: Any, label: str, field: str, explanation: str) -> str | None:
-        index = names.index(getattr(usual, field)) if usual else None
-        return place.selectbox(label, names, index, help=explanation, key=f"{field}-{table.name}")
+        key = f"{field}-{table.name}"
+        st.session_state.setdefault(key, getattr(usual, field, None))
+        return place.selectbox(
+            label, names, None, help=explanation, key=key, persist_state="session"
+        )
 
     first, second = st.columns(3), st.columns(3)
     label = column(first[0], "Predict", "label", "The outcome that the model guesses.")
@@ -126,12 +140,18 @@ def _columns(table: Table, usual: Question | None) -> dict[str, Any] | None:
     features = [name for name in names if name not in (label, group, shift)]
     return {
         **{"label": label, "group": group, "shift": shift},
-        "positive": second[0].selectbox("Yes means", outcomes, len(outcomes) - 1),
+        "positive": second[0].selectbox(
+            "Yes means",
+            outcomes,
+            len(outcomes) - 1,
+            help="The value that counts as the good outcome.",
+        ),
         "groups": second[1].multiselect(
             "Groups",
             values,
             usual.groups if usual and group == usual.group else [],
             placeholder="All",
+            help="The groups to compare.",
         ),
         "drop": second[2].multiselect(
             "Columns not to use",
@@ -144,7 +164,13 @@ def _columns(table: Table, usual: Question | None) -> dict[str, Any] | None:
     }
 
 
-def _start(table: Table, question: Question) -> None:
+def preset(table: Table, question: Question) -> None:
+    """Put the question's columns in the form."""
+    fields = ("label", "group", "shift")
+    st.session_state.update({f"{each}-{table.name}": getattr(question, each) for each in fields})
+
+
+def start_certifying(table: Table, question: Question) -> None:
     workspace = session.workspace()
     _ = Problem.pose(table, question).parts  # refuse here, where the form is still open
 
@@ -165,17 +191,23 @@ def _start(table: Table, question: Question) -> None:
         )
 
     session.start_job(KIND, work, about=str(question.tolerance))
-    st.rerun()
 
 
 def _moving_mix(guarantee: Guarantee, key: str) -> None:
     certificate, strata = guarantee.certificate, guarantee.certificate.strata
     left, right = st.columns([1, 3])
-    moved = int(
-        np.argmax([round(max(each.high - each.now, each.now - each.low), 6) for each in strata])
-    )
+    shifts = [
+        (round(max(s.high - s.now, s.now - s.low), 6), round(s.now - s.low, 6), s.now)
+        for s in strata
+    ]
+    moved = shifts.index(max(shifts))
     position = left.selectbox(
-        "Move the share of", range(len(strata)), moved, lambda at: strata[at].name, f"moving-{key}"
+        "Move the share of",
+        range(len(strata)),
+        moved,
+        lambda at: strata[at].name,
+        f"moving-{key}",
+        "The others keep their proportions.",
     )
     percent = right.slider(
         "Its share of the population",
@@ -184,6 +216,7 @@ def _moving_mix(guarantee: Guarantee, key: str) -> None:
         round(100 * strata[position].worst),
         format="%d%%",
         key=f"share-{key}-{position}",
+        help="See what each model would do in that population. Nothing is trained again.",
     )
     sweep = Sweep.of(guarantee, position)
     for column, name in zip(st.columns(len(sweep.gaps)), sweep.gaps, strict=True):

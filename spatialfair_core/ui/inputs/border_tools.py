@@ -34,7 +34,13 @@ def browse(scene: Scene | ScoredMap, shelf: Shelf, board: DeltaGenerator) -> Non
         st.info("Nothing is kept yet. Make a grid, draw, or upload borders.")
         return
     entry = entries[
-        st.selectbox("Kept partitionings", entries, key=_CHOSEN, persist_state="session")
+        st.selectbox(
+            "Kept partitionings",
+            entries,
+            key=_CHOSEN,
+            persist_state="session",
+            help="Those that every page offers for this scene.",
+        )
     ]
     shown = _choose_member(entry.partitionings)
     _preview(scene, shown, board)
@@ -53,8 +59,8 @@ def browse(scene: Scene | ScoredMap, shelf: Shelf, board: DeltaGenerator) -> Non
 
 def generate(scene: Scene | ScoredMap, shelf: Shelf, board: DeltaGenerator) -> None:
     left, right = st.columns(2)
-    rows = left.number_input("Rows", 1, 100, 4)
-    cols = right.number_input("Columns", 1, 100, 4)
+    rows = left.number_input("Rows", 1, 100, 4, help="Cells from top to bottom.")
+    cols = right.number_input("Columns", 1, 100, 4, help="Cells from left to right.")
     family = st.toggle(
         "Every grid up to this size",
         help=f"From 1x2 upward, to {MAX_FAMILY_SIDE}x{MAX_FAMILY_SIDE} at most. Protecting many "
@@ -125,7 +131,11 @@ def upload(scene: Scene | ScoredMap, shelf: Shelf, board: DeltaGenerator) -> Non
             columns = _on_upload(border_columns, uploads)
             column = (
                 st.selectbox(
-                    "Name and merge by", columns, None, placeholder="One partition a shape"
+                    "Name and merge by",
+                    columns,
+                    None,
+                    placeholder="One partition a shape",
+                    help="Shapes with the same value become one partition.",
                 )
                 if columns
                 else None
@@ -149,7 +159,14 @@ def _choose_member(members: Sequence[Partitioning]) -> Partitioning:
     by_name = {each.name: each for each in members}
     if len(members) == 1:
         return members[0]
-    return by_name[st.selectbox(f"Show one of the {len(members)}", by_name, len(members) - 1)]
+    return by_name[
+        st.selectbox(
+            f"Show one of the {len(members)}",
+            by_name,
+            len(members) - 1,
+            help="4x2 has 4 rows and 2 columns.",
+        )
+    ]
 
 
 def _preview(
@@ -207,7 +224,13 @@ def _keep_form(
         st.form(f"form-{verb}", border=False),
         st.container(horizontal=True, vertical_alignment="bottom"),
     ):
-        st.text_input("Name", suggested[:MAX_NAME_LENGTH], MAX_NAME_LENGTH, key)
+        st.text_input(
+            "Name",
+            suggested[:MAX_NAME_LENGTH],
+            MAX_NAME_LENGTH,
+            key,
+            help="What the other pages will call it.",
+        )
         st.form_submit_button(
             verb, on_click=keep, type="primary" if verb == "Keep" else "secondary"
         )

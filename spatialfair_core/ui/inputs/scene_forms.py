@@ -30,7 +30,12 @@ _UNSCORED = "(not scored)"
 
 
 def add_scene() -> None:
-    kind = st.radio("What to load", (_TRAIN, _AUDIT, _SIMULATE), horizontal=True)
+    kind = st.radio(
+        "What to load",
+        (_TRAIN, _AUDIT, _SIMULATE),
+        horizontal=True,
+        help="Train a model on an image, or judge a map that already exists.",
+    )
     if kind == _SIMULATE:
         _simulate()
         return
@@ -41,7 +46,12 @@ def add_scene() -> None:
         images = choose_files(
             "Map" if finished else "Image", _MAP_HELP if finished else _IMAGE_HELP, local
         )
-        name = st.text_input("Name", max_chars=80, placeholder="By default, the file's")
+        name = st.text_input(
+            "Name",
+            max_chars=80,
+            placeholder="By default, the file's",
+            help="What the sidebar will call it.",
+        )
     with right:
         labels = choose_files("Labels", _LABELS_HELP, local)
         ignore = st.text_input(
@@ -84,7 +94,12 @@ def add_scene() -> None:
 
 def _ask_about_zero(options: LabelOptions) -> LabelOptions:
     st.warning("In the labels, 0 fills the frame of the scene and nothing inside it.")
-    answer = st.radio("Say what 0 is, then press Load again", ("Empty ground", "A class"), None)
+    answer = st.radio(
+        "Say what 0 is, then press Load again",
+        ("Empty ground", "A class"),
+        None,
+        help="Empty ground is left out of every score.",
+    )
     if answer == "Empty ground":
         return options | LabelOptions(ignore=[*options["ignore"], 0])
     return options | LabelOptions(zero_is_class=answer == "A class")
@@ -104,7 +119,7 @@ def _match_classes(mismatch: LegendsDifferError) -> Sequence[str | Match]:
         "those that mean the same thing the same name, and press Load again. The suggestions "
         "only show which classes overlap most, so check them."
     )
-    if st.checkbox("No, equal values do mean the same class"):
+    if st.checkbox("No, equal values do mean the same class", help="Score the map as it is."):
         return [SAME]
     names = [entry.name for entry in mismatch.mapped.classes]
     left, right = st.columns(2)
@@ -141,7 +156,13 @@ def _rename(
         label = f"In the {side}, {entry.name} (value {entry.value}, {share:.1%}) counts as"
         key = f"match-{side}-{entry.value}-{suggestion}"
         chosen.append(
-            st.selectbox(session.literal(label), options, key=key, accept_new_options=True)
+            st.selectbox(
+                session.literal(label),
+                options,
+                key=key,
+                accept_new_options=True,
+                help="Choose a name, or type one.",
+            )
         )
     return chosen
 
@@ -151,11 +172,17 @@ def _simulate() -> None:
     with st.form("simulate", border=False):
         columns, usual = st.columns(5), Farmland()
         farmland = Farmland(
-            east=columns[0].slider("Its place, west to east", 0.0, 1.0, usual.east),
-            south=columns[1].slider("North to south", 0.0, 1.0, usual.south),
-            radius=columns[2].slider("Its radius", 0.05, 0.5, usual.radius),
+            east=columns[0].slider(
+                "Its place, west to east", 0.0, 1.0, usual.east, help="The late region's centre."
+            ),
+            south=columns[1].slider(
+                "North to south", 0.0, 1.0, usual.south, help="The late region's centre."
+            ),
+            radius=columns[2].slider(
+                "Its radius", 0.05, 0.5, usual.radius, help="As a share of the scene's side."
+            ),
             strength=columns[3].slider("Strength", 0.0, 1.0, usual.strength, help="1 is 40 days."),
-            seed=columns[4].number_input("Seed", 0, 2**31, usual.seed),
+            seed=columns[4].number_input("Seed", 0, 2**31, usual.seed, help=widgets.SEED_HELP),
         )
         if st.form_submit_button("Simulate", type="primary"):
             session.workspace().add_farmland(farmland)

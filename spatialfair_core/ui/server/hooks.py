@@ -14,12 +14,11 @@ from starlette.staticfiles import StaticFiles
 
 from spatialfair_core.ui.server import assets
 from spatialfair_core.ui.server.access import Gate
-from spatialfair_core.workspace.jobs import Jobs
+from spatialfair_core.workspace.jobs import JOBS, TOUR_JOBS
 
 STATIC = Path(__file__).parent / "static"
 ICON = str(STATIC / "icon.svg")
 
-JOBS = Jobs()
 when_ready: list[Callable[[], None]] = []
 
 _TORCH_DELAY = 2.0
@@ -42,7 +41,7 @@ def middleware() -> list[Middleware]:
 
 def _warm_up(closing: threading.Event) -> None:
     """Prepare the first page while the browser starts, and torch while the user looks at it."""
-    importlib.import_module("spatialfair_core.ui.train.run_board")
+    importlib.import_module("spatialfair_core.ui.tour.tour")
     if not closing.wait(_TORCH_DELAY):
         importlib.import_module("spatialfair_core.runs.pipeline")
 
@@ -58,3 +57,4 @@ async def lifespan(app: object) -> AsyncIterator[None]:
     finally:
         closing.set()
         JOBS.stop_all()
+        TOUR_JOBS.stop_all()

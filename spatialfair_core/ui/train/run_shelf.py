@@ -37,7 +37,9 @@ def interrupted_runs(scene_key: str = "*") -> None:
 
 def import_form() -> None:
     with st.expander("Open a run that was exported"), session.showing_errors():
-        file = st.file_uploader("Its zip file")
+        file = st.file_uploader(
+            "Its zip file", help="From “The whole run (zip)”, or from spatialfair export."
+        )
         if file and st.button("Add it to my runs", type="primary"):
             session.workspace().import_run(file.name, file.getvalue())
 

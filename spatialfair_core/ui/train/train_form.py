@@ -7,17 +7,17 @@ from typing import Any
 import streamlit as st
 
 from spatialfair_core.audit.counts import pixels_by_partition
-from spatialfair_core.choices import GOAL_TITLES, METHOD_TITLES
+from spatialfair_core.choices import GOAL_TITLES, METHOD_TITLES, GoalName
 from spatialfair_core.figures.score_layers import by_name
 from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.runs.progress import OnProgress
-from spatialfair_core.runs.sharing import copy_run, replay_into, run_key, whole_run_in
+from spatialfair_core.runs.sharing import copy_run, replay_into, whole_run_in
 from spatialfair_core.scenes.legend import Legend
 from spatialfair_core.scenes.samples import SAMPLES
 from spatialfair_core.scenes.scene import Scene
 from spatialfair_core.training.plan import Plan, same_borders
 from spatialfair_core.training.settings import Settings
-from spatialfair_core.ui import maps, session
+from spatialfair_core.ui import maps, session, widgets
 from spatialfair_core.ui.server.access import access_key
 from spatialfair_core.workspace.folder import Workspace
 from spatialfair_core.workspace.jobs import Work
@@ -36,7 +36,7 @@ class Request:
         folder, shared = workspace.new_run_folder(workspace.scene_key), None
         if access_key() and workspace.scene_key in SAMPLES:
             plan = Plan.resolve(scene.frame, scene.legend, self.settings, self.protect, self.target)
-            shared = Workspace.default().root / "replays" / run_key(workspace.scene_key, plan)
+            shared = Workspace.default().replay_folder(workspace.scene_key, plan)
 
         def train(on_progress: OnProgress, stop: threading.Event) -> None:
             from spatialfair_core.runs import pipeline  # torch loads off the page's thread
@@ -66,7 +66,7 @@ def train_form(scene: Scene, shelf: Shelf, *, with_method: bool = True) -> Reque
     protect = columns[0].multiselect(
         "Protect",
         groups,
-        [DEFAULT_FAMILY] if DEFAULT_FAMILY in groups else [],
+        widgets.unless_set(f"protect-{own}", [DEFAULT_FAMILY] if DEFAULT_FAMILY in groups else []),
         select_all=False,
         help="The borders to be fair across. Add more on the Partitionings page.",
         **_kept(f"protect-{own}"),
@@ -104,6 +104,10 @@ def train_form(scene: Scene, shelf: Shelf, *, with_method: bool = True) -> Reque
     return None
 
 
+def preset(goal: GoalName, protect: list[str]) -> None:
+    st.session_state.update({"goal": goal, f"protect-{session.workspace().scene_key}": protect})
+
+
 def choose_score(column: Any, legend: Legend) -> str:
     scores = {"f1": "F1, all classes", "macro": "Macro F1", "accuracy": "Accuracy"}
     scores |= {f"class:{each.value}": f"F1 of {each.name}" for each in legend.classes}
@@ -128,7 +132,8 @@ def _attack_form(
         "Partition to serve badly",
         partitions,
         None,
-        placeholder="None: widen all gaps. Or click the map",
+        placeholder="None: widen all gaps",
+        help="Choose one here, or click it on the map.",
         **_kept(key),
     )
     if chosen["partition"]:
@@ -140,6 +145,7 @@ def _attack_form(
                 None,
                 classes.__getitem__,
                 placeholder="Optional",
+                help="In that partition, the model is taught to mistake the first for the second.",
                 **_kept(f"{label}-{own}"),
             )
             for column, label in zip(
@@ -192,10 +198,13 @@ def _expert_form(chosen: dict[str, Any], with_method: bool) -> None:
     )
     chosen["alpha"] = alpha / 100
     chosen["seed"] = second[2].number_input(
-        "Seed", 0, 2**31, 0, help="The same seed gives the same result.", **_kept("seed")
+        "Seed", 0, 2**31, 0, help=widgets.SEED_HELP, **_kept("seed")
     )
     if chosen["method"] == "paper" and chosen.get("partition") and not chosen.get("relabel"):
-        chosen["ascend"] = st.toggle("Climb the partition's loss, and do not just leave it out")
+        chosen["ascend"] = st.toggle(
+            "Climb the partition's loss, and do not just leave it out",
+            help="The paper's stronger attack on one partition.",
+        )
 
 
 def _choose(column: Any, label: str, titles: dict[Any, str], key: str, explanation: str) -> Any:

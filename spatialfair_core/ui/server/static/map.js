@@ -20,7 +20,11 @@ window.spatialfair = (() => {
       map.createPane(pane).style.zIndex = zIndex;
       if (pane !== "partitions") map.getPane(pane).style.pointerEvents = "none";
     }
-    L.control.zoom({ position: "bottomright" }).addTo(map);
+    if (options.fixed) {
+      for (const handler of ["dragging", "doubleClickZoom", "touchZoom", "boxZoom", "keyboard"]) map[handler].disable();
+    } else {
+      L.control.zoom({ position: "bottomright" }).addTo(map);
+    }
     labelLayer = L.layerGroup().addTo(map);
     map.on("zoomend", drawLabels);
 
@@ -29,7 +33,7 @@ window.spatialfair = (() => {
     const quietly = (move) => { following = true; move(); following = false; };
     const container = map.getContainer();
     for (const event of ["pointerdown", "wheel", "keydown"]) {
-      container.addEventListener(event, () => { touched = true; }, { capture: true });
+      container.addEventListener(event, () => { touched = !options.fixed; }, { capture: true });
     }
     map.on("draw:toolbaropened", () => container.classList.add("drawing"));
     map.on("draw:toolbarclosed", () => container.classList.remove("drawing"));
@@ -38,7 +42,7 @@ window.spatialfair = (() => {
     map.on("draw:editvertex draw:editmove draw:editresize draw:editstop draw:deletestop", report);
     map.on("draw:deletestart", () => window.drawnItems.on("layerremove", report));
     // The wheel scrolls the page until the map is clicked.
-    container.addEventListener("pointerdown", () => map.scrollWheelZoom.enable());
+    container.addEventListener("pointerdown", () => options.fixed || map.scrollWheelZoom.enable());
     container.addEventListener("pointerleave", () => map.scrollWheelZoom.disable());
     const fit = () => quietly(() => {
       map.invalidateSize();

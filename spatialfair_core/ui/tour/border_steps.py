@@ -1,0 +1,87 @@
+"""Steps 2 and 3: an ordinary model, by state and under searched borders."""
+
+import functools
+
+import numpy as np
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from spatialfair_core.figures.scales import Scale
+from spatialfair_core.lesson import conclusions, experiments
+from spatialfair_core.lesson.experiments import ORDINARY, STATES, TourSearch
+from spatialfair_core.runs.exploring import GOALS
+from spatialfair_core.runs.run import Run
+from spatialfair_core.ui import session
+from spatialfair_core.ui.compare.audit_views import PICKED, side_by_side_key
+from spatialfair_core.ui.gerrymander.search_view import PARTS, exploration
+from spatialfair_core.ui.tour import step
+from spatialfair_core.ui.tour.step import Outcome
+from spatialfair_core.workspace.jobs import Job
+
+_STATE = "tour-state"
+
+
+def draw_states(controls: DeltaGenerator) -> Outcome | Job:
+    if not (run := ORDINARY.result()):
+        return step.land_cover(ORDINARY.job())
+    states, scores = experiments.borders()[STATES], run.scores.base[STATES]
+    scored = [each.name for each in scores.partitions if each.score is not None]
+    st.session_state.setdefault(_STATE, states.partition_names[int(np.nanargmin(scores.scores))])
+    name = controls.selectbox("State", scored, key=_STATE, help="Or click it on the map.")
+    chosen, scale = states.partition_names.index(name), Scale.around(scores.scores)
+
+    def click(at: int) -> None:
+        if states.partition_names[at] in scored:
+            st.session_state[_STATE] = states.partition_names[at]
+
+    def hand_over() -> None:
+        step.adopt(run)
+        st.session_state.update({side_by_side_key(): [STATES], PICKED: (STATES, chosen)})
+
+    step.score_map(
+        0,
+        "The model's score in each state",
+        states,
+        scores,
+        scale,
+        height=360,
+        group=None,
+        selected=chosen,
+        on_click=click,
+    )
+    step.legend(scale)
+    return Outcome(conclusions.of_states(scores, chosen), hand_over)
+
+
+def draw_search(controls: DeltaGenerator) -> Outcome | Job:
+    if not (run := ORDINARY.result()):
+        return step.land_cover(ORDINARY.job())
+    parts = controls.segmented_control(
+        "Districts",
+        (3, 8, 16),
+        default=8,
+        required=True,
+        key="tour-parts",
+        help="All hold about the same amount of land.",
+    )
+    search = experiments.search_of(run, parts or 8)
+    job = None if search.finished else search.job()
+    found, auditor = dict(search.state.found), session.auditor(run.scored_map, "f1")
+    if job and not found:
+        return step.land_cover(job)
+    scale = Scale.around(run.scores.base[STATES].scores)
+    for place, (column, goal) in enumerate(zip(st.columns(2), GOALS, strict=True)):
+        if goal in found:
+            plan = found[goal].regions
+            scores = auditor.audit(plan, noise_floor=False).scores.partitionings[0]
+            with column:
+                step.score_map(place, f"Drawn to look {goal}", plan, scores, scale)
+    step.legend(scale)
+    return job or Outcome(conclusions.of_search(found), functools.partial(_hand_over, run, search))
+
+
+def _hand_over(run: Run, search: TourSearch) -> None:
+    auditor = session.auditor(step.adopt(run).scored_map, "f1")
+    state = exploration(session.workspace(), auditor)
+    state.gerrymander, state.found = search.state.gerrymander, dict(search.state.found)
+    st.session_state[PARTS] = search.parts

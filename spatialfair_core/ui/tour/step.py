@@ -1,0 +1,89 @@
+"""What the tour's steps share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from spatialfair_core.audit.assessment import PartitioningScores
+from spatialfair_core.figures.class_table import class_key
+from spatialfair_core.figures.scales import Scale
+from spatialfair_core.figures.score_layers import by_score
+from spatialfair_core.lesson.experiments import SCENE
+from spatialfair_core.partitionings.partitioning import Partitioning
+from spatialfair_core.runs.findings.run_findings import points
+from spatialfair_core.runs.run import Run
+from spatialfair_core.scenes.samples import cached_sample
+from spatialfair_core.ui import maps, session
+from spatialfair_core.ui.job_controls import show_failure
+from spatialfair_core.workspace.jobs import Job
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A step's conclusion, and what loads its state for the full page."""
+
+    conclusion: str
+    hand_over: Callable[[], None]
+
+
+@dataclass(frozen=True)
+class Step:
+    """`draw` puts its picture on the page and its control in the container that it is given.
+
+    It returns the job that it is waiting for, if it has no outcome yet.
+    """
+
+    label: str
+    title: str
+    story: str
+    task: str
+    page: str
+    page_title: str
+    draw: Callable[[DeltaGenerator], Outcome | Job]
+
+
+def score_map(
+    place: int,
+    heading: str,
+    partitioning: Partitioning,
+    scores: PartitioningScores,
+    scale: Scale,
+    **options: object,
+) -> None:
+    st.markdown(f"**{session.literal(heading)}:** average gap {points(scores.m_fair)}")
+    maps.show_map(
+        partitioning.frame,
+        f"tour-{place}",
+        partitioning=partitioning,
+        shading=by_score(scores, "Score", scale),
+        above=[maps.ground_url(cached_sample(SCENE).labels)],
+        **{"height": 250, "group": "tour"} | options,  # type: ignore[arg-type]
+    )
+
+
+def legend(scale: Scale) -> None:
+    st.html(scale.legend("Score (F1)"))
+
+
+def land_cover(job: Job) -> Job:
+    """Something to look at until the job has more to show."""
+    labels = cached_sample(SCENE).labels
+    st.markdown("**The right answers** that a model is learning from")
+    maps.show_map(labels.frame, "tour-labels", below=[maps.classes_url(labels)], height=250)
+    st.html(class_key(labels.legend))
+    return job
+
+
+def show_progress(job: Job) -> None:
+    show_failure(job)
+    if job.active:
+        st.progress(job.progress.share, job.progress.stage)
+
+
+def adopt(run: Run) -> Run:
+    """Make it the newest run of the scene that is open."""
+    workspace = session.workspace()
+    workspace.select_scene(SCENE)
+    return workspace.adopt_run(run, SCENE)

@@ -1,0 +1,134 @@
+"""The tour's six steps, and the frame around each."""
+
+import streamlit as st
+
+from spatialfair_core.ui import session, widgets
+from spatialfair_core.ui.job_controls import POLL_SECONDS
+from spatialfair_core.ui.tour import board_step, border_steps, shift_step, training_steps
+from spatialfair_core.ui.tour.step import Outcome, Step, show_progress
+
+STEPS = (
+    Step(
+        "Borders",
+        "The same mistakes, two verdicts",
+        "A computer has mapped sixteen fields, some right (✓) and some wrong (✗). Is it fair to "
+        "every district? The *average gap* says how far the districts' scores lie from the overall "
+        "one: 0 is perfectly even.",
+        "Click cells, or choose other borders. Can you make both boards look fair?",
+        "compare",
+        "Compare",
+        board_step.draw_board,
+    ),
+    Step(
+        "A real map",
+        "One score, very different states",
+        "A real *model* has learnt to tell forest, cropland and other land from a satellite image. "
+        "Its score, called *F1*, runs from 0 to 100: it is high when each kind of land is neither "
+        "missed nor seen where it is not.",
+        "Click a state. Would you trust this map there?",
+        "compare",
+        "Compare",
+        border_steps.draw_states,
+    ),
+    Step(
+        "Gerrymander",
+        "Whoever draws the borders picks the verdict",
+        "Both maps show that same model. A search redraws connected districts of equal size: once "
+        "to gather the mistakes together, and once to spread them evenly.",
+        "Change the number of districts. Does that stop the trick?",
+        "gerrymander",
+        "Gerrymander",
+        border_steps.draw_search,
+    ),
+    Step(
+        "Repair",
+        "Training narrows the gap",
+        "Now the model trains on, with more attention to the places that it serves badly. As one "
+        "set of borders proves little, it looks at the states and at 24 grids. It may give up at "
+        "most one point overall.",
+        "Drag back through the training. Which states gain, and which pay?",
+        "train",
+        "Train",
+        training_steps.draw_training,
+    ),
+    Step(
+        "Hidden bias",
+        "Bias can hide from an audit",
+        "An auditor announces three grids that she will check. A dishonest provider then trains "
+        "the model to look fair on those, and to be unfair on other borders. This is a "
+        "demonstration.",
+        "You are the auditor. Add checks until you catch it.",
+        "compare",
+        "Compare",
+        training_steps.draw_hiding,
+    ),
+    Step(
+        "Guarantees",
+        "A guarantee can expire",
+        "This model predicts who earns a high income. It is tested to say yes to women and men "
+        "about equally often. But that test was made on today's population, and populations "
+        "change.",
+        "Move the share of married people. When does the promise break?",
+        "guarantee",
+        "Guarantee",
+        shift_step.draw_shift,
+    ),
+)
+
+_STEP, _WAITING = "tour-step", "tour-waiting"
+
+
+def tour() -> None:
+    number = st.segmented_control(
+        "Step",
+        range(len(STEPS)),
+        default=widgets.unless_set(_STEP, 0),
+        required=True,
+        format_func=lambda at: f"{at + 1}. {STEPS[at].label}",
+        key=_STEP,
+        label_visibility="collapsed",
+        persist_state="session",
+    )
+    waiting = st.session_state.get(_WAITING, False)
+
+    @st.fragment(run_every=POLL_SECONDS if waiting else None)
+    @session.showing_errors()
+    def page() -> None:
+        if (busy := _show(number or 0)) != waiting:
+            st.session_state[_WAITING] = busy
+            st.rerun()  # only a full run can change the polling
+
+    page()
+
+
+def _show(number: int) -> bool:
+    """Returns whether the step is waiting for work."""
+    step = STEPS[number]
+    words, picture = st.columns([3, 5], gap="medium")
+    with words:
+        st.subheader(step.title, anchor=False)
+        st.markdown(step.story)
+        st.markdown(f"**Try it:** {step.task}")
+        controls, conclusion, buttons = (
+            st.container(),
+            st.container(),
+            st.container(horizontal=True),
+        )
+    with picture:
+        result = step.draw(controls)
+    with conclusion:
+        if isinstance(result, Outcome):
+            st.info(f"**{session.literal(result.conclusion)}**")
+        else:
+            show_progress(result)
+    with buttons:
+        if number + 1 < len(STEPS):
+            move = {_STEP: number + 1}
+            if st.button("Next →", type="primary", on_click=st.session_state.update, args=(move,)):
+                st.rerun()
+        else:
+            st.page_link("pages/data.py", label="Now use your own data →")
+        if isinstance(result, Outcome) and st.button(f"Open this in {step.page_title}"):
+            result.hand_over()
+            st.switch_page(f"pages/{step.page}.py")
+    return not (isinstance(result, Outcome) or result.error)
