@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from spatialfair_core.ui import session
+from spatialfair_core.ui import session, widgets
 from spatialfair_core.ui.compare import audit_views
 from spatialfair_core.ui.subjects import choose_subject
 
@@ -17,7 +17,12 @@ st.title("Compare")
 summary = st.container()
 if subject := choose_subject():
     view = st.segmented_control(
-        "View", VIEWS, default="Side by side", required=True, label_visibility="collapsed"
+        "View",
+        VIEWS,
+        default=widgets.unless_set(audit_views.VIEW, "Side by side"),
+        key=audit_views.VIEW,
+        required=True,
+        label_visibility="collapsed",
     )
     available = session.shelf().by_name()
     sentence = VIEWS[view or "Side by side"](subject, available)

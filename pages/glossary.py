@@ -5,4 +5,7 @@ import streamlit as st
 from spatialfair_core.reports.glossary import meanings
 
 st.title("Glossary")
-st.table({f"**{word}**": meaning for word, meaning in meanings().items()}, border="horizontal")
+entries = [f"**{word}.** {meaning}" for word, meaning in meanings().items()]
+half = (len(entries) + 1) // 2
+for column, part in zip(st.columns(2, gap="large"), (entries[:half], entries[half:]), strict=True):
+    column.markdown("\n\n".join(part))

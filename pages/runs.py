@@ -22,7 +22,9 @@ if not folders:
     st.stop()
 
 row = st.container(horizontal=True, vertical_alignment="bottom")
-folder = choose_run(row, f"Saved runs ({len(folders)})", folders, f"run-{folders[0]}")
+folder = choose_run(
+    row, f"Saved runs ({len(folders)})", folders, f"run-{folders[0]}", with_scene=True
+)
 with row:
     if session.delete_button("this run", "Its model and maps cannot be restored.", str(folder)):
         workspace.delete_run(folder)

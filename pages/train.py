@@ -55,7 +55,7 @@ def page() -> None:
             run_finding(run)
         else:
             session.finding(
-                f"Press Start to train an ordinary model on {scene.name}, see where it does "
+                f"Press Start to train a base model on {scene.name}, see where it does "
                 "badly, and watch it become fairer."
             )
     with controls:

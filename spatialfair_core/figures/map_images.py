@@ -14,6 +14,8 @@ from spatialfair_core.scenes.frame import Frame
 from spatialfair_core.scenes.previews import PREVIEW_SIZE, preview_step
 from spatialfair_core.scenes.scene import Scene
 
+ERROR_KEY = "Dark orange pixels are wrong. Pale grey ones are right, or were not scored."
+
 _MESH = 64
 _SPARSE = 0.15
 _GREY, _ORANGE = (205, 209, 213, 255), (213, 94, 0, 255)

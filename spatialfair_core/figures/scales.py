@@ -65,7 +65,7 @@ class Scale:
         )
         return (
             '<div style="display:flex;gap:1em;align-items:start;font-size:.85rem;flex-wrap:wrap">'
-            f"<span>{html.escape(title)}</span>"
+            f"<span>{html.escape(title)}, in points</span>"
             '<div style="flex:1;min-width:12em;max-width:26em"><div style="height:.8em;'
             f'margin-top:.4em;background:linear-gradient(to right,{",".join(self.stops)})"></div>'
             '<div style="display:flex;justify-content:space-between">'

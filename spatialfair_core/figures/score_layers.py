@@ -31,10 +31,10 @@ def by_score(
     scores: PartitioningScores, title: str, scale: Scale, noise: Noise | None = None
 ) -> Shading:
     tips = [
-        f"{each.name}\nLeft out: too few pixels to score ({each.pixels:,})"
+        f"{each.name}\nLeft out: too few\npixels to score ({each.pixels:,})"
         if each.score is None
-        else f"{each.name}\n{title}: {points(each.score)} "
-        f"({points(each.score - (scores.overall or 0), signed=True)} from overall)\n"
+        else f"{each.name}\n{title}: {points(each.score)}\n"
+        f"{points(each.score - (scores.overall or 0), signed=True)} from overall\n"
         f"{each.pixels:,} pixels"
         for each in scores.partitions
     ]
@@ -74,9 +74,10 @@ def outline_only(partitioning: Partitioning) -> Shading:
 
 
 def marked(partitioning: Partitioning) -> Shading:
-    """Named, and outlined boldly."""
+    """Numbered, and outlined boldly."""
     names = list(partitioning.partition_names)
-    return Shading(["#0072b2"] * len(names), names, names, opacity=0.15, outline="#003a5c")
+    numbers = [str(at + 1) for at in range(len(names))]
+    return Shading(["#0072b2"] * len(names), numbers, names, opacity=0.15, outline="#003a5c")
 
 
 def outlines(partitioning: Partitioning) -> bytes:

@@ -175,7 +175,7 @@ def _base_map(
         "focus": None if focus is None else _corners(frame, focus),
         "group": group,
         "fixed": fixed,
-        "height": height,  # unread, but a new script is what makes the component resize its map
+        "height": height,
         "padding": 24 if drawable else 2,
         "drawnStyle": _DRAWN_STYLE,
     }

@@ -6,10 +6,13 @@ from streamlit.navigation.page import StreamlitPage
 from spatialfair_core.errors import InputError
 from spatialfair_core.ui import session
 
+_WITHOUT_SCENE = ("Start here", "Glossary")
+
 
 def run_with_sidebar(page: StreamlitPage) -> None:
-    with st.sidebar, session.showing_errors():
-        _choose_scene()
+    if page.title not in _WITHOUT_SCENE:
+        with st.sidebar, session.showing_errors():
+            _choose_scene()
     with session.showing_errors():
         page.run()
     job = session.job()

@@ -70,8 +70,17 @@ def choose_scene_run(container: DeltaGenerator, scene: Scene) -> Run | None:
     return run
 
 
-def choose_run(container: DeltaGenerator, label: str, folders: list[Path], key: str) -> Path:
-    titles = dict(zip(folders, distinct_names(map(_title, folders)), strict=True))
+def choose_run(
+    container: DeltaGenerator,
+    label: str,
+    folders: list[Path],
+    key: str,
+    *,
+    with_scene: bool = False,
+) -> Path:
+    titles = dict(
+        zip(folders, distinct_names(_title(each, with_scene) for each in folders), strict=True)
+    )
     return container.selectbox(
         label,
         folders,
@@ -95,7 +104,7 @@ def _train_first_model(scene: Scene) -> None:
     if job and tried:
         st.error(session.literal(str(job.error)))
     if (workspace.scene_key in SAMPLES and not tried) or st.button(
-        "Train an ordinary model", type="primary"
+        "Train a base model", type="primary"
     ):
         request = Request(Settings(goal="none"), None, None)
         session.start_job(_FIRST_MODEL, request.work(scene))
@@ -103,8 +112,9 @@ def _train_first_model(scene: Scene) -> None:
 
 
 @functools.lru_cache(maxsize=1000)
-def _title(folder: Path) -> str:
+def _title(folder: Path, with_scene: bool) -> str:
     try:
-        return run_title(open_run(folder).record)
+        record = open_run(folder).record
+        return f"{record.scene.name} · " * with_scene + run_title(record)
     except InputError:
         return f"{folder.name} (cannot be opened)"

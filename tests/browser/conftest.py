@@ -21,8 +21,17 @@ def server(workspace_folder):
 
 
 @pytest.fixture
-def visitor(browser, server, tmp_path):
-    tab = Visitor(browser, server.url, height=1300)
+def screen():
+    """Width, height and theme. A test may give its own as a parameter."""
+    return 1280, 1300, "light"
+
+
+@pytest.fixture
+def visitor(browser, server, screen, tmp_path):
+    width, height, theme = screen
+    tab = Visitor(
+        browser, server.url, viewport={"width": width, "height": height}, color_scheme=theme
+    )
     yield tab
     tab.page.screenshot(path=tmp_path / "last.png")  # to look at after a failure
     assert (tab.outside_requests, tab.script_errors) == ([], [])

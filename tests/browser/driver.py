@@ -19,6 +19,10 @@ CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", 
 COMMAND = [shutil.which("spatialfair", path=str(Path(sys.executable).parent)) or "spatialfair"]
 PATIENCE_MS = 1000 * int(os.environ.get("BROWSER_PATIENCE_SECONDS", "60"))
 
+_CLIPPED = """main => [...main.querySelectorAll("p, h1, h3, label, button, input")]
+  .filter(e => e.checkVisibility() && e.clientWidth > 2 && e.scrollWidth > e.clientWidth + 2)
+  .map(e => e.value || e.textContent).filter(Boolean)"""
+
 expect.set_options(timeout=PATIENCE_MS)
 
 
@@ -126,6 +130,17 @@ class Visitor:
 
     def sees(self, text: Any) -> None:
         expect(self.page.get_by_text(text).filter(visible=True).first).to_be_visible()
+
+    def download(self, label: str, folder: Path) -> Path:
+        with self.page.expect_download() as download:
+            self.press(label)
+        download.value.save_as(path := folder / download.value.suggested_filename)
+        return path
+
+    def clipped(self) -> list[str]:
+        """Text that is cut off at the side."""
+        self.settle()
+        return self.page.get_by_test_id("stMain").evaluate(_CLIPPED)
 
     def map(self, index: int = 0) -> FrameLocator:
         return self.page.locator("iframe").nth(index).content_frame

@@ -26,7 +26,6 @@ def test_visitors_need_the_key_have_their_own_work_and_share_identical_runs(
         assert len({path.parents[3] for path in runs}) == 2
         assert runs[0].read_bytes() == runs[1].read_bytes()  # the time of training included
 
-        ada.open("Data")
         load_scene(ada, *land_files)
         ada.sees("“image” has")
         assert ada.page.get_by_text("Files on this computer").count() == 0
@@ -62,12 +61,12 @@ def test_a_question_is_answered_and_a_killed_servers_run_is_resumed(
         visitor.sees("It can go on from its base model")
         visitor.press("Resume")
         visitor.sees(re.compile("On test pixels, over"))
-        with visitor.page.expect_download() as download:
-            visitor.press("The whole run (zip)")
-        download.value.save_as(tmp_path / "run.zip")
+        visitor.press("More files")
+        packed = visitor.download("The whole run (zip)", tmp_path)
+        visitor.page.keyboard.press("Escape")
         visitor.open("Runs")
         visitor.page.get_by_text("Open a run that was exported").click()
-        visitor.upload(0, tmp_path / "run.zip")
+        visitor.upload(0, packed)
         visitor.press("Add it to my runs")
         visitor.sees("Saved runs (2)")
         visitor.press("Delete")

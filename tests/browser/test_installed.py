@@ -12,6 +12,7 @@ def test_the_wheel_runs_the_dashboard_and_samples_from_another_directory(browser
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
     assert [path.name for path in (tmp_path / "site").glob("*[!o]")] == ["spatialfair_core"]
+    assert (tmp_path / "site/spatialfair_core/reports/report.html").exists()
     # A marked page proves that the wheel's copy is the one that runs.
     with (tmp_path / "site/spatialfair_core/pages/data.py").open("a") as page:
         page.write("st.text('from the wheel')\n")
@@ -23,4 +24,6 @@ def test_the_wheel_runs_the_dashboard_and_samples_from_another_directory(browser
         visitor.sees("from the wheel")
         visitor.choose("Scene", "Raleigh")
         visitor.sees("“Raleigh” has 183,417 labelled pixels")
+        visitor.open("Glossary")
+        visitor.sees("Noise floor")
         assert visitor.outside_requests == []

@@ -11,6 +11,7 @@ from tests.rasters import ORIGIN, UTM, feature, read_raster, write_geojson, writ
 
 
 def load_scene(visitor, image, labels):
+    visitor.open("Data")
     visitor.page.get_by_text("Load your own data").click()
     visitor.upload(0, image)
     visitor.upload(1, labels)
@@ -31,6 +32,7 @@ def kept_zones(server, name):
 
 def test_upload_draw_train_and_watch_the_map_change(visitor, server, land_files):
     page = visitor.page
+    visitor.open("Data")
     visitor.sees("“United States” has 182,")
     load_scene(visitor, *land_files)
     visitor.sees("“image” has 10,800 labelled pixels in 3 classes")

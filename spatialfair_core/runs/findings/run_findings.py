@@ -74,7 +74,7 @@ def gains_and_losses(scores: BeforeAfter, title: str) -> str:
 def live_headline(replay: Replay | None) -> str:
     """One sentence on validation pixels, for a run in training."""
     if replay is None or replay.snapshots[-1].moment.phase == "base":
-        return "An ordinary model is learning first, with no regard for fairness: the base model."
+        return "The base model is learning first, with no regard for fairness."
     base, now = (replay.snapshots[at].moment.figures for at in (replay.base, -1))
     return (
         f"So far, the average gap {moved(base.m_fair, now.m_fair)} points, and overall "
@@ -83,15 +83,16 @@ def live_headline(replay: Replay | None) -> str:
 
 
 def run_title(record: RunRecord) -> str:
+    """Short enough for a menu, so the usual method and seed go unsaid."""
     settings = record.settings
     parts = [
         f"{record.created.astimezone():%d %b %Y, %H:%M}",
-        record.scene.name,
         GOAL_TITLES[settings.goal],
+        *[METHOD_TITLES[settings.method]] * (settings.method != "steer"),
+        *[f"seed {settings.seed}"] * (settings.seed != 0),
+        *["stopped"] * record.stopped,
     ]
-    if settings.goal != "none":
-        parts.append(METHOD_TITLES[settings.method])
-    return " · ".join([*parts, f"seed {settings.seed}", *["stopped"] * record.stopped])
+    return " · ".join(parts)
 
 
 def caveats(run: Run) -> list[str]:

@@ -6,9 +6,12 @@ from dataclasses import replace
 import numpy as np
 import streamlit as st
 
+from spatialfair_core.audit.assessment import Assessment
 from spatialfair_core.audit.auditor import Audit, Auditor
+from spatialfair_core.audit.hot_spots import HotSpot
 from spatialfair_core.audit.noise import LEVEL
 from spatialfair_core.figures import audit_charts, score_layers
+from spatialfair_core.figures.map_images import ERROR_KEY
 from spatialfair_core.figures.scales import Scale
 from spatialfair_core.partitionings.grids import Grid, grid_family
 from spatialfair_core.partitionings.partitioning import Partitioning
@@ -21,11 +24,14 @@ from spatialfair_core.ui import downloads, maps, session, widgets
 from spatialfair_core.ui.compare.partition_panel import partition_panel
 from spatialfair_core.ui.subjects import Subject
 
-PICKED = "picked"
+VIEW = "compare-view"
 
 _HEAT_MAP_SIDE = 8
 _SHIFTS = [step / 10 for step in range(10)]
 _MOST_MAPS = 6
+_P_VALUE = st.column_config.NumberColumn(
+    "p", format="%.3f", help="The share of fair maps that look as bad."
+)
 
 
 def side_by_side(subject: Subject, available: dict[str, Partitioning]) -> str:
@@ -36,9 +42,9 @@ def side_by_side(subject: Subject, available: dict[str, Partitioning]) -> str:
     names = row.multiselect(
         "Partitionings to show",
         available,
-        widgets.unless_set(side_by_side_key(), first or list(available)[:1]),
+        widgets.unless_set(_key("shown"), first or list(available)[:1]),
         max_selections=_MOST_MAPS,
-        key=side_by_side_key(),
+        key=_key("shown"),
         help="Each gets a map, and goes into the report. Add more on the Partitionings page.",
         persist_state="session",
     )
@@ -52,7 +58,7 @@ def side_by_side(subject: Subject, available: dict[str, Partitioning]) -> str:
         with st.popover("More files"):
             downloads.partition_buttons(lambda suffix: encode_audit(shown, suffix), stem)
     scale = Scale.around(np.concatenate([each.scores for each in shown.scores.partitionings]))
-    picked = st.session_state.get(PICKED)
+    picked = st.session_state.get(_key("picked"))
     if picked and not (
         picked[0] in names and picked[1] < len(available[picked[0]].partition_names)
     ):
@@ -69,8 +75,11 @@ def side_by_side(subject: Subject, available: dict[str, Partitioning]) -> str:
                 available[name],
                 scale,
                 f"side-{index}",
+                height=250 if len(names) > 2 else 330,
                 selected=picked[1] if picked and picked[0] == name else None,
-                on_click=lambda at, name=name: st.session_state.update({PICKED: (name, at)}),
+                on_click=lambda at, name=name: st.session_state.update(
+                    {_key("picked"): (name, at)}
+                ),
             )
     st.html(scale.legend(f"{auditor.score.title} in each partition"))
     if picked:
@@ -80,8 +89,16 @@ def side_by_side(subject: Subject, available: dict[str, Partitioning]) -> str:
     return findings.audit_headline(shown)
 
 
-def side_by_side_key() -> str:
-    return f"side-by-side-{session.workspace().scene_key}"
+def preset_side_by_side(names: list[str], picked: tuple[str, int] | None = None) -> None:
+    st.session_state.update({VIEW: "Side by side", _key("shown"): names, _key("picked"): picked})
+
+
+def preset_two_models(name: str) -> None:
+    st.session_state.update({VIEW: "Two models", _key("paired"): name})
+
+
+def _key(name: str) -> str:
+    return f"{name}-{session.workspace().scene_key}"
 
 
 def score_map(
@@ -90,12 +107,15 @@ def score_map(
     partitioning: Partitioning,
     scale: Scale,
     key: str,
+    title: str = "",
+    height: int = 250,
     **options: object,
 ) -> None:
     """One partitioning's scores under a heading with its gap, noise floor and verdict."""
     scores, noise = audit.scores[partitioning.name], audit.noise.get(partitioning.name)
-    st.markdown(f"**{session.literal(partitioning.name)}:** average gap {points(scores.m_fair)}")
-    st.caption(findings.chance_caption(noise.m_fair) if noise else "Too few pixels.")
+    st.markdown(
+        f"**{session.literal(title or partitioning.name)}:** average gap {points(scores.m_fair)}"
+    )
     maps.show_map(
         partitioning.frame,
         key,
@@ -103,9 +123,10 @@ def score_map(
         shading=score_layers.by_score(scores, auditor.score.title, scale, noise),
         above=[maps.ground_url(auditor.scored.ground)],
         group="audit",
-        height=250,
+        height=height,
         **options,  # type: ignore[arg-type]
     )
+    st.caption(findings.chance_caption(noise.m_fair) if noise else "Too few pixels.")
 
 
 def every_grid(subject: Subject, available: dict[str, Partitioning]) -> str:
@@ -146,15 +167,15 @@ def two_models(subject: Subject, available: dict[str, Partitioning]) -> str:
         return (
             "There is only one model here. Train a fairer one, or load two finished maps together."
         )
-    partitioning = available[
-        st.selectbox(
-            "Partitioning",
-            available,
-            len(available) - 1,
-            width=260,
-            help="The borders on all three maps.",
-        )
-    ]
+    st.session_state.setdefault(_key("paired"), list(available)[-1])
+    name = st.selectbox(
+        "Partitioning",
+        available,
+        key=_key("paired"),
+        width=260,
+        help="The borders on all three maps.",
+    )
+    partitioning = available[name]
     other = session.auditor(session.swapped(scored), auditor.score_name)
     audits = [_audit(each, partitioning) for each in (other, auditor)]
     before, after = (each.scores.partitionings[0] for each in audits)
@@ -164,12 +185,9 @@ def two_models(subject: Subject, available: dict[str, Partitioning]) -> str:
         zip(sides, (other, auditor), audits, strict=True)
     ):
         with column:
-            st.markdown(f"##### {session.literal(each.scored.name)}")
-            score_map(each, audit, partitioning, scale, f"model-{index}")
+            score_map(each, audit, partitioning, scale, f"model-{index}", each.scored.name)
     with last:
-        st.markdown("##### Who gains, who loses")
-        st.markdown("**Change** from left to middle")
-        st.caption("In points.")
+        st.markdown("**Who gains, who loses**")
         shading = score_layers.by_change(before, after, auditor.score.title, change)
         ground = [maps.ground_url(scored.ground)]
         maps.show_map(
@@ -202,18 +220,10 @@ def hot_spots(subject: Subject, available: dict[str, Partitioning]) -> str:
             shading=score_layers.marked(regions),
             height=420,
         )
-        st.caption("Orange pixels are wrong, and grey ones right. Hot spots are outlined.")
+        st.caption(f"{ERROR_KEY} Hot spots are outlined and numbered.")
     with panel:
-        for spot, each in zip(
-            spots, scores.partitionings[0].partitions if scores else (), strict=True
-        ):
-            assert scores
-            st.markdown(
-                session.literal(
-                    f"{each.name}: {auditor.score.title} {points(each.score)}, against "
-                    f"{points(scores.overall)} overall (p = {spot.p_value:.3f})."
-                )
-            )
+        if scores:
+            _hot_spot_table(spots, scores, auditor.score.title)
         st.caption(
             "Windows of many sizes slide over the map. One counts only if it has more errors than "
             f"the worst window in 95% of simulated fair maps, whose errors clump as these do (up "
@@ -224,6 +234,17 @@ def hot_spots(subject: Subject, available: dict[str, Partitioning]) -> str:
     return findings.hot_spot_headline(spots)
 
 
+def _hot_spot_table(spots: list[HotSpot], scores: Assessment, title: str) -> None:
+    rows = [
+        {"hot_spot": each.name, "score": each.score, "p_value": spot.p_value}
+        for spot, each in zip(spots, scores.partitionings[0].partitions, strict=True)
+    ]
+    st.markdown(session.literal(f"Overall {title} is {points(scores.overall)}."))
+    widgets.score_table(
+        rows, {"hot_spot": "Region", "score": title, "p_value": _P_VALUE}, ["score"]
+    )
+
+
 def _ranking_table(audit: Audit) -> None:
     if not (rows := findings.ranking(audit)):
         return
@@ -232,7 +253,7 @@ def _ranking_table(audit: Audit) -> None:
         "scored": "Partitions scored",
         "m_fair": "Average gap",
         "noise_floor": "By chance",
-        "p_value": st.column_config.NumberColumn("p", format="%.3f"),
+        "p_value": _P_VALUE,
         "verdict": "Verdict",
         "worst_partition": "Worst partition",
         "worst_score": "Its score",

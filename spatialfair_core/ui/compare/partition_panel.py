@@ -9,12 +9,13 @@ from spatialfair_core.audit.auditor import Audit, Auditor
 from spatialfair_core.audit.partition_detail import PartitionDetail, interval, partition_detail
 from spatialfair_core.audit.scores import ratio
 from spatialfair_core.figures import audit_charts, score_layers
+from spatialfair_core.figures.map_images import ERROR_KEY
 from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.runs.findings.audit_findings import gap_explanation
 from spatialfair_core.runs.findings.run_findings import points
 from spatialfair_core.runs.findings.score_tables import partition_verdict
 from spatialfair_core.scenes.legend import Legend
-from spatialfair_core.ui import maps, session, widgets
+from spatialfair_core.ui import downloads, maps, session, widgets
 
 _detail = functools.lru_cache(maxsize=8)(partition_detail)
 
@@ -48,17 +49,19 @@ def partition_panel(auditor: Auditor, audit: Audit, partitioning: Partitioning, 
             focus=detail.extent,
             height=380,
         )
-        st.caption("Orange pixels are wrong, and grey ones right.")
+        st.caption(ERROR_KEY)
     with right:
         widgets.chart(audit_charts.confusion_heat_map(detail, scored.legend), "confusion")
-    _class_table(detail, scored.legend)
+    _class_table(
+        detail, scored.legend, session.file_name(own.name, "-classes", audit.origin.notice)
+    )
     if scored.is_sample:
         st.caption(
             "Areas are estimated from the test pixels, and scaled up to the whole partition."
         )
 
 
-def _class_table(detail: PartitionDetail, legend: Legend) -> None:
+def _class_table(detail: PartitionDetail, legend: Legend, stem: str) -> None:
     here, everywhere = (each.sum(axis=1) for each in (detail.confusion, detail.everywhere))
     columns = {
         "Share here, %": 100 * here / here.sum(),
@@ -79,3 +82,4 @@ def _class_table(detail: PartitionDetail, legend: Legend) -> None:
     }
     st.dataframe(rows, hide_index=True, column_config=config, placeholder="")
     st.caption("“Found” is the share of a class's true pixels that the map gets right.")
+    downloads.table_button(rows, stem)

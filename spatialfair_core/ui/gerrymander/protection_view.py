@@ -15,7 +15,7 @@ from spatialfair_core.runs.studies.recommendation import (
     Recommendation,
 )
 from spatialfair_core.training.settings import Settings
-from spatialfair_core.ui import session, widgets
+from spatialfair_core.ui import downloads, session, widgets
 from spatialfair_core.ui.job_controls import show_failure, watch_until_done
 
 _KIND = "recommendation"
@@ -59,7 +59,10 @@ def recommend(auditor: Auditor) -> str:
             session.start_job(_KIND, work)
             st.rerun()
     if not (folder / RECOMMENDATION).exists():
-        return "Which few partitionings, once protected, leave the least room to hide bias?"
+        return (
+            "Which few partitionings, once protected, leave the least room to hide bias? Press "
+            "Recommend."
+        )
 
     result = read_document(folder / RECOMMENDATION, Recommendation)
     titles = {
@@ -81,6 +84,7 @@ def recommend(auditor: Auditor) -> str:
     ]
     widgets.score_table(rows, titles, list(titles)[1:])
     st.caption("Average gaps in points, on test pixels. Lower leaves less room.")
+    downloads.table_button(rows, "protection")
     if st.button("Keep the set as a partitioning"):
         name = distinct_names([*shelf.entries(), "Recommended set"])[-1]
         plans = [

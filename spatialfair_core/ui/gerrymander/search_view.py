@@ -52,6 +52,7 @@ def search(auditor: Auditor) -> str:
     if (job and job.active) or state.gerrymander is None:
         return (
             "With the model and its errors unchanged, how far can borders alone move the verdict?"
+            + " Press Search." * (not (job and job.active))
         )
     return gerrymander_headline(state.gerrymander, state.found)
 

@@ -56,7 +56,9 @@ def mix_form(
             0.1,
             "%.1f%%",
             f"mix-{key}-{name}",
-            "Put both ends together if you know the share, or apart if you only know its range.",
+            help=(
+                "Put both ends together if you know the share, or apart if you only know its range."
+            ),
         )
         mix[name] = low / 100, high / 100
     return mix

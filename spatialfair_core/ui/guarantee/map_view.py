@@ -69,7 +69,7 @@ def map_view() -> str:
     if not (folders := workspace.guarantee_folders(workspace.scene_key)):
         return (
             "Will every district's accuracy stay close to the whole map's, once the land has "
-            "changed?"
+            "changed? Press Test."
         )
     st.divider()
     folder, guarantee = certificates.choose_saved(folders)

@@ -49,7 +49,7 @@ def table_view() -> str:
     if not folders:
         return (
             "A model that is fair today can be unfair once the population changes. Can one be "
-            "guaranteed?"
+            "guaranteed? Press “Train and test” to try the sample, or upload a table."
         )
     folder, guarantee = certificates.choose_saved(folders)
     _moving_mix(guarantee, folder.name)
@@ -207,7 +207,7 @@ def _moving_mix(guarantee: Guarantee, key: str) -> None:
         moved,
         lambda at: strata[at].name,
         f"moving-{key}",
-        "The others keep their proportions.",
+        help="The others keep their proportions.",
     )
     percent = right.slider(
         "Its share of the population",

@@ -54,7 +54,10 @@ def browse(scene: Scene | ScoredMap, shelf: Shelf, board: DeltaGenerator) -> Non
             st.rerun()
     if entry.path:
         _keep_form(shelf, entry.name, entry.partitionings, entry.drawing, entry, "Rename")
-    st.page_link("pages/train.py", label="Next: train a fairer model →")
+    if isinstance(scene, Scene):
+        st.page_link("pages/train.py", label="Next: train a fairer model →")
+    else:
+        st.page_link("pages/compare.py", label="Next: see who is served badly →")
 
 
 def generate(scene: Scene | ScoredMap, shelf: Shelf, board: DeltaGenerator) -> None:

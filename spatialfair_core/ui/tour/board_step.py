@@ -15,7 +15,7 @@ from spatialfair_core.partitionings.grids import Grid
 from spatialfair_core.runs.findings.run_findings import points
 from spatialfair_core.runs.storage import fingerprint
 from spatialfair_core.ui import maps, session
-from spatialfair_core.ui.compare.audit_views import side_by_side_key
+from spatialfair_core.ui.compare.audit_views import preset_side_by_side
 from spatialfair_core.ui.tour.step import Outcome
 from spatialfair_core.workspace.stored_scenes import NewScene
 
@@ -94,4 +94,4 @@ def _hand_over(board: Board) -> None:
             workspace.shelf(key).keep(each.name, [each])
     workspace.select_scene(key)
     kept = workspace.shelf(key).by_name()
-    st.session_state[side_by_side_key()] = [each.name for each in borders if each.name in kept]
+    preset_side_by_side([each.name for each in borders if each.name in kept])

@@ -4,6 +4,7 @@ import streamlit as st
 
 from spatialfair_core.ui import session, widgets
 from spatialfair_core.ui.job_controls import POLL_SECONDS
+from spatialfair_core.ui.server.access import access_key
 from spatialfair_core.ui.tour import board_step, border_steps, shift_step, training_steps
 from spatialfair_core.ui.tour.step import Outcome, Step, show_progress
 
@@ -11,9 +12,9 @@ STEPS = (
     Step(
         "Borders",
         "The same mistakes, two verdicts",
-        "A computer has mapped sixteen fields, some right (✓) and some wrong (✗). Is it fair to "
-        "every district? The *average gap* says how far the districts' scores lie from the overall "
-        "one: 0 is perfectly even.",
+        "A map can be good overall and poor where you live. Here a computer has mapped sixteen "
+        "fields, some right (✓) and some wrong (✗). The *average gap* says how far the districts' "
+        "scores lie from the overall one: 0 is perfectly fair.",
         "Click cells, or choose other borders. Can you make both boards look fair?",
         "compare",
         "Compare",
@@ -22,7 +23,8 @@ STEPS = (
     Step(
         "A real map",
         "One score, very different states",
-        "A real *model* has learnt to tell forest, cropland and other land from a satellite image. "
+        "A real program, the *base model*, has learnt to tell forest, cropland and other land "
+        "from a satellite image. "
         "Its score, called *F1*, runs from 0 to 100: it is high when each kind of land is neither "
         "missed nor seen where it is not.",
         "Click a state. Would you trust this map there?",
@@ -91,7 +93,10 @@ def tour() -> None:
     )
     waiting = st.session_state.get(_WAITING, False)
 
-    @st.fragment(run_every=POLL_SECONDS if waiting else None)
+    # A whole class that redraws at once would starve the work that it is waiting for.
+    pace = POLL_SECONDS * (3 if access_key() else 1)
+
+    @st.fragment(run_every=pace if waiting else None)
     @session.showing_errors()
     def page() -> None:
         if (busy := _show(number or 0)) != waiting:
@@ -112,7 +117,7 @@ def _show(number: int) -> bool:
         controls, conclusion, buttons = (
             st.container(),
             st.container(),
-            st.container(horizontal=True),
+            st.container(horizontal=True, vertical_alignment="center"),
         )
     with picture:
         result = step.draw(controls)
@@ -127,7 +132,7 @@ def _show(number: int) -> bool:
             if st.button("Next →", type="primary", on_click=st.session_state.update, args=(move,)):
                 st.rerun()
         else:
-            st.page_link("pages/data.py", label="Now use your own data →")
+            st.page_link("pages/data.py", label="Use your own data →")
         if isinstance(result, Outcome) and st.button(f"Open this in {step.page_title}"):
             result.hand_over()
             st.switch_page(f"pages/{step.page}.py")

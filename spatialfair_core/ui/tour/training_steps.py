@@ -8,18 +8,20 @@ from streamlit.delta_generator import DeltaGenerator
 from spatialfair_core.audit.assessment import PartitioningScores
 from spatialfair_core.figures.audit_charts import gap_changes
 from spatialfair_core.figures.scales import Scale
+from spatialfair_core.figures.score_layers import by_change
 from spatialfair_core.lesson import conclusions, experiments
-from spatialfair_core.lesson.experiments import AUDITED, FAIR, HIDDEN, STATES, TARGET, TourRun
+from spatialfair_core.lesson.experiments import AUDITED, FAIR, HIDDEN, STATES, TourRun
 from spatialfair_core.runs.run import BeforeAfter, Run
 from spatialfair_core.training.replay import Replay
-from spatialfair_core.ui import widgets
-from spatialfair_core.ui.compare.audit_views import side_by_side_key
+from spatialfair_core.ui import maps, widgets
+from spatialfair_core.ui.compare.audit_views import preset_two_models
 from spatialfair_core.ui.tour import step
 from spatialfair_core.ui.tour.step import Outcome
 from spatialfair_core.ui.train.train_form import preset
 from spatialfair_core.workspace.jobs import Job
 from spatialfair_core.workspace.shelf import DEFAULT_FAMILY
 
+_HEIGHT = 180
 _OTHER_CHECKS = ("3x2", "4x2", "1x5", "4x4", "5x5", STATES)
 
 
@@ -42,6 +44,7 @@ def draw_training(controls: DeltaGenerator) -> Outcome | Job:
     else:
         before, after, heading = *_on_validation_pixels(replay, STATES, position), "In training"
     _pair(STATES, before, after, heading)
+    _gains(before, after)
     st.caption(
         "Scored on test pixels, which played no part in training."
         if position >= replay.kept
@@ -66,12 +69,12 @@ def draw_hiding(controls: DeltaGenerator) -> Outcome | Job:
         help="4x2 is a grid of 4 rows and 2 columns.",
     )
     everything, shown = _on_test_pixels(run, *AUDITED, *checks), (*AUDITED, *checks)[-1]
-    _pair(shown, everything.base[shown], everything.model[shown], "Tampered with", height=190)
+    _pair(shown, everything.base[shown], everything.model[shown], "Tampered with")
     widgets.chart(gap_changes(everything, len(AUDITED)), "tour-gaps")
 
     def hand_over() -> None:
         step.adopt(run)
-        st.session_state[side_by_side_key()] = list(dict.fromkeys([*AUDITED, *checks, TARGET]))[-6:]
+        preset_two_models(shown)
 
     others = _on_test_pixels(run, *checks) if checks else None
     return Outcome(conclusions.of_hiding(run.scores, others), hand_over)
@@ -85,19 +88,29 @@ def _live(tour_run: TourRun, name: str, heading: str) -> Job:
     return job
 
 
-def _pair(
-    name: str,
-    before: PartitioningScores,
-    after: PartitioningScores,
-    heading: str,
-    height: int = 250,
-) -> None:
+def _pair(name: str, before: PartitioningScores, after: PartitioningScores, heading: str) -> None:
     scale, partitioning = Scale.around(before.scores), experiments.borders()[name]
-    sides = zip(st.columns(2), ("The ordinary model", heading), (before, after), strict=True)
+    sides = zip(st.columns(2), ("Base model", heading), (before, after), strict=True)
     for place, (column, title, scores) in enumerate(sides):
         with column:
-            step.score_map(place, title, partitioning, scores, scale, height=height)
+            step.score_map(place, title, partitioning, scores, scale, height=_HEIGHT)
     step.legend(scale)
+
+
+def _gains(before: PartitioningScores, after: PartitioningScores) -> None:
+    states, scale = experiments.borders()[STATES], Scale.of_change()
+    left, right = st.columns(2, vertical_alignment="center")
+    with left:
+        shading = by_change(before, after, "Score", scale)
+        maps.show_map(
+            states.frame,
+            "tour-gains",
+            partitioning=states,
+            shading=shading,
+            height=_HEIGHT,
+            group="tour",
+        )
+    right.html(scale.legend("Who gains and who pays"))
 
 
 def _on_validation_pixels(

@@ -46,7 +46,9 @@ def methods_page() -> None:
             with results:
                 sentence = _results(saved, bool(job and job.active))
         else:
-            sentence = "Which method works best here? Each starts from the same base model."
+            sentence = (
+                "Which method works best here? Press Start to train each from the same base model."
+            )
         with summary:
             session.finding(sentence)
 

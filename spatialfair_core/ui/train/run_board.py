@@ -28,7 +28,8 @@ def run_board(
     Live and finished runs have the same layout, so that the maps are not reloaded in between.
     Returns the partitioning that is shown.
     """
-    figures, chooser, pair, slider, curves = (st.container() for _ in range(5))
+    notices, pair, figures, chooser, curves = (st.container() for _ in range(5))
+    which, how, slider = chooser.columns([3, 3, 6], vertical_alignment="bottom")
     position = len(replay.snapshots) - 1
     base_ready = run_key is not None or replay.snapshots[-1].moment.phase == "goal"
     if run_key and position:
@@ -40,18 +41,19 @@ def run_board(
             key=f"replay-{run_key}",
             help="Drag to see the maps and figures at any moment of the training.",
         )
+    if (notice := replay.plan.settings.notice) and not run_key:
+        notices.warning(notice)
     with figures:
-        if (notice := replay.plan.settings.notice) and not run_key:
-            st.warning(notice)
         st.caption(
-            "On validation pixels, in points from 0 to 100. Final scores are on test pixels, "
+            "Maps and figures are on validation pixels, in points. Final scores are on test "
+            "pixels, "
             "and differ a little."
         )
         _figures(replay, position, base_ready)
 
     plan = replay.plan
     choices = {p.name: p for p in resolve_specs([*plan.partitionings, *others], labels.frame)}
-    with chooser, st.container(horizontal=True, vertical_alignment="bottom"):
+    with which:
         name = st.selectbox(
             "Partitioning on the maps",
             choices,
@@ -59,8 +61,8 @@ def run_board(
             key=f"shown-{plan.partitionings[-1].name}",
             help="Scores are shown for any borders. Add more on the Partitionings page.",
             persist_state="session",
-            width=220,
         )
+    with how:
         as_change = st.toggle(
             "Show gains and losses",
             key="as-change",
@@ -77,7 +79,8 @@ def run_board(
     with curves:
         widgets.chart(training_curves(replay, position), "curves")
         st.caption(
-            "Along the run: grey while the base model trains, blue afterwards. The dashed line "
+            "In points, along the run. The base model trains until the upright line. The dashed "
+            "line "
             "is the base model, the dot is the moment on the maps, and the green band is α."
         )
     return choices[name]
@@ -85,7 +88,7 @@ def run_board(
 
 def empty_board(labels: ClassMap, partitioning: Partitioning) -> None:
     """Before the first checkpoint. With the maps already loaded, that one shows at once."""
-    _, _, pair, _, curves = (st.container() for _ in range(5))
+    _, pair, _, _, curves = (st.container() for _ in range(5))
     with pair:
         for index, (column, heading) in enumerate(
             zip(st.columns(2), ("Base model", "Current model"), strict=True)
@@ -112,13 +115,20 @@ def _figures(replay: Replay, position: int, base_ready: bool) -> None:
         title = measure.title
         if measure.names_worst and now.figures.worst:
             title = f"Worst: {now.figures.worst.name} of {now.figures.worst.partitioning}"
+        better = (change > 0) == measure.higher_is_better
+        same = abs(change) < 0.0005
+        verdict = (
+            "as the base model"
+            if same
+            else f"{'better' if better else 'worse'} than the base model"
+        )
         column.metric(
             literal(title),
             points(value),
             f"{100 * change:+z.1f}",
-            "off" if abs(change) < 0.0005 else "normal" if measure.higher_is_better else "inverse",
+            "off" if same else "normal" if measure.higher_is_better else "inverse",
             delta_arrow="off",
-            delta_description="against the base model" if base_ready else "still the base model",
+            delta_description=verdict if base_ready else "still the base model",
             help=literal(measure.meaning),
         )
 

@@ -2,6 +2,7 @@
 // update is small and keeps the view and any open tooltip. ui/maps.py is the other half.
 window.spatialfair = (() => {
   const MANY_SHAPES = 300;
+  const TOOLTIP_HEIGHT = 110;
   let map, bounds, drawnStyle, state, shapesUrl, labelLayer;
   let shapes = [];
   let shapeLayer = null;
@@ -32,6 +33,10 @@ window.spatialfair = (() => {
     let following = false;
     const quietly = (move) => { following = true; move(); following = false; };
     const container = map.getContainer();
+    // Heights are chosen for a projector, and grow on a larger screen.
+    const growth = Math.min(1.5, parent.innerWidth / 1280, parent.innerHeight / 720);
+    container.style.minHeight = `${Math.round(options.height * growth)}px`;
+    Streamlit.setFrameHeight();
     for (const event of ["pointerdown", "wheel", "keydown"]) {
       container.addEventListener(event, () => { touched = !options.fixed; }, { capture: true });
     }
@@ -110,6 +115,10 @@ window.spatialfair = (() => {
     shapeLayer = L.geoJSON(outlines, { renderer, pane: "partitions", smoothFactor: 0.3 }).addTo(map);
     shapes = shapeLayer.getLayers();
     shapes.forEach((shape, index) => {
+      // A frame would cut off a tooltip, so it leans towards the middle.
+      shape.on("mouseover mousemove", ({ containerPoint }) => {
+        shape.getTooltip().options.offset = [0, TOOLTIP_HEIGHT * (0.5 - containerPoint.y / map.getSize().y)];
+      });
       shape.bindTooltip(() => textNode(state.shading.tips[index]), { sticky: true });
       shape.on("click", () => {
         if (state.clickable) Streamlit.setComponentValue({ clicked: index, at: Date.now() });

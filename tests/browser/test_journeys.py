@@ -1,0 +1,204 @@
+"""A teacher, a policy analyst and a researcher, each from arriving to what they leave with."""
+
+import re
+import zipfile
+
+import numpy as np
+import pytest
+import shapely
+from playwright.sync_api import expect
+
+from spatialfair_core.workspace.folder import Workspace
+from spatialfair_core.workspace.stored_scenes import NewScene
+from tests.rasters import (
+    ORIGIN,
+    UTM,
+    feature,
+    lopsided_land,
+    read_raster,
+    write_geojson,
+    write_raster,
+)
+
+
+@pytest.mark.parametrize("screen", [(1280, 720, "light")])
+def test_a_teacher_takes_the_tour_on_a_projector(visitor, server):
+    page = visitor.page
+
+    def concludes(pattern):
+        visitor.sees(re.compile(pattern))
+        assert visitor.clipped() == []
+        expect(page.get_by_role("button", name="Open this in")).to_be_in_viewport(ratio=1)
+
+    def leads_to(title, text):
+        visitor.press(f"Open this in {title}")
+        expect(page.get_by_role("heading", name=title, level=1)).to_be_visible()
+        visitor.sees(text)
+        assert visitor.clipped() == []
+        visitor.open("Start here")
+        visitor.settle()
+
+    concludes("look fair under one .* 50.0 points on the left and 0.0")
+    assert len(visitor.fills()) == 16
+    visitor.click_map(0.1, 0.1)
+    visitor.sees("A 75% · B 0% · C 0% · D 100%")
+    visitor.view("Moves it to the next district")
+    visitor.click_map(0.1, 0.4, 1)
+    visitor.sees("A 0% · B 60%")
+    leads_to("Compare", "Right borders: average gap 16.9")
+
+    visitor.press("Next →")
+    concludes("One overall score of .* hides that")
+    visitor.click_map(0.44, 0.72)
+    visitor.sees("and Texas gets")
+    leads_to("Compare", "Texas of States")
+
+    visitor.press("Next →")
+    concludes("borders alone make the average gap")
+    assert len(visitor.fills(1)) == 8
+    leads_to("Gerrymander", "under the unfairest borders found")
+
+    visitor.press("Next →")
+    concludes("average gap between states fell")
+    trained = visitor.fills(1)
+    page.get_by_role("slider", name="Replay the training").press("Home")
+    concludes("average gap between states stayed")
+    assert visitor.fills(1) != trained
+    leads_to("Train", "over the 25 protected partitionings")
+
+    visitor.press("Next →")
+    concludes("passes this audit")
+    visitor.press("4x4")
+    concludes("but on 4x4 it rose")
+    leads_to("Compare", re.compile("From “The base model”.* rose"))
+
+    visitor.press("Next →")
+    concludes("Certified for today's .* breaks the limit")
+    page.get_by_role("slider", name="Share of people who are married").press("End")
+    concludes("the guarantee has expired")
+    leads_to("Guarantee", "Certified with 95% confidence")
+
+    made = {path: path.stat().st_mtime_ns for path in server.workspace.glob("replays/*/run.json")}
+    visitor.view("4. Repair")
+    concludes("average gap between states")
+    assert [path.stat().st_mtime_ns for path in made] == list(made.values())
+    visitor.open("Runs")
+    visitor.sees(f"Saved runs ({len(made)})")
+
+
+@pytest.mark.parametrize("screen", [(1920, 1080, "dark")])
+def test_an_analyst_audits_a_map_and_forwards_a_report(visitor, land_files, tmp_path):
+    visitor.open("Data")
+    recoded = np.digitize(lopsided_land()[0][0], [1100, 1300]).astype("uint8") + 1
+    visitor.page.get_by_text("Load your own data").click()
+    visitor.view("A finished map to audit")
+    visitor.upload(0, write_raster(tmp_path / "map.tif", recoded))
+    visitor.upload(1, land_files[1])
+    visitor.press("Load")
+    visitor.sees("seem to use different values")
+    visitor.settle()
+    visitor.press("Load")
+    visitor.sees("“map” has 10,800 labelled pixels in 3 classes")
+
+    visitor.page.get_by_text("Next: choose the borders").click()
+    visitor.view("Upload")
+    boxes = {"West": (0, 90), "East": (90, 120)}
+    wards = [
+        feature(shapely.box(*ORIGIN @ (a, 90), *ORIGIN @ (b, 0)), name=n)
+        for n, (a, b) in boxes.items()
+    ]
+    visitor.upload(0, write_geojson(tmp_path / "wards.geojson", wards, UTM))
+    visitor.press("Keep")
+    visitor.page.get_by_text("Next: see who is served badly").click()
+    visitor.sees("so the gap is real")
+    assert [len(visitor.fills(index)) for index in range(3)] == [2, 4, 16]
+    assert visitor.clipped() == []
+
+    report = visitor.page.context.new_page()
+    requests = []
+    report.on("request", lambda request: requests.append(request.url[:4]))
+    report.goto(visitor.download("Download the report", tmp_path).as_uri())
+    expect(report.get_by_text(re.compile("Across wards.*Served worst: East"))).to_be_visible()
+    assert report.get_by_role("img", name="wards").bounding_box()["height"] > 300
+    assert set(requests) <= {"file", "data"}
+    assert 2 <= len(re.findall(rb"/Type /Page\b", report.pdf())) <= 6
+    report.close()
+    visitor.press("More files")
+    assert visitor.download("Scores (GeoPackage)", tmp_path).read_bytes().startswith(b"SQLite")
+    visitor.page.keyboard.press("Escape")
+
+    visitor.click_map(0.25, 0.25, 1)
+    visitor.sees("r1c1 of 2x2")
+    visitor.sees(re.compile(r"95% interval .* doing better on the same classes"))
+    visitor.view("Every grid")
+    visitor.sees("Merely shifting 4x4")
+    visitor.view("Hot spots")
+    visitor.sees("more errors than chance can explain")
+    assert visitor.fills()
+
+    visitor.open("Gerrymander")
+    visitor.type("Districts", "2")
+    visitor.press("Search")
+    visitor.sees(re.compile("The same map has .* unfairest .* fairest"))
+    visitor.sees("1x2: these borders look less fair than")
+    assert len(visitor.fills(1)) == 2
+    visitor.page.get_by_role("button", name="Keep as a partitioning").first.click()
+    visitor.sees("Kept as “Unfairest 2 districts”")
+
+    visitor.view("Beat the search")
+    visitor.sees("Draw 2 districts")
+    visitor.map().get_by_title("Draw a rectangle").click()
+    visitor.drag((1.02, 1.02), (0.5, -0.02))
+    visitor.sees("Your borders: these borders look less fair than")
+    visitor.open("Train")
+    visitor.sees("A finished map has no image to train on")
+
+
+def test_a_researcher_hides_an_attack_applies_the_model_and_compares_methods(
+    visitor, server, land_files, tmp_path
+):
+    Workspace(server.workspace).add_scene(NewScene(land_files[:1], land_files[1:]))
+    page = visitor.page
+    visitor.open("Train")
+    visitor.choose("Goal", "Hide bias (demonstration)")
+    assert len(visitor.fills()) == 16
+    visitor.click_map(0.9, 0.4)
+    expect(page.get_by_role("combobox", name="Partition to serve badly")).to_have_value("r2c4")
+    visitor.choose("There, map this class", "Class 7")
+    visitor.choose("as this one", "Class 200")
+    visitor.press("Start")
+    visitor.sees("made unfair on purpose")
+    visitor.sees("of the true Class 7 is mapped as Class 200")
+    for text in ("on protected", "on target 4x4", "Changed, in orange: Class 7 to Class 200"):
+        visitor.sees(text)
+    assert visitor.clipped() == []
+    report = visitor.download("Download the report", tmp_path)
+    assert report.name == "demonstration-image-report.html"
+    assert "--relabel</span> <span>7=200" in report.read_text("utf-8")
+    assert visitor.download("Replay (GIF)", tmp_path).read_bytes().startswith(b"GIF89a")
+    with zipfile.ZipFile(visitor.download("Prediction for QGIS (zip)", tmp_path)) as packed:
+        raster, names = (packed.extract(name, tmp_path) for name in packed.namelist())
+    assert names == f"{raster}.aux.xml"
+    page.get_by_text("Apply this model to a new image").click()
+    visitor.upload(0, land_files[0])
+    visitor.press("Map it")
+    assert (
+        read_raster(visitor.download("Its map (GeoTIFF)", tmp_path)) == read_raster(raster)
+    ).all()
+
+    visitor.open("Compare methods")
+    visitor.choose("Goal", "Lift the worst served")
+    visitor.type("Seeds", "2")
+    visitor.press("Expert settings")
+    visitor.type("Effort", "0.1")
+    page.keyboard.press("Escape")
+    visitor.press("Start")
+    visitor.sees("10 of 10 runs")
+    visitor.sees(re.compile("Shortfall on test pixels.*with Steering"))
+    expect(page.locator(".js-plotly-plot .errorbar").first).to_be_attached()
+    assert "spatialfair</span> <span>compare" in visitor.download(
+        "Download the report", tmp_path
+    ).read_text("utf-8")
+    visitor.open("Compare")
+    visitor.view("Two models")
+    visitor.sees(re.compile("From “The base model”|only one model"))
