@@ -6,9 +6,12 @@ import shlex
 import pytest
 from typer.testing import CliRunner
 
+import spatialfair_core as sf
 from spatialfair_core.audit.districts import gerrymander
 from spatialfair_core.cli import app
 from spatialfair_core.locations import APP_ROOT
+from spatialfair_core.training.methods import METHODS
+from spatialfair_core.training.task import CHECKPOINTS
 from tests.rasters import write_land
 from tests.test_certifying import borrowers
 
@@ -31,9 +34,17 @@ def test_the_python_examples_run(examples, capsys):
     assert "Certified with" in capsys.readouterr().out
 
 
-def test_the_shell_examples_run(examples):
-    commands = "".join(examples("command-line.md", "sh")).replace("\\\n", "").splitlines()
-    assert len(commands) > 10
+def test_the_example_of_a_new_method_trains(examples, land, monkeypatch):
+    exec(*examples("architecture.md", "python"), defined := {})
+    monkeypatch.setitem(METHODS, "uniform", defined["train_on"])
+    run = sf.train(land, "run", sf.Settings(method="uniform", effort=0.05), protect="2x2")
+    assert sum(moment.phase == "goal" for moment in run.record.history) == CHECKPOINTS
+
+
+@pytest.mark.parametrize("page", ["command-line.md", "lesson-plan.md"])
+def test_the_shell_examples_run(examples, page):
+    commands = "".join(examples(page, "sh")).replace("\\\n", "").splitlines()
+    assert commands
     for command in commands:
         words = shlex.split(command)[1:]
         quick = ["--effort", "0.05"] * (words[0] in ("train", "compare", "recommend"))

@@ -112,6 +112,14 @@ def test_a_runs_report_gives_the_command_that_trains_it(
     assert (again.prediction.classes == run.prediction.classes).all()
 
 
+def test_a_runs_report_shows_both_models_on_any_borders(fair_run, districts):
+    page, scores = sf.report_run(fair_run, districts).html(), fair_run.assess(districts)
+    assert re.findall("<h2>(.*?)</h2>", page) == HEADINGS
+    for model, own in (("Base", scores.base), ("Trained", scores.model)):
+        assert f"{model} model, on my wards Average gap {100 * own.m_fair:.1f}" in text_of(page)
+    assert "<script" not in page
+
+
 def test_a_comparisons_report_reproduces_its_table(tmp_path, land_files, monkeypatch):
     command(
         *("compare", "--image", land_files[0], "--labels", land_files[1], "--protect", "1x4"),

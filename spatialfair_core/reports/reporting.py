@@ -64,7 +64,7 @@ def report_run(run: Run, partitionings: Spec | Iterable[Spec] = ()) -> Report:
     report = report_audit(audit, run)
     assert audit.auditor
     if audit.auditor.scored.rival is None:
-        return report
+        return replace(report, findings=[headline(run), *report.findings[1:]])
     before = Auditor(audit.auditor.scored.swapped(), audit.score_name).audit(
         shown or audit.partitionings
     )

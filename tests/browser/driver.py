@@ -125,8 +125,8 @@ class Visitor:
 
     def upload(self, index: int, *paths: Path) -> None:
         self.page.locator("input[type=file]").nth(index).set_input_files(paths)
-        self.page.wait_for_load_state("networkidle")
         self.page.wait_for_timeout(700)
+        self.settle()
 
     def sees(self, text: Any) -> None:
         expect(self.page.get_by_text(text).filter(visible=True).first).to_be_visible()

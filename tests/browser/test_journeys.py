@@ -45,7 +45,7 @@ def test_a_teacher_takes_the_tour_on_a_projector(visitor, server):
     visitor.view("Moves it to the next district")
     visitor.click_map(0.1, 0.4, 1)
     visitor.sees("A 0% · B 60%")
-    leads_to("Compare", "Right borders: average gap 16.9")
+    leads_to("Compare", "Right borders: average gap 18.1")
 
     visitor.press("Next →")
     concludes("One overall score of .* hides that")

@@ -35,8 +35,7 @@ window.spatialfair = (() => {
     const container = map.getContainer();
     // Heights are chosen for a projector, and grow on a larger screen.
     const growth = Math.min(1.5, parent.innerWidth / 1280, parent.innerHeight / 720);
-    container.style.minHeight = `${Math.round(options.height * growth)}px`;
-    Streamlit.setFrameHeight();
+    frameElement.style.minHeight = container.style.minHeight = `${Math.round(options.height * growth)}px`;
     for (const event of ["pointerdown", "wheel", "keydown"]) {
       container.addEventListener(event, () => { touched = !options.fixed; }, { capture: true });
     }
