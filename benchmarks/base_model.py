@@ -1,12 +1,10 @@
-"""Time for a base model to come within 0.005 of scikit-learn's test F1, on one core each.
-
-python -m benchmarks.base_model --data FOLDER
-"""
+"""Time for a base model to come within 0.005 of scikit-learn's test F1, on one core each."""
 
 import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +17,7 @@ from torch import nn
 from torch.utils.data import DataLoader, TensorDataset
 
 import spatialfair_core as sf
-from benchmarks.harness import data_folder, load, print_table, real_scenes, timed
+from benchmarks.harness import load, real_scenes, timed
 from spatialfair_core import workers
 from spatialfair_core.scenes.split import TEST, TRAINING, gather
 from spatialfair_core.training.loop import Trainer
@@ -95,9 +93,9 @@ def measure(data: Path | None, name: str) -> list[float]:
     return [peer_f1, ours, peer_seconds, plain]
 
 
-def main() -> None:
-    data = data_folder(__doc__)
-    with ProcessPoolExecutor() as pool:
+def compare(data: Path | None) -> tuple[list[list[str]], list[float]]:
+    """A row for each scene, and each peer's time over ours as a geometric mean."""
+    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
         results = np.array([*pool.map(partial(measure, data), real_scenes(data))])
     rows = [
         [name, f"{f1:.3f}", *(f"{s:.1f}" for s in seconds)]
@@ -106,12 +104,4 @@ def main() -> None:
     ratios = np.exp(
         np.log(results[:, 2:].clip(max=[np.inf, PATIENCE_SECONDS]) / results[:, 1:2]).mean(axis=0)
     )
-    rows.append(["Times ours, geometric mean", "", "1", *(f"{each:.1f}" for each in ratios)])
-    print_table(
-        ["Scene", "scikit-learn's F1", "SpatialFair, s", "scikit-learn, s", "DataLoader loop, s"],
-        rows,
-    )
-
-
-if __name__ == "__main__":
-    main()
+    return rows, ratios.tolist()

@@ -6,44 +6,21 @@ python -m benchmarks.dashboard
 import statistics
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-import shapely
 
-import spatialfair_core as sf
+from benchmarks.clicks import latency
 from benchmarks.harness import print_table
-from benchmarks.scale import PAPER_SIDE, tiled_scene
-from spatialfair_core.partitionings.regions import Regions
 from spatialfair_core.workspace.folder import Workspace
-from spatialfair_core.workspace.stored_scenes import NewScene
 from tests.browser.driver import Server, Visitor, chromium
 
-# Timed inside the page, from the click to the change, so that Playwright's own work is left out.
-WATCH = """(text) => { window.answered = new Promise((resolve) => {
-  let clicked;
-  addEventListener("pointerup", () => { clicked = performance.now(); }, { capture: true });
-  const observer = new MutationObserver(() => {
-    if (clicked && document.body.textContent.includes(text)) {
-      observer.disconnect();
-      resolve(performance.now() - clicked);
-    }
-  });
-  observer.observe(document.body, { subtree: true, childList: true, characterData: true });
-}); }"""
 LIVE_MAP = ".leaflet-partitions-pane path[fill-opacity='1']"
 RECORD_UPDATES = """(() => {
   const show = spatialfair.show;
   window.updates = [];
   spatialfair.show = (state) => { updates.push(performance.now()); show(state); };
 })()"""
-
-
-def latency(visitor: Visitor, act: Callable[[], object], answer: str) -> float:
-    visitor.page.evaluate(WATCH, answer)
-    act()
-    return visitor.page.evaluate("() => window.answered")
 
 
 def training(visitor: Visitor, server: Server) -> list[list[str]]:
@@ -64,8 +41,6 @@ def training(visitor: Visitor, server: Server) -> list[list[str]]:
     shortfall, m_fair, overall = np.array(
         [[each.shortfall, each.m_fair, each.overall] for each in (base, model)], float
     ).T
-
-    unwatched = sf.train(sf.load_sample(), server.workspace / "unwatched").record.seconds
 
     visitor.press("Expert settings")
     visitor.type("Effort", "20")
@@ -91,7 +66,6 @@ def training(visitor: Visitor, server: Server) -> list[list[str]]:
             "Shortfall, M_fair",
             f"{shortfall[1] / shortfall[0] - 1:+.1%}, {m_fair[1] / m_fair[0] - 1:+.1%}",
         ],
-        ["Speed while watched, against unwatched", f"{unwatched / run.record.seconds:.0%}"],
         ["Overall F1", f"{100 * (overall[1] - overall[0]):+.2f} points"],
     ]
 
@@ -130,70 +104,31 @@ def analysis(visitor: Visitor) -> list[list[str]]:
     ]
 
 
-def page_changes(visitor: Visitor, server: Server, scratch: Path) -> list[list[str]]:
-    def tour(case: str, on_train: str = "Final scores, on") -> list[str]:
-        def visit(title: str, text: str) -> float:
-            link = visitor.page.get_by_test_id("stSidebarNav").get_by_role(
-                "link", name=title, exact=True
-            )
-            milliseconds = latency(visitor, link.click, text)
-            visitor.settle()
-            time.sleep(1)
-            return milliseconds
-
-        visitor.open("Runs")
-        visitor.settle()
-        pages = {"Data": "Next: choose", "Partitionings": "Next: train", "Train": on_train}
-        first, again = ([visit(*page) for page in pages.items()] for _ in range(2))
-        return [
-            f"Slowest page change, {case}: first time, again",
-            f"{max(first):.0f} ms, {max(again):.0f} ms",
-        ]
-
-    workspace, rows = Workspace(server.workspace), [tour("on the sample")]
-    shelf = workspace.shelf(workspace.scene_key)
-    seeds = shapely.multipoints(
-        np.random.default_rng(0).random((3000, 2)) * shelf.frame.shape[::-1]
+def tour(visitor: Visitor) -> list[list[str]]:
+    visitor.open("Start here")
+    visitor.sees("The very same")
+    endings = (
+        "One overall",
+        "With the model and",
+        "gap between states",
+        "On the announced",
+        "for today's",
     )
-    cells = shapely.get_parts(shapely.voronoi_polygons(seeds, extend_to=shelf.frame.outline))
-    shelf.keep(
-        "Counties", [Regions.resolve(shelf.frame, "", [*map(str, range(3000))], list(cells))]
-    )
-    visitor.open("Partitionings")
-    visitor.choose("Kept partitionings", "Counties")
-    rows.append(tour("with 3,000 counties"))
-
-    visitor.open("Runs")
-    image, labels = tiled_scene(scratch, sf.load_sample("raleigh"), PAPER_SIDE)
-    workspace.add_scene(NewScene([image], [labels]))
-    visitor.page.reload()
-    rows.append(tour("at the paper's size", "Current model"))
-    started = time.perf_counter()
-    visitor.press("Start")
-    visitor.map(1).locator(LIVE_MAP).first.wait_for()
+    waits = [latency(visitor, lambda: visitor.press("Next →"), text) / 1000 for text in endings]
     return [
-        *rows,
-        [
-            "Start to the first live map, at the paper's size",
-            f"{time.perf_counter() - started:.1f} s",
-        ],
+        ["The tour's steps 2 to 6, the first time", ", ".join(f"{each:.1f} s" for each in waits)]
     ]
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as scratch, chromium() as browser:
-        started = time.perf_counter()
-        with Server(Path(scratch, "workspace")) as server:
-            visitor = Visitor(browser, server.url)
-            visitor.map(1).locator(".leaflet-image-layer").wait_for()
-            rows = [["Launch to the first map", f"{time.perf_counter() - started:.1f} s"]]
-            print_table(
-                ["What", "Measured"],
-                rows
-                + training(visitor, server)
-                + analysis(visitor)
-                + page_changes(visitor, server, Path(scratch)),
-            )
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        chromium() as browser,
+        Server(Path(scratch, "workspace")) as server,
+    ):
+        visitor = Visitor(browser, server.url)
+        rows = training(visitor, server) + analysis(visitor) + tour(visitor)
+    print_table(["What", "Measured"], rows)
 
 
 if __name__ == "__main__":
