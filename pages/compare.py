@@ -3,14 +3,18 @@
 import streamlit as st
 
 from spatialfair_core.ui import session, widgets
-from spatialfair_core.ui.compare import audit_views
+from spatialfair_core.ui.compare.every_grid import every_grid
+from spatialfair_core.ui.compare.hot_spots import hot_spots
+from spatialfair_core.ui.compare.shared import VIEW
+from spatialfair_core.ui.compare.side_by_side import side_by_side
+from spatialfair_core.ui.compare.two_models import two_models
 from spatialfair_core.ui.subjects import choose_subject
 
 VIEWS = {
-    "Side by side": audit_views.side_by_side,
-    "Every grid": audit_views.every_grid,
-    "Two models": audit_views.two_models,
-    "Hot spots": audit_views.hot_spots,
+    "Side by side": side_by_side,
+    "Every grid": every_grid,
+    "Two models": two_models,
+    "Hot spots": hot_spots,
 }
 
 st.title("Compare")
@@ -19,8 +23,8 @@ if subject := choose_subject():
     view = st.segmented_control(
         "View",
         VIEWS,
-        default=widgets.unless_set(audit_views.VIEW, "Side by side"),
-        key=audit_views.VIEW,
+        default=widgets.unless_set(VIEW, "Side by side"),
+        key=VIEW,
         required=True,
         label_visibility="collapsed",
     )

@@ -4,7 +4,15 @@ import sys
 
 import typer
 
-from spatialfair_core.cli import auditing, certifying, dashboard, exporting, training
+from spatialfair_core.cli import (
+    auditing,
+    certifying,
+    dashboard,
+    exporting,
+    gerrymandering,
+    studying,
+    training,
+)
 from spatialfair_core.errors import InputError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
@@ -13,11 +21,11 @@ for command in (
     training.train,
     training.resume,
     exporting.export,
-    training.compare,
+    studying.compare,
     training.predict,
     auditing.audit,
-    auditing.gerrymander,
-    training.recommend,
+    gerrymandering.gerrymander,
+    studying.recommend,
     certifying.certify,
 ):
     app.command()(command)

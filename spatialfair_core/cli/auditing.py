@@ -1,4 +1,4 @@
-"""The commands that look at a map without training."""
+"""`spatialfair audit`."""
 
 import json
 from pathlib import Path
@@ -6,34 +6,25 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from spatialfair_core.choices import Extreme
 from spatialfair_core.cli import options
+from spatialfair_core.cli.map_options import (
+    Matches,
+    Prediction,
+    RunFolder,
+    input_files,
+    scored_map_from,
+)
 from spatialfair_core.cli.terminal import (
     print_table,
     progress_bar,
     showing_passes,
-    stop_on_interrupt,
 )
 from spatialfair_core.errors import InputError
 from spatialfair_core.workers import cluster
 
 if TYPE_CHECKING:
     from spatialfair_core.audit.auditor import Audit
-    from spatialfair_core.audit.scored_map import ScoredMap
     from spatialfair_core.runs.run import Run
-
-Prediction = Annotated[Path | None, typer.Option(help="A finished map of classes.")]
-RunFolder = Annotated[
-    Path | None, typer.Option("--run", help="In place of files: a run, on its test pixels.")
-]
-Matches = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--match",
-        metavar="NAME=MAP:REFERENCE",
-        help="For different legends, the values that make one class, such as cleared=1,2,3:*.",
-    ),
-]
 
 
 def audit(
@@ -71,7 +62,7 @@ def audit(
     from spatialfair_core.partitionings.specs import DEFAULT_SPEC
     from spatialfair_core.runs.storage import check_free
 
-    check_free(filter(None, [hot_spots, out, report]), _inputs(arguments), overwrite)
+    check_free(filter(None, [hot_spots, out, report]), input_files(arguments), overwrite)
     options.check_report(report, overwrite)
     if out:
         from spatialfair_core.reports.partition_files import check_format
@@ -83,7 +74,7 @@ def audit(
     elif scheduler:
         raise InputError("--scheduler is for two rasters, with --no-noise-floor.")
     else:
-        scored, chosen_score, opened = _scored_map(arguments)
+        scored, chosen_score, opened = scored_map_from(arguments)
         with showing_passes("Scoring"):
             result = Auditor(scored, chosen_score, seed).audit(
                 specs, noise_floor=not no_noise_floor
@@ -93,94 +84,6 @@ def audit(
         print(json.dumps(result.to_dict()))
     else:
         _print_audit(result, with_hot_spots=bool(hot_spots))
-
-
-def gerrymander(
-    goal: Annotated[Extreme, typer.Option(help="How the map should look.")],
-    out: Annotated[Path, typer.Option(help="The plan: GeoJSON or, ending in .tif, a zone raster.")],
-    prediction: Prediction = None,
-    labels: options.Labels = None,
-    run: RunFolder = None,
-    parts: options.Parts = 8,
-    balance: options.Balance = 0.05,
-    compactness: Annotated[
-        float, typer.Option(help="From 0, any shape, to 1, borders as short as a neutral plan's.")
-    ] = 0.3,
-    units: Annotated[
-        str | None, typer.Option(metavar="SPEC", help="Build from these areas, and not from tiles.")
-    ] = None,
-    partitionings: Annotated[
-        list[str] | None,
-        typer.Option("--partitioning", metavar="SPEC", help="Borders to rank among neutral plans."),
-    ] = None,
-    seconds: Annotated[
-        float | None,
-        typer.Option(help="Search for this long. The seed then no longer fixes the plan."),
-    ] = None,
-    score: options.OptionalScore = None,
-    matches: Matches = None,
-    ignore: options.Ignore = None,
-    zero_is_class: options.ZeroIsClass = False,
-    legend: options.LegendFile = None,
-    class_column: options.ClassColumn = None,
-    weight_column: options.WeightColumn = None,
-    seed: options.Seed = 0,
-    as_json: options.AsJson = False,
-    overwrite: options.Overwrite = False,
-) -> None:
-    """Search for connected, balanced districts that make one map look fairest or unfairest."""
-    import numpy as np
-
-    from spatialfair_core.audit.districts.gerrymander import Gerrymander, Rules
-    from spatialfair_core.audit.districts.placing import place
-    from spatialfair_core.partitionings.border_files import write_borders
-    from spatialfair_core.partitionings.specs import resolve_one, resolve_specs
-    from spatialfair_core.runs.findings.audit_findings import gerrymander_headline
-    from spatialfair_core.runs.progress import Progress
-    from spatialfair_core.runs.storage import check_free, staged
-
-    rules = Rules(parts=parts, balance=balance, compactness=compactness)
-    check_free([out], _inputs(locals()), overwrite)
-    scored, chosen_score, _ = _scored_map(locals())
-    areas = resolve_one(units, scored.frame) if units else None
-    ranked = resolve_specs(partitionings or [], scored.frame)
-    search = Gerrymander(scored, rules, units=areas, score=chosen_score, seed=seed)
-    with stop_on_interrupt() as stop:
-        with staged(out.parent) as stage, progress_bar() as on_progress:
-            for found in search.search(goal, seconds):
-                on_progress(Progress(found.progress, f"Searching for the {goal} plan"))
-                if stop.is_set():
-                    break
-            write_borders(stage / out.name, found.regions)
-        placings = [place(search, each) for each in ranked]
-        if as_json:
-            figures = {"m_fair": found.m_fair, "neutral_median": np.median(search.neutral.m_fair)}
-            print(json.dumps(figures | {"partitionings": [vars(each) for each in placings]}))
-        else:
-            lines = [gerrymander_headline(search, {goal: found}), *(p.sentence for p in placings)]
-            print(*lines, f"Saved as {out}", sep="\n")
-
-
-def _scored_map(arguments: dict[str, Any]) -> tuple["ScoredMap", str, "Run | None"]:
-    """The map that a command's arguments name, the score to use, and the map's run."""
-    from spatialfair_core.audit.scored_map import load_map
-    from spatialfair_core.runs.run import open_run
-
-    prediction, labels, folder, matches = (
-        arguments[name] for name in ("prediction", "labels", "run", "matches")
-    )
-    reading, base = options.label_options(arguments), arguments.get("base")
-    with showing_passes("Reading the maps"):
-        if prediction and labels and not (folder or base):
-            run, scored = None, load_map(prediction, labels, match=matches or (), **reading)
-        elif folder and not (prediction or labels or matches or reading.keys() - {"ignore"}):
-            scored = (run := open_run(folder)).scored_map
-            scored = scored.swapped() if base and scored.rival else scored
-            scored = scored.ignoring(reading.get("ignore", ()))
-        else:
-            raise InputError("Give both --prediction and --labels, or else only --run.")
-    options.print_notes(scored.notes)
-    return scored, arguments["score"] or (run.record.settings.score if run else "f1"), run
 
 
 def _stream(arguments: dict[str, Any], specs: list[str]) -> "Audit":
@@ -247,12 +150,3 @@ def _print_audit(result: "Audit", *, with_hot_spots: bool) -> None:
             }
         )
     print_table(rows)
-
-
-def _inputs(arguments: dict[str, Any]) -> list[Path]:
-    from spatialfair_core.runs.run import RUN_FILES
-
-    run, specs = arguments["run"], [arguments.get("units"), *(arguments["partitionings"] or ())]
-    given = (arguments[name] for name in ("prediction", "labels", "legend", "run"))
-    of_run = [run / name for name in RUN_FILES] if run else []
-    return [*filter(None, given), *of_run, *options.border_files(specs)]

@@ -1,18 +1,20 @@
 """Options that several commands share."""
 
 from collections.abc import Sequence
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
-from spatialfair_core.choices import DeviceName, ModelName, SplitKind
+from spatialfair_core.choices import DeviceName, GoalName, ModelName, SplitKind
 from spatialfair_core.cli.terminal import showing_passes
 from spatialfair_core.errors import InputError
 
 if TYPE_CHECKING:
     from spatialfair_core.scenes.labels import LabelOptions
     from spatialfair_core.scenes.scene import Scene
+    from spatialfair_core.training.settings import Settings
 
 SPEC_HELP = "4x4, upto:5x5, 4x4+0.5 (offset), a file of borders, or FILE#COLUMN to merge them."
 
@@ -54,6 +56,13 @@ Report = Annotated[
 ]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files that already exist.")]
+Goal = Annotated[
+    GoalName,
+    typer.Option(
+        help="fair lifts poorly served partitions; level also lowers the best; bias makes "
+        "--target unfair; hide does so while --protect looks fair; none stops at the base model."
+    ),
+]
 Split = Annotated[SplitKind, typer.Option(help="Hold out single pixels, or whole blocks.")]
 Model = Annotated[ModelName, typer.Option(help="The base model's network.")]
 Device = Annotated[DeviceName, typer.Option(help="cuda is an NVIDIA GPU; auto is the CPU.")]
@@ -115,6 +124,17 @@ def check_report(report: Path | None, overwrite: bool) -> None:
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"A report is a web page, and {report.name} is not. End it in .html.")
     check_free(filter(None, [report]), [], overwrite)
+
+
+def settings_from(arguments: dict[str, Any]) -> "Settings":
+    """The settings among a command's arguments, which have the same names."""
+    from spatialfair_core.training.settings import Settings
+
+    if arguments["device"] == "cuda":  # refuse before a large scene is read
+        from spatialfair_core.training.devices import choose_device
+
+        choose_device("cuda")
+    return Settings(**{f.name: arguments[f.name] for f in fields(Settings) if f.name in arguments})
 
 
 def print_notes(notes: tuple[str, ...]) -> None:

@@ -18,7 +18,8 @@ from spatialfair_core.scenes.scene import Scene
 from spatialfair_core.training.settings import Settings
 from spatialfair_core.ui import session
 from spatialfair_core.ui.job_controls import watch_until_done
-from spatialfair_core.ui.train.train_form import Request, choose_score
+from spatialfair_core.ui.train.request import Request
+from spatialfair_core.ui.train.train_form import choose_score
 
 _FIRST_MODEL = "first model"
 

@@ -1,1 +1,1 @@
-"""The Compare page."""
+"""The Compare page. Each view draws itself, and returns its finding."""

@@ -15,7 +15,7 @@ from spatialfair_core.partitionings.grids import Grid
 from spatialfair_core.runs.findings.run_findings import points
 from spatialfair_core.runs.storage import fingerprint
 from spatialfair_core.ui import maps, session
-from spatialfair_core.ui.compare.audit_views import preset_side_by_side
+from spatialfair_core.ui.compare.shared import preset_side_by_side
 from spatialfair_core.ui.tour.step import Outcome
 from spatialfair_core.workspace.stored_scenes import NewScene
 

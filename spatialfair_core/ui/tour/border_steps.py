@@ -12,7 +12,7 @@ from spatialfair_core.lesson.experiments import ORDINARY, STATES, TourSearch
 from spatialfair_core.runs.exploring import GOALS
 from spatialfair_core.runs.run import Run
 from spatialfair_core.ui import session
-from spatialfair_core.ui.compare.audit_views import preset_side_by_side
+from spatialfair_core.ui.compare.shared import preset_side_by_side
 from spatialfair_core.ui.gerrymander.search_view import PARTS, exploration
 from spatialfair_core.ui.tour import step
 from spatialfair_core.ui.tour.step import Outcome

@@ -14,7 +14,7 @@ from spatialfair_core.lesson.experiments import AUDITED, FAIR, HIDDEN, STATES, T
 from spatialfair_core.runs.run import BeforeAfter, Run
 from spatialfair_core.training.replay import Replay
 from spatialfair_core.ui import maps, widgets
-from spatialfair_core.ui.compare.audit_views import preset_two_models
+from spatialfair_core.ui.compare.shared import preset_two_models
 from spatialfair_core.ui.tour import step
 from spatialfair_core.ui.tour.step import Outcome
 from spatialfair_core.ui.train.train_form import preset

@@ -1,7 +1,5 @@
 """The choices for a run."""
 
-import threading
-from dataclasses import dataclass
 from typing import Any
 
 import streamlit as st
@@ -10,48 +8,13 @@ from spatialfair_core.audit.counts import pixels_by_partition
 from spatialfair_core.choices import GOAL_TITLES, METHOD_TITLES, GoalName
 from spatialfair_core.figures.score_layers import by_name
 from spatialfair_core.partitionings.partitioning import Partitioning
-from spatialfair_core.runs.progress import OnProgress
-from spatialfair_core.runs.sharing import copy_run, replay_into, whole_run_in
 from spatialfair_core.scenes.legend import Legend
-from spatialfair_core.scenes.samples import SAMPLES
 from spatialfair_core.scenes.scene import Scene
 from spatialfair_core.training.plan import Plan, same_borders
 from spatialfair_core.training.settings import Settings
 from spatialfair_core.ui import maps, session, widgets
-from spatialfair_core.ui.server.access import access_key
-from spatialfair_core.workspace.folder import Workspace
-from spatialfair_core.workspace.jobs import Work
+from spatialfair_core.ui.train.request import Request
 from spatialfair_core.workspace.shelf import DEFAULT_FAMILY, Shelf
-
-
-@dataclass(frozen=True)
-class Request:
-    settings: Settings
-    protect: list[Partitioning] | None
-    target: Partitioning | None
-
-    def work(self, scene: Scene) -> Work:
-        """Train into a new folder. On a shared server, a sample's run is trained only once."""
-        workspace = session.workspace()
-        folder, shared = workspace.new_run_folder(workspace.scene_key), None
-        if access_key() and workspace.scene_key in SAMPLES:
-            plan = Plan.resolve(scene.frame, scene.legend, self.settings, self.protect, self.target)
-            shared = Workspace.default().replay_folder(workspace.scene_key, plan)
-
-        def train(on_progress: OnProgress, stop: threading.Event) -> None:
-            from spatialfair_core.runs import pipeline  # torch loads off the page's thread
-
-            if shared and (known := whole_run_in(shared)):
-                replay_into(known, folder, on_progress, stop)
-                return
-            borders: dict[str, Any] = {"protect": self.protect, "target": self.target}
-            run = pipeline.train(
-                scene, folder, self.settings, on_progress=on_progress, stop=stop, **borders
-            )
-            if shared and not run.record.stopped:
-                copy_run(run, shared)
-
-        return train
 
 
 def train_form(scene: Scene, shelf: Shelf, *, with_method: bool = True) -> Request | None:

@@ -1,0 +1,54 @@
+"""Regions that are served badly, found without borders."""
+
+import streamlit as st
+
+from spatialfair_core.audit.assessment import Assessment
+from spatialfair_core.audit.hot_spots import HotSpot
+from spatialfair_core.figures import score_layers
+from spatialfair_core.figures.map_images import ERROR_KEY
+from spatialfair_core.partitionings.partitioning import Partitioning
+from spatialfair_core.runs.findings import audit_findings as findings
+from spatialfair_core.runs.findings.run_findings import points
+from spatialfair_core.ui import downloads, maps, session, widgets
+from spatialfair_core.ui.compare.shared import (
+    P_VALUE,
+    cached_audit,
+)
+from spatialfair_core.ui.subjects import Subject
+
+
+def hot_spots(subject: Subject, available: dict[str, Partitioning]) -> str:
+    auditor = subject.auditor
+    scored, spots, regions = auditor.scored, auditor.hot_spots, auditor.hot_spot_regions
+    scores = cached_audit(auditor, regions, noise_floor=False).scores if spots else None
+    board, panel = st.columns([2, 1])
+    with board:
+        maps.show_map(
+            scored.frame,
+            "hot-spots",
+            below=[maps.errors_url(scored)],
+            partitioning=regions if spots else None,
+            shading=score_layers.marked(regions),
+            height=420,
+        )
+        st.caption(f"{ERROR_KEY} Hot spots are outlined and numbered.")
+    with panel:
+        if scores:
+            _hot_spot_table(spots, scores, auditor.score.title)
+        st.caption(
+            "Windows of many sizes slide over the map. One counts only if it has more errors than "
+            f"the worst window in 95% of simulated fair maps, whose errors clump as these do (up "
+            f"to about {auditor.worlds.reach} pixels)."
+        )
+        if spots:
+            downloads.borders_button(regions)
+    return findings.hot_spot_headline(spots)
+
+
+def _hot_spot_table(spots: list[HotSpot], scores: Assessment, title: str) -> None:
+    rows = [
+        {"hot_spot": each.name, "score": each.score, "p_value": spot.p_value}
+        for spot, each in zip(spots, scores.partitionings[0].partitions, strict=True)
+    ]
+    st.markdown(session.literal(f"Overall {title} is {points(scores.overall)}."))
+    widgets.score_table(rows, {"hot_spot": "Region", "score": title, "p_value": P_VALUE}, ["score"])

@@ -1,0 +1,66 @@
+"""What the Compare page's views share, and how other pages choose what it opens with."""
+
+import functools
+
+import streamlit as st
+
+from spatialfair_core.audit.auditor import Audit, Auditor
+from spatialfair_core.figures import score_layers
+from spatialfair_core.figures.scales import Scale
+from spatialfair_core.partitionings.partitioning import Partitioning
+from spatialfair_core.runs.findings import audit_findings as findings
+from spatialfair_core.runs.findings.run_findings import points
+from spatialfair_core.ui import maps, session
+
+VIEW = "compare-view"
+
+P_VALUE = st.column_config.NumberColumn(
+    "p", format="%.3f", help="The share of fair maps that look as bad."
+)
+
+
+def preset_side_by_side(names: list[str], picked: tuple[str, int] | None = None) -> None:
+    st.session_state.update(
+        {VIEW: "Side by side", state_key("shown"): names, state_key("picked"): picked}
+    )
+
+
+def preset_two_models(name: str) -> None:
+    st.session_state.update({VIEW: "Two models", state_key("paired"): name})
+
+
+def state_key(name: str) -> str:
+    return f"{name}-{session.workspace().scene_key}"
+
+
+def score_map(
+    auditor: Auditor,
+    audit: Audit,
+    partitioning: Partitioning,
+    scale: Scale,
+    key: str,
+    title: str = "",
+    height: int = 250,
+    **options: object,
+) -> None:
+    """One partitioning's scores under a heading with its gap, noise floor and verdict."""
+    scores, noise = audit.scores[partitioning.name], audit.noise.get(partitioning.name)
+    st.markdown(
+        f"**{session.literal(title or partitioning.name)}:** average gap {points(scores.m_fair)}"
+    )
+    maps.show_map(
+        partitioning.frame,
+        key,
+        partitioning=partitioning,
+        shading=score_layers.by_score(scores, auditor.score.title, scale, noise),
+        above=[maps.ground_url(auditor.scored.ground)],
+        group="audit",
+        height=height,
+        **options,  # type: ignore[arg-type]
+    )
+    st.caption(findings.chance_caption(noise.m_fair) if noise else "Too few pixels.")
+
+
+@functools.lru_cache(maxsize=32)
+def cached_audit(auditor: Auditor, *partitionings: Partitioning, noise_floor: bool = True) -> Audit:
+    return auditor.audit(partitionings, noise_floor=noise_floor)

@@ -1,0 +1,97 @@
+"""Partitionings side by side, with one partition up close."""
+
+import numpy as np
+import streamlit as st
+
+from spatialfair_core.audit.auditor import Audit
+from spatialfair_core.audit.noise import LEVEL
+from spatialfair_core.figures.scales import Scale
+from spatialfair_core.partitionings.grids import Grid
+from spatialfair_core.partitionings.partitioning import Partitioning
+from spatialfair_core.reports.exporting import encode_audit
+from spatialfair_core.reports.reporting import report_audit
+from spatialfair_core.runs.findings import audit_findings as findings
+from spatialfair_core.ui import downloads, session, widgets
+from spatialfair_core.ui.compare.partition_panel import partition_panel
+from spatialfair_core.ui.compare.shared import P_VALUE, cached_audit, score_map, state_key
+from spatialfair_core.ui.subjects import Subject
+
+_MOST_MAPS = 6
+
+
+def side_by_side(subject: Subject, available: dict[str, Partitioning]) -> str:
+    auditor, row = subject.auditor, st.container(horizontal=True, vertical_alignment="bottom")
+    own = [name for name, each in available.items() if not isinstance(each, Grid)]
+    usual = [name for name in ("2x2", "4x4", "1x5") if name in available]
+    first = own[-2:] + usual[: max(1, 3 - len(own))]
+    names = row.multiselect(
+        "Partitionings to show",
+        available,
+        widgets.unless_set(state_key("shown"), first or list(available)[:1]),
+        max_selections=_MOST_MAPS,
+        key=state_key("shown"),
+        help="Each gets a map, and goes into the report. Add more on the Partitionings page.",
+        persist_state="session",
+    )
+    if not names:
+        return "Choose one or more partitionings."
+    everything = cached_audit(auditor, *available.values())
+    shown = cached_audit(auditor, *(available[name] for name in names))
+    with row:
+        stem = session.file_name(shown.origin.name, "", shown.origin.notice)
+        downloads.report_button(lambda: report_audit(shown, subject.run), stem)
+        with st.popover("More files"):
+            downloads.partition_buttons(lambda suffix: encode_audit(shown, suffix), stem)
+    scale = Scale.around(np.concatenate([each.scores for each in shown.scores.partitionings]))
+    picked = st.session_state.get(state_key("picked"))
+    if picked and not (
+        picked[0] in names and picked[1] < len(available[picked[0]].partition_names)
+    ):
+        picked = None  # it was picked on other borders
+    if not picked and (worst := shown.scores.worst):
+        picked = worst.partitioning, available[worst.partitioning].partition_names.index(worst.name)
+
+    columns = st.columns(min(3, len(names)))
+    for index, name in enumerate(names):
+        with columns[index % 3]:
+            score_map(
+                auditor,
+                shown,
+                available[name],
+                scale,
+                f"side-{index}",
+                height=250 if len(names) > 2 else 330,
+                selected=picked[1] if picked and picked[0] == name else None,
+                on_click=lambda at, name=name: st.session_state.update(
+                    {state_key("picked"): (name, at)}
+                ),
+            )
+    st.html(scale.legend(f"{auditor.score.title} in each partition"))
+    if picked:
+        partition_panel(auditor, shown, available[picked[0]], picked[1])
+    st.subheader("All partitionings, least fair first")
+    _ranking_table(everything)
+    return findings.audit_headline(shown)
+
+
+def _ranking_table(audit: Audit) -> None:
+    if not (rows := findings.ranking(audit)):
+        return
+    titles = {
+        "partitioning": "Partitioning",
+        "scored": "Partitions scored",
+        "m_fair": "Average gap",
+        "noise_floor": "By chance",
+        "p_value": P_VALUE,
+        "verdict": "Verdict",
+        "worst_partition": "Worst partition",
+        "worst_score": "Its score",
+    }
+    widgets.score_table(rows, titles, in_points=("m_fair", "noise_floor", "worst_score"))
+    st.caption(
+        "“By chance” is the noise floor: the gap in simulated maps that favour no place, but whose "
+        f"errors clump as these do, up to about {audit.reach} pixels. Real means p ≤ {LEVEL}."
+    )
+    downloads.table_button(
+        rows, session.file_name(audit.origin.name, "-partitionings", audit.origin.notice)
+    )

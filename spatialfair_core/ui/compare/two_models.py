@@ -1,0 +1,59 @@
+"""Two models on the same borders."""
+
+import numpy as np
+import streamlit as st
+
+from spatialfair_core.figures import score_layers
+from spatialfair_core.figures.scales import Scale
+from spatialfair_core.partitionings.partitioning import Partitioning
+from spatialfair_core.runs.findings.run_findings import gains_and_losses
+from spatialfair_core.runs.run import BeforeAfter
+from spatialfair_core.ui import maps, session
+from spatialfair_core.ui.compare.shared import cached_audit, score_map, state_key
+from spatialfair_core.ui.subjects import Subject
+
+
+def two_models(subject: Subject, available: dict[str, Partitioning]) -> str:
+    auditor = subject.auditor
+    scored = auditor.scored
+    if scored.rival is None:
+        return (
+            "There is only one model here. Train a fairer one, or load two finished maps together."
+        )
+    st.session_state.setdefault(state_key("paired"), list(available)[-1])
+    name = st.selectbox(
+        "Partitioning",
+        available,
+        key=state_key("paired"),
+        width=260,
+        help="The borders on all three maps.",
+    )
+    partitioning = available[name]
+    other = session.auditor(session.swapped(scored), auditor.score_name)
+    audits = [cached_audit(each, partitioning) for each in (other, auditor)]
+    before, after = (each.scores.partitionings[0] for each in audits)
+    scale, change = Scale.around(np.r_[before.scores, after.scores]), Scale.of_change()
+    *sides, last = st.columns(3)
+    for index, (column, each, audit) in enumerate(
+        zip(sides, (other, auditor), audits, strict=True)
+    ):
+        with column:
+            score_map(each, audit, partitioning, scale, f"model-{index}", each.scored.name)
+    with last:
+        st.markdown("**Who gains, who loses**")
+        shading = score_layers.by_change(before, after, auditor.score.title, change)
+        ground = [maps.ground_url(scored.ground)]
+        maps.show_map(
+            scored.frame,
+            "gains",
+            partitioning=partitioning,
+            shading=shading,
+            above=ground,
+            group="audit",
+            height=250,
+        )
+    left, right = st.columns(2)
+    left.html(scale.legend(auditor.score.title))
+    right.html(change.legend("Change"))
+    changes = gains_and_losses(BeforeAfter(*(each.scores for each in audits)), auditor.score.title)
+    return f"From “{other.scored.name}” to “{scored.name}”, {changes}"
