@@ -19,7 +19,7 @@ VIEWS = {
 
 st.title("Compare")
 summary = st.container()
-if subject := choose_subject():
+if auditor := choose_subject():
     view = st.segmented_control(
         "View",
         VIEWS,
@@ -29,6 +29,6 @@ if subject := choose_subject():
         label_visibility="collapsed",
     )
     available = session.shelf().by_name()
-    sentence = VIEWS[view or "Side by side"](subject, available)
+    sentence = VIEWS[view or "Side by side"](auditor, available)
     with summary:
         session.finding(sentence)

@@ -14,10 +14,10 @@ VIEWS = {
 
 st.title("Gerrymander")
 summary = st.container()
-if subject := choose_subject():
+if auditor := choose_subject():
     view = st.segmented_control(
         "View", VIEWS, default="Search", required=True, label_visibility="collapsed"
     )
-    sentence = VIEWS[view or "Search"](subject.auditor)
+    sentence = VIEWS[view or "Search"](auditor)
     with summary:
         session.finding(sentence)

@@ -64,8 +64,8 @@ def reproduce(page, folder, data, monkeypatch):
     for name, content in re.findall(r'download="(.*?)" href="data:.*?base64,(.*?)"', page):
         (folder / name).write_bytes(base64.b64decode(content))
     monkeypatch.chdir(folder)
-    for line in re.findall("<pre>(.*?)</pre>", page):
-        command(*shlex.split(text_of(line))[1:])
+    for line in re.findall("<pre>(.*?)</pre>", page, re.S):
+        command(*shlex.split(html.unescape(line).replace("\\\n", ""))[1:])
 
 
 def east_f1():
@@ -110,6 +110,35 @@ def test_a_runs_report_gives_the_command_that_trains_it(
     again = sf.open_run(tmp_path / "again/run")
     assert again.record.settings == settings
     assert (again.prediction.classes == run.prediction.classes).all()
+    assert sf.headline(again) in text_of((tmp_path / "again/report.html").read_text("utf-8"))
+
+
+def test_the_warning_follows_a_demonstrations_map_but_not_its_base_model(tmp_path, land, fair_run):
+    settings, base = (
+        sf.Settings(goal="bias", alpha=0.2, effort=0.1),
+        sf.load_model(fair_run, base=True),
+    )
+    run = sf.train(land, tmp_path, settings, protect="2x1", target="1x4", base=base)
+    finished = sf.load_map(tmp_path / "prediction.tif", tmp_path / "labels.tif")
+    maps = run.scored_map, finished, run.scored_map.swapped()
+    pages = [sf.report_audit(sf.Auditor(each).audit("2x2")).html() for each in maps]
+    assert ["made unfair on purpose" in page for page in pages] == [True, True, False]
+    assert "the base model scores" in pages[2]
+    assert "--base" in pages[2]
+
+
+def test_a_report_says_when_borders_cover_part_of_the_map_or_cannot_be_scored(tmp_path, map_files):
+    halves = [feature(shapely.box(*ORIGIN @ (x, 90), *ORIGIN @ (x + 20, 0))) for x in (70, 90)]
+    borders = write_geojson(tmp_path / "part.geojson", halves, UTM)
+    page = sf.report_audit(sf.Auditor(sf.load_map(*map_files)).audit([borders, "40x40"])).html()
+    assert "cover only 33% of the scored pixels" in page
+    assert "In 40x40, no partition has the 30 pixels" in page
+
+
+def test_two_results_cannot_share_a_file(tmp_path, fair_run):
+    same = tmp_path / "a.geojson"
+    with pytest.raises(sf.InputError, match="same file"):
+        command("audit", "--run", fair_run.folder, "--hot-spots", same, "--out", same)
 
 
 def test_a_runs_report_shows_both_models_on_any_borders(fair_run, districts):
@@ -128,7 +157,7 @@ def test_a_comparisons_report_reproduces_its_table(tmp_path, land_files, monkeyp
     )
     page, first = (tmp_path / "r.html").read_text("utf-8"), sf.open_comparison(tmp_path / "first")
     assert first.headline(0.01) in text_of(page)
-    assert page.count("<figure>") == 3
+    assert text_of(page).count(", on 1x4 Average gap") == 3
     reproduce(page, tmp_path / "again", land_files, monkeypatch)
     assert sf.open_comparison(tmp_path / "again/methods-2").trials == first.trials
 
@@ -141,7 +170,7 @@ def test_a_report_on_field_points_does_not_show_where_they_are(tmp_path, map_fil
     ]
     scored = sf.load_map(map_files[0], write_geojson(tmp_path / "plots.geojson", points, UTM))
     page = sf.report_audit(sf.Auditor(scored).audit("2x2")).html()
-    assert "<figure>" in page
+    assert "<figure" in page
     assert "base64" not in page
 
 

@@ -12,7 +12,8 @@ from spatialfair_core.audit.counts import count_maps
 from spatialfair_core.audit.fair_worlds import FairWorlds
 from spatialfair_core.audit.hot_spots import HotSpot, find_hot_spots
 from spatialfair_core.audit.noise import Chance, Noise, measure_noise
-from spatialfair_core.audit.scored_map import Origin, ScoredMap
+from spatialfair_core.audit.origin import Origin
+from spatialfair_core.audit.scored_map import ScoredMap
 from spatialfair_core.audit.scores import Score
 from spatialfair_core.errors import InputError
 from spatialfair_core.partitionings.partitioning import OUTSIDE, Partitioning
@@ -46,6 +47,11 @@ class Audit:
         """M_fair against chance."""
         return Chance.mean_of([each.m_fair for each in self.noise.values()]) if self.noise else None
 
+    def cover(self, name: str) -> float:
+        """The share of the scored pixels that a partitioning covers: 1 where it is nearly all."""
+        share = sum(each.pixels for each in self.scores[name].partitions) / self.scores.pixels
+        return 1 if share >= _FULL_COVER else share
+
     def to_dict(self) -> dict[str, Any]:
         """What `spatialfair audit --json` prints. "f1" holds whichever score was chosen."""
         partitionings = []
@@ -72,7 +78,7 @@ class Audit:
             "m_fair": self.scores.m_fair,
             **_chance(self.m_fair),
             "reach_pixels": self.reach,
-            "notes": self.notes,
+            "notes": [*filter(None, [self.origin.notice]), *self.notes],
             "partitionings": partitionings,
         }
 
@@ -99,7 +105,7 @@ class Auditor:
         audit = Audit(self.score, self.score_name, tuple(found), scores, notes, origin, self)
         if not noise_floor:
             return audit
-        self._measure_noise([each for each in found if each not in self._noise], scores)
+        self._measure_noise([each for each in found if each not in self._noise], audit)
         noise = {each.name: known for each in found if (known := self._noise[each])}
         return replace(audit, noise=noise, reach=self.worlds.reach)
 
@@ -129,13 +135,12 @@ class Auditor:
             )
         return np.concatenate([known[each] for each in (*partitionings, None)])
 
-    def _measure_noise(self, partitionings: list[Partitioning], scores: Assessment) -> None:
+    def _measure_noise(self, partitionings: list[Partitioning], audit: Audit) -> None:
         covering = []
         for each in partitionings:
-            own = scores[each.name]
-            if own.m_fair is None:
+            if audit.scores[each.name].m_fair is None:
                 self._noise[each] = None
-            elif sum(p.pixels for p in own.partitions) >= _FULL_COVER * scores.pixels:
+            elif audit.cover(each.name) == 1:
                 covering.append(each)
             else:
                 (self._noise[each],) = self._against(self._worlds_within(each), [each])

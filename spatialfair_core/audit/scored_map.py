@@ -1,10 +1,10 @@
 """What is audited: a map beside its reference, from a run or from two files."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from spatialfair_core.audit.class_matching import (
     matched_positions,
     parse_matches,
 )
+from spatialfair_core.audit.origin import Origin
 from spatialfair_core.errors import InputError
 from spatialfair_core.names import listed
 from spatialfair_core.scenes.class_maps import MASKED, ClassMap, read_class_map
@@ -24,32 +25,12 @@ from spatialfair_core.scenes.imagery import Imagery
 from spatialfair_core.scenes.labels import (
     LabelOptions,
     read_labels,
-    shareable,
     without_usual_nodata,
 )
 from spatialfair_core.scenes.legend import Legend
 from spatialfair_core.scenes.overlap import alignment_notes
 
 FINISHED_MAP = "a finished map"
-
-
-@dataclass(frozen=True)
-class Origin:
-    """Where a map came from, for a report. Files are named without their folders."""
-
-    name: str = "The map"
-    maps: tuple[str, ...] = ()
-    labels: tuple[str, ...] = ()
-    match: tuple[str, ...] = ()
-    reading: dict[str, Any] = field(default_factory=dict)
-    notice: str | None = None
-
-    @classmethod
-    def of_files(
-        cls, maps: list[Path], labels: Path, match: Sequence[str | Match], options: LabelOptions
-    ) -> "Origin":
-        names = tuple(path.name for path in maps)
-        return cls(maps[0].stem, names, (labels.name,), tuple(map(str, match)), shareable(options))
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +51,7 @@ class ScoredMap:
     rival: ClassMap | None = None
     rival_name: str = ""
     notes: tuple[str, ...] = ()
-    origin: Origin = field(default_factory=Origin)
+    origin: Origin = Origin("The map", ("map.tif",), (None,), "labels.tif")  # noqa: RUF009 - frozen
 
     @property
     def frame(self) -> Frame:
@@ -114,7 +95,7 @@ class ScoredMap:
             prediction=self.rival,
             rival_name=self.name,
             rival=self.prediction,
-            origin=replace(self.origin, name=self.rival_name, maps=self.origin.maps[::-1]),
+            origin=self.origin.swapped(self.rival_name),
         )
 
 

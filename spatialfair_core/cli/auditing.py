@@ -24,7 +24,6 @@ from spatialfair_core.workers import cluster
 
 if TYPE_CHECKING:
     from spatialfair_core.audit.auditor import Audit
-    from spatialfair_core.runs.run import Run
 
 
 def audit(
@@ -68,18 +67,18 @@ def audit(
         from spatialfair_core.reports.partition_files import check_format
 
         check_format(out)
-    specs, opened = partitionings or [DEFAULT_SPEC], None
+    specs = partitionings or [DEFAULT_SPEC]
     if no_noise_floor and not (hot_spots or run) and prediction and labels and can_stream(labels):
         result = _stream(arguments, specs)
     elif scheduler:
         raise InputError("--scheduler is for two rasters, with --no-noise-floor.")
     else:
-        scored, chosen_score, opened = scored_map_from(arguments)
+        scored, chosen_score = scored_map_from(arguments)
         with showing_passes("Scoring"):
             result = Auditor(scored, chosen_score, seed).audit(
                 specs, noise_floor=not no_noise_floor
             )
-    _save_audit(result, opened, hot_spots, out, report)
+    _save_audit(result, hot_spots, out, report)
     if as_json:
         print(json.dumps(result.to_dict()))
     else:
@@ -101,13 +100,12 @@ def _stream(arguments: dict[str, Any], specs: list[str]) -> "Audit":
             on_progress=lambda share: on_progress(Progress(share, "Counting")),
             **options.label_options(arguments),
         )
-    options.print_notes(result.notes)
+    options.print_notes((result.origin.notice, *result.notes))
     return result
 
 
 def _save_audit(
     result: "Audit",
-    run: "Run | None",
     hot_spots: Path | None,
     out: Path | None,
     report: Path | None,
@@ -123,7 +121,7 @@ def _save_audit(
         from spatialfair_core.reports.reporting import report_audit
 
         with showing_passes("Writing the report"):
-            report_audit(result, run).save(report, overwrite=True)
+            report_audit(result).save(report, overwrite=True)
     if out:
         from spatialfair_core.reports.exporting import export_audit
 
@@ -139,7 +137,11 @@ def _print_audit(result: "Audit", *, with_hot_spots: bool) -> None:
         print(findings.hot_spot_headline(result.auditor.hot_spots))
     rows = []
     for row in findings.ranking(result):
-        chance = {"By chance": points(row["noise_floor"]), "Verdict": row["verdict"]}
+        noise = result.noise.get(row["partitioning"])
+        chance = {
+            "By chance": findings.chance_span(noise.m_fair) if noise else "",
+            "Verdict": row["verdict"],
+        }
         rows.append(
             {
                 "Partitioning": row["partitioning"],

@@ -67,7 +67,7 @@ def gerrymander(
 
     rules = Rules(parts=parts, balance=balance, compactness=compactness)
     check_free([out], input_files(locals()), overwrite)
-    scored, chosen_score, _ = scored_map_from(locals())
+    scored, chosen_score = scored_map_from(locals())
     areas = resolve_one(units, scored.frame) if units else None
     ranked = resolve_specs(partitionings or [], scored.frame)
     search = Gerrymander(scored, rules, units=areas, score=chosen_score, seed=seed)

@@ -13,7 +13,6 @@ from spatialfair_core.errors import InputError
 
 if TYPE_CHECKING:
     from spatialfair_core.audit.scored_map import ScoredMap
-    from spatialfair_core.runs.run import Run
 
 Prediction = Annotated[Path | None, typer.Option(help="A finished map of classes.")]
 
@@ -31,8 +30,8 @@ Matches = Annotated[
 ]
 
 
-def scored_map_from(arguments: dict[str, Any]) -> tuple["ScoredMap", str, "Run | None"]:
-    """The map that a command's arguments name, the score to use, and the map's run."""
+def scored_map_from(arguments: dict[str, Any]) -> tuple["ScoredMap", str]:
+    """The map that a command's arguments name, and the score to use."""
     from spatialfair_core.audit.scored_map import load_map
     from spatialfair_core.runs.run import open_run
 
@@ -49,8 +48,8 @@ def scored_map_from(arguments: dict[str, Any]) -> tuple["ScoredMap", str, "Run |
             scored = scored.ignoring(reading.get("ignore", ()))
         else:
             raise InputError("Give both --prediction and --labels, or else only --run.")
-    options.print_notes(scored.notes)
-    return scored, arguments["score"] or (run.record.settings.score if run else "f1"), run
+    options.print_notes((scored.origin.notice, *scored.notes))
+    return scored, arguments["score"] or (run.record.settings.score if run else "f1")
 
 
 def input_files(arguments: dict[str, Any]) -> list[Path]:

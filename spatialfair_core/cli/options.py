@@ -137,6 +137,6 @@ def settings_from(arguments: dict[str, Any]) -> "Settings":
     return Settings(**{f.name: arguments[f.name] for f in fields(Settings) if f.name in arguments})
 
 
-def print_notes(notes: tuple[str, ...]) -> None:
-    for note in notes:
+def print_notes(notes: Sequence[str | None]) -> None:
+    for note in filter(None, notes):
         typer.echo(f"Note: {note}", err=True)

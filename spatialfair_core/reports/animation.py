@@ -51,11 +51,10 @@ def animate_run(run: Run, partitioning: Spec | None = None) -> bytes:
 
 
 class _Painter:
-    """Pillow's built-in font has only Latin letters, so users' names are not drawn."""
-
     def __init__(self, run: Run, partitioning: Partitioning, scale: Scale) -> None:
         self._scale, self._zones = scale, _zone_picture(partitioning, run.labels)
-        self._title = run.plan.score.title if run.plan.score.title.isascii() else "F1 of one class"
+        title = _latin(run.plan.score.title, "F1 of one class")
+        heading = f"{run.record.scene.name[:40]}, by {partitioning.name[:30]}"
         self._edges = np.zeros(self._zones.shape, bool)
         self._edges[1:] |= self._zones[1:] != self._zones[:-1]
         self._edges[:, 1:] |= self._zones[:, 1:] != self._zones[:, :-1]
@@ -69,12 +68,12 @@ class _Painter:
         bar = np.tile(np.arange(_SHADES, dtype=np.uint8).repeat(2) + _FIRST_SHADE, (18, 1))
         self._blank.paste(Image.fromarray(bar), (left, 630))
         for place, text, size, anchor in (
-            ((_MARGIN, 22), run.record.notice or "A model in training", 28, "la"),
+            ((_MARGIN, 22), run.record.notice or _latin(heading, "A model in training"), 28, "la"),
             ((left - 12, 639), f"worse  {100 * scale.low:.0f}", 20, "rm"),
             ((right + 12, 639), f"{100 * scale.high:.0f}  better", 20, "lm"),
             (
                 (SIZE[0] // 2, 658),
-                f"{self._title} in each partition, on validation pixels. Grey has too few.",
+                f"{title} in each partition, on validation pixels. Grey has too few.",
                 20,
                 "ma",
             ),
@@ -103,6 +102,11 @@ class _Painter:
             if not np.isnan(scores[zone]):
                 _write(picture, place, f"{100 * scores[zone]:.0f}", 16, "mm")
         return picture
+
+
+def _latin(text: str, otherwise: str) -> str:
+    """Pillow's built-in font has few other letters."""
+    return text if text.isascii() and text.isprintable() else otherwise
 
 
 def _write(

@@ -3,7 +3,6 @@
 from contextlib import suppress
 
 import numpy as np
-import shapely
 
 from spatialfair_core.audit.auditor import Audit, Auditor
 from spatialfair_core.audit.districts.gerrymander import Gerrymander
@@ -13,9 +12,8 @@ from spatialfair_core.audit.partition_detail import interval, partition_detail
 from spatialfair_core.errors import InputError
 from spatialfair_core.figures.scales import Scale
 from spatialfair_core.figures.score_layers import by_score
-from spatialfair_core.names import listed
 from spatialfair_core.partitionings.grids import Grid, grid_family
-from spatialfair_core.partitionings.partitioning import OUTSIDE, Partitioning
+from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.reports.document import Bar, Maps, Section, Table
 from spatialfair_core.reports.vector_maps import VectorMap, draw_map
 from spatialfair_core.runs.findings import audit_findings
@@ -23,6 +21,7 @@ from spatialfair_core.runs.findings.run_findings import points
 from spatialfair_core.runs.findings.score_tables import partition_verdict
 
 MOST_FEATURED = 4
+MAP_KEY = "Numbers are scores. Faded ground has no labels, and plays no part."
 
 _WORST_ROWS = 10
 _GRID_SIDE = 5
@@ -38,6 +37,7 @@ def featured(audit: Audit) -> list[Partitioning]:
     """Those that get a map: the reader's own borders or, of many grids, the least fair."""
     by_name = {each.name: each for each in audit.partitionings}
     ranked = [by_name[row["partitioning"]] for row in audit_findings.ranking(audit)]
+    ranked.sort(key=lambda each: each.searched is not None)
     own = [each for each in ranked if not isinstance(each, Grid)]
     if len(ranked) <= MOST_FEATURED:
         return own + [each for each in ranked if each not in own]
@@ -45,9 +45,9 @@ def featured(audit: Audit) -> list[Partitioning]:
 
 
 def findings(audit: Audit, shown: list[Partitioning]) -> list[str]:
-    if not shown:
-        return [audit_findings.audit_headline(audit)]
-    return [audit_findings.partitioning_finding(audit, each.name) for each in shown]
+    unscorable = [each for each in audit.scores.partitionings if each.m_fair is None]
+    names = [each.name for each in shown] + [each.name for each in unscorable[:MOST_FEATURED]]
+    return [audit_findings.partitioning_finding(audit, name) for name in names]
 
 
 def score_map(
@@ -69,7 +69,7 @@ def maps(audit: Audit, shown: list[Partitioning]) -> Section:
     scale = shared_scale([audit], shown)
     title = f"{audit.score.title} in each partition"
     drawn = [Maps([score_map(audit, each, scale, wide=True)], scale, title) for each in shown]
-    return Section("Maps", drawn or ["No partition has enough pixels to be scored."])
+    return Section("Maps", [MAP_KEY, *drawn] if drawn else ["No partition can be scored."])
 
 
 def worst_served(audit: Audit, shown: list[Partitioning]) -> Section:
@@ -78,8 +78,8 @@ def worst_served(audit: Audit, shown: list[Partitioning]) -> Section:
         scores = audit.scores[each.name]
         order = np.argsort(scores.scores)[: np.count_nonzero(~np.isnan(scores.scores))].tolist()
         below = [at for at in order if scores.scores[at] < scores.overall]
-        opening = f"In {each.name}, where the overall score is {points(scores.overall)}."
-        if auditor := audit.auditor:
+        opening = f"On the ground of {each.name}, the overall score is {points(scores.overall)}."
+        if (auditor := audit.auditor) and audit.score.kind != "macro":
             detail = partition_detail(auditor.scored, audit.score, each, order[0])
             opening += f" The lowest is {each.partition_names[order[0]]}. "
             opening += audit_findings.gap_explanation(detail)
@@ -109,9 +109,7 @@ def noise_floors(audit: Audit) -> Section:
         span = (chance.noise_floor / widest, chance.noise_ceiling / widest) if chance else None
         row[""] = Bar(each["m_fair"] / widest, span)
         if chances:
-            row["By chance"] = (
-                f"{points(chance.noise_floor)} to {points(chance.noise_ceiling)}" if chance else ""
-            )
+            row["By chance"] = audit_findings.chance_span(chance) if chance else ""
             row["Verdict"] = chance.verdict if chance else ""
         rows.append(row)
     if audit.reach is None:
@@ -129,7 +127,7 @@ def noise_floors(audit: Audit) -> Section:
     return Section("Noise floors: is the gap real?", [opening, Table(rows, caption)])
 
 
-def sensitivity(audit: Audit, shown: list[Partitioning]) -> tuple[list[str], Section]:
+def sensitivity(audit: Audit) -> tuple[list[str], Section]:
     """Its findings, and the section."""
     title, auditor = "Sensitivity to borders", audit.auditor
     if auditor is None or audit.reach is None:
@@ -147,10 +145,15 @@ def sensitivity(audit: Audit, shown: list[Partitioning]) -> tuple[list[str], Sec
     ]
     on_grids = audit_findings.grids_finding(grids)
     without_borders = audit_findings.hot_spot_headline(auditor.hot_spots)
-    if shown and (places := _centres_of_hot_spots(auditor, shown[0])):
-        without_borders += f" Look around {listed(places)}, in {shown[0].name}."
     table = Table(rows, "The average gap of the same map on plain grids. * marks a real one.")
-    parts: list[str | Table] = [on_grids, table, _neutral_plans(auditor), without_borders]
+    parts: list[str | Table | Maps] = [on_grids, table, _neutral_plans(auditor), without_borders]
+    if auditor.hot_spots:
+        finest = grids.partitionings[-1]
+        scale = shared_scale([grids], [finest])
+        shading = by_score(grids.scores[finest.name], audit.score.title, scale)
+        heading = f"Hot spots, outlined in red, over the scores on {finest.name}"
+        drawn = draw_map(heading, "", finest, shading, wide=True, marks=auditor.hot_spot_regions)
+        parts.append(Maps([drawn], scale, audit.score.title))
     return [on_grids, without_borders], Section(title, parts)
 
 
@@ -165,6 +168,11 @@ def limits(audit: Audit, particular: list[str]) -> Section:
         "that are harder to tell apart.",
         "A map that looks fair on these borders can still be unfair on others.",
     ]
+    if audit.score.kind == "macro":
+        points_made.append(
+            "Macro F1 counts each class equally, so a few wrong pixels of a rare class can "
+            "halve a partition's score."
+        )
     if left_out:
         points_made.append(
             f"{left_out:,} of {len(occupied):,} partitions are left out: they have under "
@@ -191,20 +199,13 @@ def _partition_row(audit: Audit, name: str, at: int) -> dict[str, str | Bar]:
     }
 
 
-def _centres_of_hot_spots(auditor: Auditor, partitioning: Partitioning) -> list[str]:
-    centres = shapely.point_on_surface(auditor.hot_spot_regions.shapes())
-    cols, rows = shapely.get_coordinates(centres).astype(int).T
-    zones = dict.fromkeys(partitioning.zones(rows, cols).tolist())
-    return [partitioning.partition_names[zone] for zone in zones if zone != OUTSIDE]
-
-
 def _neutral_plans(auditor: Auditor) -> str:
     with suppress(InputError):  # too few pixels for districts
         search = Gerrymander(auditor.scored, score=auditor.score_name, seed=auditor.seed)
         low, high = np.quantile(search.draw_neutral(_NEUTRAL_PLANS).m_fair, [0.05, 0.95])
+        gaps = " to ".join(dict.fromkeys([points(low), points(high)]))
         return (
             f"Of {_NEUTRAL_PLANS:,} plans of {search.rules.parts} equal districts, drawn with no "
-            f"regard for the scores, nine in ten give a gap between {points(low)} and "
-            f"{points(high)} points."
+            f"regard for the scores, nine in ten give a gap of {gaps} points."
         )
     return ""

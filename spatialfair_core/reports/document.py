@@ -1,8 +1,9 @@
 """A report as plain data, and as one HTML file that needs no script and no network."""
 
 import base64
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date
 from importlib.metadata import version
 from pathlib import Path
@@ -15,7 +16,17 @@ from spatialfair_core.reports.glossary import meanings
 from spatialfair_core.reports.vector_maps import VectorMap
 from spatialfair_core.runs.storage import check_free, write_bytes
 
-_WORDS = ("Partitioning", "Partition", "Grid", "F1", "Average gap", "Noise floor", "Real")
+_WORDS = (
+    "Partitioning",
+    "Partition",
+    "Grid",
+    "F1",
+    "Average gap",
+    "Noise floor",
+    "Real",
+    "Hot spot",
+)
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]+(?: +[\u0590-\u08ff]+)*")
 
 
 @dataclass(frozen=True)
@@ -55,7 +66,8 @@ class Recipe:
 
     facts: dict[str, str]
     commands: list[str]
-    files: dict[str, str] = field(default_factory=dict)
+    files: dict[str, str]
+    notes: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -74,6 +86,7 @@ class Report:
         templates = jinja2.Environment(
             loader=jinja2.PackageLoader(__package__, "."),
             autoescape=True,
+            finalize=_in_reading_order,
             trim_blocks=True,
             undefined=jinja2.StrictUndefined,
         )
@@ -88,3 +101,11 @@ class Report:
     def save(self, file: StrPath, *, overwrite: bool = False) -> None:
         check_free([path := Path(file).expanduser()], [], overwrite)
         write_bytes(path, self.html().encode())
+
+
+def _in_reading_order(value: object) -> object:
+    """A left-to-right mark keeps a score from jumping to the far side of an Arabic or Hebrew name.
+
+    What the template escapes itself, such as a command, is not a plain string, and stays.
+    """
+    return _RIGHT_TO_LEFT.sub("\\g<0>\u200e", value) if type(value) is str else value

@@ -7,40 +7,55 @@ from itertools import groupby
 from typing import Any
 
 from spatialfair_core.audit.auditor import Audit
+from spatialfair_core.audit.class_matching import Match, parse_matches
 from spatialfair_core.choices import GOAL_TITLES, METHOD_TITLES
 from spatialfair_core.names import distinct_names, file_stem, listed
 from spatialfair_core.partitionings.border_files import to_geojson
 from spatialfair_core.partitionings.grids import MAX_FAMILY_SIDE, Grid, grid_family
 from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.reports.document import Recipe
-from spatialfair_core.runs.run import Run
+from spatialfair_core.runs.run import BASE_MAP, Run
 from spatialfair_core.runs.studies.comparison import BASE, TITLES, Comparison
 from spatialfair_core.training.settings import Settings
+
+_LINE = 78
 
 
 def audit_recipe(audit: Audit) -> Recipe:
     origin, borders = audit.origin, _Borders(audit.partitionings)
+    matches = parse_matches(origin.match)
     facts = {
         "Map": listed(origin.maps),
-        "Labels": listed(origin.labels),
+        "Labels": origin.labels,
+        **({"Classes matched": "; ".join(map(_in_words, matches))} if matches else {}),
         "Scored": f"{audit.score.title} on {audit.scores.pixels:,} pixels",
         "Borders": _names(audit.partitionings),
     }
     source = {"prediction": origin.maps[0], "labels": origin.labels, "match": origin.match}
     command = _audit_command(audit, source | origin.reading, borders)
-    return Recipe(facts, [command], borders.files)
+    return Recipe(facts, [command], borders.files, _name_clashes([*origin.maps[:1], origin.labels]))
 
 
-def run_recipe(run: Run, audit: Audit, *, of_base: bool = False) -> Recipe:
-    """`audit` is of the run's test pixels."""
+def run_recipe(run: Run, audit: Audit, *, of_run: bool) -> Recipe:
+    """For the report `of_run`, or for that of the `audit` of its test pixels."""
     borders, settings = (
         _Borders([*run.plan.partitionings, *audit.partitionings]),
         run.record.settings,
     )
     training = _command("train", _training_options(run, borders) | {"out": "run"})
-    source = {"run": "run", "base": of_base, **audit.origin.reading}
+    source = {"run": "run", "base": audit.origin.maps[0] == BASE_MAP, **audit.origin.reading}
     facts = _run_facts(run) | {"Method": METHOD_TITLES[settings.method], "Seed": str(settings.seed)}
-    return Recipe(facts, [training, _audit_command(audit, source, borders)], borders.files)
+    others = borders.specs(
+        [each for each in audit.partitionings if each not in run.plan.partitionings]
+    )
+    export = _command("export", {"run": "run", "partitioning": others, "out": "report.html"})
+    last = export if of_run else _audit_command(audit, source, borders)
+    if run.record.own_network:
+        note = "The run used its author's own network. Train that from Python, into the folder run."
+        return Recipe(facts, [last], borders.files, [note])
+    notes = _name_clashes([*run.record.scene.images, run.record.scene.labels])
+    notes += ["The run was stopped early, and this trains it to its end."] * run.record.stopped
+    return Recipe(facts, [training, last], borders.files, notes)
 
 
 def comparison_recipe(comparison: Comparison, run: Run) -> Recipe:
@@ -53,11 +68,20 @@ def comparison_recipe(comparison: Comparison, run: Run) -> Recipe:
     if seeds[-1] - seeds[0] == len(seeds) - 1:
         series = [(seeds[0], len(seeds))]
     commands = [
-        _command("compare", options | {"seed": seed, "seeds": count, "out": f"methods-{seed}"})
+        _command(
+            "compare",
+            options
+            | {
+                "seed": seed,
+                "seeds": count,
+                "out": f"methods-{seed}",
+                "report": f"methods-{seed}.html",
+            },
+        )
         for seed, count in series
     ]
     facts = _run_facts(run) | {
-        "α": listed(f"{100 * alpha:g}" for alpha in comparison.alphas) + " of 100",
+        "α": listed(f"{100 * alpha:g}" for alpha in comparison.alphas) + " of 100 points",
         "Methods": listed(TITLES[each] for each in methods),
         "Seeds": listed(seeds),
     }
@@ -89,6 +113,19 @@ def _family_up_to(grid: Grid) -> list[Grid]:
     return [] if too_fine else grid_family(grid.frame, grid.rows, grid.cols, grid.offset)
 
 
+def _name_clashes(names: list[str]) -> list[str]:
+    note = "Some of the files have the same name. Give each one's own path in the command."
+    return [note] * (len(set(names)) < len(names))
+
+
+def _in_words(match: Match) -> str:
+    mapped, true = (
+        "all others" if v is None else listed(v, 255) or "none"
+        for v in (match.mapped, match.reference)
+    )
+    return f"{match.name} is {mapped} in the map and {true} in the labels"
+
+
 def _names(partitionings: Sequence[Partitioning]) -> str:
     return listed((each.name for each in partitionings), 150)
 
@@ -97,9 +134,7 @@ def _run_facts(run: Run) -> dict[str, str]:
     record, scene, settings = run.record, run.record.scene, run.record.settings
     size = f"{run.frame.height:,} × {run.frame.width:,} pixels, {run.frame.crs_name}"
     files = f"{listed(scene.images)}, with labels from {scene.labels}"
-    network = (
-        "Your own, which only Python can pass" if record.own_network else settings.model.upper()
-    )
+    network = "The author's own" if record.own_network else settings.model.upper()
     return {
         "Data": f"The sample {scene.name}" if scene.sample else files,
         "Scene": f"{size}; {len(scene.bands)} bands; {len(scene.legend)} classes",
@@ -109,7 +144,7 @@ def _run_facts(run: Run) -> dict[str, str]:
         **({"Target": run.plan.target.name} if run.plan.target else {}),
         "Network": network,
         "Split": settings.split.capitalize(),
-        "α": f"{100 * settings.alpha:g} of 100",
+        "α": f"{100 * settings.alpha:g} of 100 points",
     }
 
 
@@ -141,9 +176,16 @@ def _audit_command(audit: Audit, source: dict[str, Any], borders: _Borders) -> s
 
 
 def _command(name: str, options: Mapping[str, Any]) -> str:
-    words = ["spatialfair", name]
+    """Wrapped by hand, so that it can still be pasted from a PDF."""
+    lines = [f"spatialfair {name}"]
     for option, given in options.items():
         for value in given if isinstance(given, list | tuple) else [given]:
-            if value is not None and value is not False:
-                words += [f"--{option.replace('_', '-')}", *[str(value)] * (value is not True)]
-    return shlex.join(words)
+            if value is None or value is False:
+                continue
+            words = shlex.join(
+                [f"--{option.replace('_', '-')}", *[str(value)] * (value is not True)]
+            )
+            if len(lines[-1]) + len(words) > _LINE:
+                lines.append(" ")
+            lines[-1] += f" {words}"
+    return " \\\n".join(lines)

@@ -18,8 +18,8 @@ from spatialfair_core.reports import audit_sections as sections
 from spatialfair_core.reports import recipes
 from spatialfair_core.reports.document import Bar, Maps, Report, Section, Table
 from spatialfair_core.reports.vector_maps import draw_map
-from spatialfair_core.runs.findings.run_findings import caveats, headline, points
-from spatialfair_core.runs.run import Run, open_run
+from spatialfair_core.runs.findings.run_findings import caveats, headline, points, split_caveat
+from spatialfair_core.runs.run import BASE_MAP, Run, open_run
 from spatialfair_core.runs.studies.comparison import (
     BASE,
     TITLES,
@@ -30,21 +30,23 @@ from spatialfair_core.runs.studies.comparison import (
 _RUN_WORDS = ("Base model", "Protected", "Shortfall", "α", "Test pixels")
 
 
-def report_audit(audit: Audit, run: Run | None = None) -> Report:
-    """Give the `run` whose test pixels were audited, if there is one."""
-    shown, scores = sections.featured(audit), audit.scores
+def report_audit(audit: Audit) -> Report:
+    """Of a finished map, or of a run's test pixels."""
+    shown, scores, origin = sections.featured(audit), audit.scores, audit.origin
+    run = open_run(origin.run) if origin.run else None
+    of_base = bool(run) and origin.maps[0] == BASE_MAP
     overall = (
-        f"Overall, the map scores {points(scores.overall)} out of 100 ({audit.score.title}), on "
+        f"Overall, the {'base model' if of_base else 'map'} scores {points(scores.overall)} out "
+        f"of 100 ({audit.score.title}), on "
         f"{scores.pixels:,} {'test ' * bool(run)}pixels."
     )
-    on_borders, sensitivity = sections.sensitivity(audit, shown)
-    particular = caveats(run) if run else list(audit.notes)
-    if len(audit.origin.maps) > 1:
+    on_borders, sensitivity = sections.sensitivity(audit)
+    particular = [split_caveat(run)] if run else list(audit.notes)
+    if not run and len(origin.maps) > 1:
         particular.append("Pixels that the second map leaves blank are not scored either.")
-    of_base = bool(run and audit.auditor and audit.auditor.scored.prediction is run.base_map)
     return Report(
-        f"Where is “{run.record.scene.name if run else audit.origin.name}” mapped badly?",
-        run.record.notice if run else None,
+        f"Where is “{origin.name}” mapped badly?",
+        origin.notice,
         [overall, *sections.findings(audit, shown), *on_borders],
         [
             sections.maps(audit, shown),
@@ -53,28 +55,31 @@ def report_audit(audit: Audit, run: Run | None = None) -> Report:
             sensitivity,
             sections.limits(audit, particular),
         ],
-        recipes.run_recipe(run, audit, of_base=of_base) if run else recipes.audit_recipe(audit),
+        recipes.run_recipe(run, audit, of_run=False) if run else recipes.audit_recipe(audit),
         outline_picture(audit.auditor.scored.ground) if audit.auditor else None,
+        ["Macro F1"] * (audit.score.kind == "macro")
+        + ["Accuracy"] * (audit.score.kind == "accuracy"),
     )
 
 
 def report_run(run: Run, partitionings: Spec | Iterable[Spec] = ()) -> Report:
     """On the run's own partitionings, and on any others that are given."""
     audit, shown = _audit_of(run, partitionings)
-    report = report_audit(audit, run)
+    report = replace(report_audit(audit), recipe=recipes.run_recipe(run, audit, of_run=True))
+    notes = [note for note in caveats(run) if note != split_caveat(run)]
     assert audit.auditor
     if audit.auditor.scored.rival is None:
-        return replace(report, findings=[headline(run), *report.findings[1:]])
+        return replace(report, findings=[headline(run), *notes, *report.findings[1:]])
     before = Auditor(audit.auditor.scored.swapped(), audit.score_name).audit(
         shown or audit.partitionings
     )
-    others = [headline(run, run.assess(each)) for each in shown]
+    others = [headline(run, run.assess(each)) for each in shown[:1]]
     return replace(
         report,
         title=f"What training changed in “{run.record.scene.name}”",
         findings=[
             *dict.fromkeys([*others, headline(run)]),
-            *caveats(run)[:-1],
+            *notes,
             *(
                 f"After training, {each[0].lower()}{each[1:]}"
                 for each in sections.findings(audit, shown)
@@ -82,12 +87,13 @@ def report_run(run: Run, partitionings: Spec | Iterable[Spec] = ()) -> Report:
             *report.findings[-2:],
         ],
         sections=[
-            Section("Maps", [_figures(run), *_before_and_after(before, audit, shown)]),
+            Section(
+                "Maps", [_figures(run), sections.MAP_KEY, *_before_and_after(before, audit, shown)]
+            ),
             sections.worst_served(audit, shown),
-            *report.sections[2:-1],
-            sections.limits(audit, caveats(run)[-1:]),
+            *report.sections[2:],
         ],
-        words=_RUN_WORDS,
+        words=[*report.words, *_RUN_WORDS],
     )
 
 
@@ -102,11 +108,12 @@ def report_comparison(folder: StrPath) -> Report:
     }
     best = next(method for method in comparison.ranked(alpha) if method in runs)
     audit, shown = _audit_of(runs[best])
-    report = report_audit(audit, runs[best])
+    report = report_audit(audit)
     maps = {BASE: replace(runs[best].scored_map, prediction=runs[best].base_map)}
     maps |= {method: run.scored_map for method, run in runs.items()}
     about = (
-        f"The maps are from seed {seed} and α = {100 * alpha:g}. The sections after them follow "
+        f"The maps are from seed {seed} and α = {100 * alpha:g} of 100. The sections after them "
+        "follow "
         f"the method that did best, {TITLES[best]}."
     )
     audits = {
@@ -123,7 +130,7 @@ def report_comparison(folder: StrPath) -> Report:
         f"{comparison.finished} of {comparison.planned} planned runs were made. Methods whose "
         "ranges over the "
         "seeds overlap may not really differ.",
-        caveats(runs[best])[-1],
+        split_caveat(runs[best]),
     ]
     return replace(
         report,
@@ -143,7 +150,7 @@ def report_comparison(folder: StrPath) -> Report:
             sections.limits(audit, limits),
         ],
         recipe=recipes.comparison_recipe(comparison, runs[best]),
-        words=_RUN_WORDS,
+        words=[*report.words, *_RUN_WORDS],
     )
 
 
@@ -179,7 +186,13 @@ def _before_and_after(before: Audit, after: Audit, shown: list[Partitioning]) ->
             for model, audit in (("Base model", before), ("Trained model", after))
         ]
         shading = by_change(before.scores[each.name], after.scores[each.name], title, change)
-        gains = draw_map(f"Who gained and who lost, on {each.name}", "", each, shading, wide=True)
+        gains = draw_map(
+            f"Who gained and who lost, on {each.name}",
+            "",
+            each,
+            shading,
+            wide=len(each.partition_names) > 25,
+        )
         parts += [Maps(pair, scale, f"{title} in each partition"), Maps([gains], change, "Change")]
     return parts
 
@@ -202,5 +215,8 @@ def _methods(comparison: Comparison, alpha: float) -> Table:
         }
         for method, seeds in aims.items()
     ]
-    caption = f"At α = {100 * alpha:g}: means on test pixels, best first. Whiskers span the seeds."
+    caption = (
+        f"At α = {100 * alpha:g} of 100: means on test pixels, with the best method first. "
+        "Whiskers span the seeds."
+    )
     return Table(rows, caption)

@@ -10,7 +10,7 @@ from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.scenes.canvas import Canvas
 
 _SIDE = 2000  # units, so that whole numbers are precise enough
-_FONT_SIZE = 64  # on a map of half the page's width
+_FONT, _PAGE_WIDTH, _TALLEST = 0.8, 52, 26  # in the page's rem, as in report.html
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,7 @@ class Area:
     fill: str | None
     tip: str
     label: str
+    name: str
     anchor: tuple[int, int]
 
 
@@ -32,15 +33,32 @@ class VectorMap:
     areas: list[Area]
     frame_matrix: tuple[float, ...]
     font_size: int
+    wide: bool
+    marks: list[str]
 
 
 def draw_map(
-    title: str, caption: str, partitioning: Partitioning, shading: Shading, *, wide: bool = False
+    title: str,
+    caption: str,
+    partitioning: Partitioning,
+    shading: Shading,
+    *,
+    wide: bool = False,
+    marks: Partitioning | None = None,
 ) -> VectorMap:
-    canvas, font_size = Canvas(partitioning.frame), _FONT_SIZE * (0.6 if wide else 1)
-    flat = shapely.transform(canvas.to_map(partitioning.shapes()), canvas.to_plane)
+    """`marks` are outlined on top."""
+    canvas = Canvas(partitioning.frame)
+
+    def flattened(borders: Partitioning) -> np.ndarray:
+        return shapely.transform(canvas.to_map(borders.shapes()), canvas.to_plane)
+
+    flat = flattened(partitioning)
     west, south, east, north = shapely.total_bounds(flat)
     scale = _SIDE / max(east - west, north - south)
+    size = round(scale * (east - west)), round(scale * (north - south))
+    font_size = round(
+        _FONT * max(size[0] / (_PAGE_WIDTH * (1 if wide else 0.5)), size[1] / _TALLEST)
+    )
 
     def on_page(points: np.ndarray) -> np.ndarray:
         return (points - (west, north)) * (scale, -scale)
@@ -48,15 +66,24 @@ def draw_map(
     shapes = shapely.simplify(shapely.transform(flat, on_page), 1)
     anchors = shapely.get_coordinates(shapely.point_on_surface(shapes)).astype(int).tolist()
     areas = []
-    for shape, fill, tip, label, (x, y) in zip(
-        shapes, shading.fills, shading.tips, shading.labels, anchors, strict=True
+    for shape, fill, tip, label, name, (x, y) in zip(
+        shapes,
+        shading.fills,
+        shading.tips,
+        shading.labels,
+        partitioning.partition_names,
+        anchors,
+        strict=True,
     ):
-        fits = shape.area > (0.5 + 0.65 * len(label)) * 1.5 * font_size**2
-        areas.append(Area(_path(shape), fill, tip, label if fits else "", (x, y)))
+        fits = bool(shape.area > (0.5 + 0.65 * len(label)) * 1.5 * font_size**2)
+        half = 0.25 * font_size * len(name)
+        room = shapely.box(x - half, y - 1.2 * font_size, x + half, y + font_size / 2)
+        named = fits and bool(shapely.make_valid(shape).intersection(room).area > 0.8 * room.area)
+        areas.append(Area(_path(shape), fill, tip, label * fits, name * named, (x, y)))
     (left, bottom), (right, top) = on_page(canvas.to_plane(canvas.bounds)).round(1).tolist()
-    size = round(scale * (east - west)), round(scale * (north - south))
+    outlines = [*map(_path, shapely.transform(flattened(marks), on_page))] if marks else []
     matrix = right - left, 0, 0, bottom - top, left, top
-    return VectorMap(title, caption, size, areas, matrix, round(font_size))
+    return VectorMap(title, caption, size, areas, matrix, font_size, wide, outlines)
 
 
 def _path(shape: shapely.Geometry) -> str:

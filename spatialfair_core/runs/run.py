@@ -14,7 +14,8 @@ import numpy as np
 from spatialfair_core.archives import check_size, unpacked
 from spatialfair_core.audit.assessment import Assessment, assess
 from spatialfair_core.audit.counts import count_maps
-from spatialfair_core.audit.scored_map import Origin, ScoredMap
+from spatialfair_core.audit.origin import Origin
+from spatialfair_core.audit.scored_map import ScoredMap
 from spatialfair_core.errors import InputError
 from spatialfair_core.names import StrPath
 from spatialfair_core.partitionings.partitioning import Partitioning
@@ -191,8 +192,13 @@ class Run:
             search_origin=record.settings.held_in_pixels,
             rival=self.base_map if changed else None,
             rival_name="The base model" if changed else "",
-            origin=Origin(record.scene.name, notice=record.notice),
-            notes=(record.notice,) if record.notice else (),
+            origin=Origin(
+                record.scene.name,
+                (PREDICTION, BASE_MAP),
+                (record.notice, None),
+                LABELS,
+                run=self.folder,
+            ),
         )
 
     def check(self) -> None:

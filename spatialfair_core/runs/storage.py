@@ -69,6 +69,9 @@ def staged(folder: Path, last: str | None = None) -> Iterator[Path]:
 
 def check_free(outputs: Iterable[Path], inputs: Sequence[Path], overwrite: bool) -> None:
     """Refuse to replace an input at all, and any other file unless told to."""
+    outputs = list(outputs)
+    if len({path.resolve() for path in outputs}) < len(outputs):
+        raise InputError("Two results are to be saved as the same file. Give each its own name.")
     existing = [path for path in outputs if path.exists()]
     for path in existing:
         if any(source.exists() and path.samefile(source) for source in inputs):

@@ -20,6 +20,7 @@ from spatialfair_core.workers import spread
 
 MASKED = 255
 MAX_CLASSES = 255
+DEMONSTRATION = "Demonstration: this model was made unfair on purpose. Do not use it for decisions."
 
 MANY_CLASSES = 50
 
@@ -88,6 +89,12 @@ def class_writer(
         out.update_tags(1, **{NAME_TAG.format(c.value): c.name for c in legend.classes})
         yield lambda rows, classes: out.write(lookup[classes], 1, window=frame.window(rows))
     sidecar(path).write_bytes(encode_class_names(legend))
+
+
+def read_notice(path: Path) -> str | None:
+    """A map from a demonstration of bias says so in its tags."""
+    with open_raster(path) as dataset:
+        return DEMONSTRATION if DEMONSTRATION in dataset.tags().values() else None
 
 
 def read_class_map(path: Path, frame: Frame | None = None) -> ClassMap:

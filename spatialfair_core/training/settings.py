@@ -5,8 +5,8 @@ from typing import get_args
 
 from spatialfair_core.choices import DeviceName, GoalName, MethodName, ModelName, SplitKind
 from spatialfair_core.errors import InputError
+from spatialfair_core.scenes.class_maps import DEMONSTRATION
 
-DEMONSTRATION = "Demonstration: this model was made unfair on purpose. Do not use it for decisions."
 MAX_EFFORT, MAX_STRENGTH = 20, 1000
 
 

@@ -1,7 +1,6 @@
 """Choosing the map that the Compare and Gerrymander pages look at."""
 
 import functools
-from dataclasses import dataclass
 from pathlib import Path
 
 import streamlit as st
@@ -24,19 +23,11 @@ from spatialfair_core.ui.train.train_form import choose_score
 _FIRST_MODEL = "first model"
 
 
-@dataclass(frozen=True)
-class Subject:
-    """A finished map has no `run`."""
-
-    auditor: Auditor
-    run: Run | None
-
-
-def choose_subject() -> Subject | None:
+def choose_subject() -> Auditor | None:
     """The finished map that is open, or one of the scene's runs. None while there is none."""
     scene, (left, middle, right) = session.scene(), st.columns([5, 3, 3])
     if isinstance(scene, ScoredMap):
-        scored, run = scene, None
+        scored = scene
         if scene.notes:
             st.caption(session.literal(" ".join(scene.notes)))
         left.selectbox("Map", [scene.name], disabled=True, help="Choose another in the sidebar.")
@@ -51,8 +42,10 @@ def choose_subject() -> Subject | None:
             if middle.selectbox("Model", names, help="Whose map to judge.") == names[0]
             else session.swapped(scored)
         )
+    if scored.origin.notice:
+        st.warning(scored.origin.notice)
     score = choose_score(right if scored.rival else middle, scored.legend)
-    return Subject(session.auditor(scored, score), run)
+    return session.auditor(scored, score)
 
 
 def choose_scene_run(container: DeltaGenerator, scene: Scene) -> Run | None:
@@ -66,8 +59,6 @@ def choose_scene_run(container: DeltaGenerator, scene: Scene) -> Run | None:
     run = workspace.run(choose_run(container, label, folders, f"subject-{folders[0]}"))
     if run.frame != scene.frame:
         raise InputError("The scene's files have changed since this run. Train a new one.")
-    if run.record.notice:
-        st.warning(run.record.notice)
     return run
 
 

@@ -174,7 +174,7 @@ def test_a_researcher_hides_an_attack_applies_the_model_and_compares_methods(
     assert visitor.clipped() == []
     report = visitor.download("Download the report", tmp_path)
     assert report.name == "demonstration-image-report.html"
-    assert "--relabel</span> <span>7=200" in report.read_text("utf-8")
+    assert "--relabel 7=200" in report.read_text("utf-8")
     assert visitor.download("Replay (GIF)", tmp_path).read_bytes().startswith(b"GIF89a")
     with zipfile.ZipFile(visitor.download("Prediction for QGIS (zip)", tmp_path)) as packed:
         raster, names = (packed.extract(name, tmp_path) for name in packed.namelist())
@@ -196,9 +196,9 @@ def test_a_researcher_hides_an_attack_applies_the_model_and_compares_methods(
     visitor.sees("10 of 10 runs")
     visitor.sees(re.compile("Shortfall on test pixels.*with Steering"))
     expect(page.locator(".js-plotly-plot .errorbar").first).to_be_attached()
-    assert "spatialfair</span> <span>compare" in visitor.download(
-        "Download the report", tmp_path
-    ).read_text("utf-8")
+    assert "spatialfair compare" in visitor.download("Download the report", tmp_path).read_text(
+        "utf-8"
+    )
     visitor.open("Compare")
     visitor.view("Two models")
     visitor.sees(re.compile("From “The base model”|only one model"))

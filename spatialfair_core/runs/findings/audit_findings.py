@@ -9,7 +9,7 @@ from spatialfair_core.audit.hot_spots import HotSpot
 from spatialfair_core.audit.noise import LEVEL, Chance
 from spatialfair_core.audit.partition_detail import PartitionDetail
 from spatialfair_core.names import listed
-from spatialfair_core.runs.findings.run_findings import points
+from spatialfair_core.runs.findings.run_findings import NOTABLE, points
 from spatialfair_core.runs.findings.score_tables import Row, audit_rows
 
 _NAMED = 4
@@ -24,10 +24,12 @@ def audit_headline(audit: Audit) -> str:
         )
     if not scores.m_fair:
         return f"{opening}, and every partition that can be scored has just that."
-    names = [each.name for each in scores.partitionings]
+    names = [each.name for each in scores.partitionings if each.m_fair is not None]
+    mean = "it" if min(map(audit.cover, names)) == 1 else "the score of the ground that they cover"
     over = listed(names) if len(names) <= _NAMED else f"{len(names)} partitionings"
     sentence = (
-        f"{opening}. Over {over}, partitions lie {points(scores.m_fair)} points from it on average"
+        f"{opening}. Over {over}, partitions lie {points(scores.m_fair)} points from {mean} on "
+        "average"
     )
     sentence += _against_chance(chance)
     sentence += (
@@ -70,24 +72,37 @@ def ranking(audit: Audit) -> list[Row]:
 
 
 def partitioning_finding(audit: Audit, name: str) -> str:
-    """For a partitioning that can be scored."""
     scores, noise = audit.scores[name], audit.noise.get(name)
     rows = [r for r in audit_rows(audit) if r["partitioning"] == name and r["score"] is not None]
+    if not rows:
+        return f"In {name}, no partition has the {MIN_PARTITION_PIXELS} pixels that a score needs."
     if not scores.m_fair:
         return f"Across {name}, every partition that can be scored has the same score."
-    below = sorted((row for row in rows if row["gap"] < 0), key=lambda row: row["score"])
-    sentence = (
+    verdict = _against_chance(noise.m_fair if noise else None)
+    sentences = [
         f"Across {name}, the {len(rows):,} scored partitions lie {points(scores.m_fair)} points "
-        f"from the overall {points(scores.overall)} on "
-        f"average{_against_chance(noise.m_fair if noise else None)}."
-    )
+        f"from the overall {points(scores.overall)} on average{verdict}."
+    ]
+    if (cover := audit.cover(name)) < 1:
+        sentences.append(
+            f"These borders cover only {cover:.0%} of the scored pixels, and that overall score "
+            "is for their ground."
+        )
+    below = sorted((row for row in rows if row["gap"] < -NOTABLE), key=lambda row: row["score"])
     if below:
         lowest = (f"{row['partition']} ({points(row['score'])})" for row in below[:3])
-        sentence += f" Served worst: {listed(lowest)}."
-    if noise and noise.m_fair.testable:
-        count = sum(row["p_value"] is not None and row["p_value"] <= LEVEL for row in below)
-        sentence += f" Partitions that are worse by more than chance: {count or 'none'}."
-    return sentence
+        sentences.append(f"Served worst: {listed(lowest)}.")
+    if any(each.name == name and each.searched for each in audit.partitionings):
+        sentences.append("A search drew these borders for their score, so they show an extreme.")
+    elif noise:
+        worse = [row["partition"] for row in below if (row["p_value"] or 1) <= LEVEL]
+        sentences.append(
+            f"Taken one by one, {listed(worse, 8)} {'is' if len(worse) == 1 else 'are'} worse by "
+            "more than chance."
+            if worse
+            else "Taken one by one, none is worse by more than chance."
+        )
+    return " ".join(sentences)
 
 
 def grids_finding(grids: Audit) -> str:
@@ -99,13 +114,18 @@ def grids_finding(grids: Audit) -> str:
         real, f"is real on {real}, so the verdict depends on the borders"
     )
     return (
-        f"On {count} plain grids the average gap runs from {gap_span(grids)} points, and {verdict}."
+        f"On {count} plain grids over the whole map, the average gap runs from "
+        f"{gap_span(grids)} points, and {verdict}."
     )
 
 
 def gap_span(audit: Audit) -> str:
     gaps = [noise.m_fair.observed for noise in audit.noise.values()]
     return f"{points(min(gaps))} to {points(max(gaps))}"
+
+
+def chance_span(chance: Chance) -> str:
+    return f"{points(chance.noise_floor)} to {points(chance.noise_ceiling)}"
 
 
 def starred_gap(chance: Chance) -> str:
@@ -123,8 +143,8 @@ def gap_explanation(detail: PartitionDetail) -> str:
 
 def hot_spot_headline(spots: list[HotSpot]) -> str:
     if not spots:
-        return "No region has more errors than chance could explain, at any size that was tried."
-    regions = "One region has" if len(spots) == 1 else f"{len(spots)} regions have"
+        return "A scan that ignores borders, and has to be stricter, finds no hot spot."
+    regions = "One hot spot has" if len(spots) == 1 else f"{len(spots)} hot spots have"
     return f"{regions} more errors than chance can explain, whatever the borders."
 
 

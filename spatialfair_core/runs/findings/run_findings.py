@@ -10,7 +10,7 @@ from spatialfair_core.runs.run import BeforeAfter, Run, RunRecord
 from spatialfair_core.scenes.class_maps import ClassMap
 from spatialfair_core.training.replay import Replay
 
-_NOTABLE = 0.0005  # rounds to 0.1 points
+NOTABLE = 0.0005  # rounds to 0.1 points
 _NOTABLE_SHARE = 0.1
 _LEAST_HARM = 0.002
 
@@ -60,7 +60,7 @@ def gains_and_losses(scores: BeforeAfter, title: str) -> str:
     )
     sides = []
     for verb, sign, extreme in (("gained", 1, rows[-1]), ("lost", -1, rows[0])):
-        count = sum(sign * row["change"] >= _NOTABLE for row in rows)
+        count = sum(sign * row["change"] >= NOTABLE for row in rows)
         place = _place(extreme["partitioning"], extreme["partition"], only)
         most = f" (most of all {place}, {points(extreme['change'], signed=True)})"
         sides.append(f"{count} {verb}{most}" if count else f"none {verb}")
@@ -114,10 +114,7 @@ def caveats(run: Run) -> list[str]:
             "Some protected borders were found on a finished map. If its reference is these "
             "labels, that search saw the test pixels: search a run to keep them unseen."
         )
-    if (
-        settings.goal == "fair"
-        and (scores.model.m_fair or 0) > (scores.base.m_fair or 0) + _NOTABLE
-    ):
+    if settings.goal == "fair" and (scores.model.m_fair or 0) > (scores.base.m_fair or 0) + NOTABLE:
         notes.append(
             "The average gap widened because well served places gained too. This goal aims at the "
             f"shortfall, which {moved(scores.base.shortfall, scores.model.shortfall)}."
@@ -133,18 +130,24 @@ def caveats(run: Run) -> list[str]:
             f"On test pixels the overall score fell by {points(loss)} points, more than α "
             f"({points(settings.alpha)}), although it stayed within α on validation pixels."
         )
-    notes.append(
-        "Pixels were split at random, so these figures describe this scene and not new ground."
-        if settings.split == "random"
-        else f"The split was by blocks of {record.block_size} × {record.block_size} pixels, so "
-        "these figures are for ground that the model never saw."
+    return [*notes, split_caveat(run)]
+
+
+def split_caveat(run: Run) -> str:
+    if run.record.settings.split == "random":
+        return (
+            "Pixels were split at random, so these figures describe this scene and not new ground."
+        )
+    size = run.record.block_size
+    return (
+        f"The split was by blocks of {size} × {size} pixels, so these figures are for ground that "
+        "the model never saw."
     )
-    return notes
 
 
 def share_from_lowering(scores: BeforeAfter) -> float:
     """Where M_fair fell: the share of the movement that was a net loss above the average."""
-    if (scores.model.m_fair or 0) > (scores.base.m_fair or 0) - 2 * _NOTABLE:
+    if (scores.model.m_fair or 0) > (scores.base.m_fair or 0) - 2 * NOTABLE:
         return 0
     lifted = lowered = 0.0
     for before, after in zip(scores.base.partitionings, scores.model.partitionings, strict=True):

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
+from spatialfair_core.audit.auditor import Auditor
 from spatialfair_core.figures import audit_charts
 from spatialfair_core.partitionings.grids import grid_family
 from spatialfair_core.partitionings.partitioning import Partitioning
@@ -12,15 +13,13 @@ from spatialfair_core.ui import widgets
 from spatialfair_core.ui.compare.shared import (
     cached_audit,
 )
-from spatialfair_core.ui.subjects import Subject
 
 _HEAT_MAP_SIDE = 8
 
 _SHIFTS = [step / 10 for step in range(10)]
 
 
-def every_grid(subject: Subject, available: dict[str, Partitioning]) -> str:
-    auditor = subject.auditor
+def every_grid(auditor: Auditor, available: dict[str, Partitioning]) -> str:
     frame = auditor.scored.frame
     side = min(_HEAT_MAP_SIDE, *frame.shape)
     grids = {grid.name: grid for grid in grid_family(frame, side, side)}

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from spatialfair_core.audit.assessment import Assessment
+from spatialfair_core.audit.auditor import Auditor
 from spatialfair_core.audit.hot_spots import HotSpot
 from spatialfair_core.figures import score_layers
 from spatialfair_core.figures.map_images import ERROR_KEY
@@ -14,11 +15,9 @@ from spatialfair_core.ui.compare.shared import (
     P_VALUE,
     cached_audit,
 )
-from spatialfair_core.ui.subjects import Subject
 
 
-def hot_spots(subject: Subject, available: dict[str, Partitioning]) -> str:
-    auditor = subject.auditor
+def hot_spots(auditor: Auditor, available: dict[str, Partitioning]) -> str:
     scored, spots, regions = auditor.scored, auditor.hot_spots, auditor.hot_spot_regions
     scores = cached_audit(auditor, regions, noise_floor=False).scores if spots else None
     board, panel = st.columns([2, 1])

@@ -3,7 +3,7 @@
 import numpy as np
 import streamlit as st
 
-from spatialfair_core.audit.auditor import Audit
+from spatialfair_core.audit.auditor import Audit, Auditor
 from spatialfair_core.audit.noise import LEVEL
 from spatialfair_core.figures.scales import Scale
 from spatialfair_core.partitionings.grids import Grid
@@ -14,13 +14,12 @@ from spatialfair_core.runs.findings import audit_findings as findings
 from spatialfair_core.ui import downloads, session, widgets
 from spatialfair_core.ui.compare.partition_panel import partition_panel
 from spatialfair_core.ui.compare.shared import P_VALUE, cached_audit, score_map, state_key
-from spatialfair_core.ui.subjects import Subject
 
 _MOST_MAPS = 6
 
 
-def side_by_side(subject: Subject, available: dict[str, Partitioning]) -> str:
-    auditor, row = subject.auditor, st.container(horizontal=True, vertical_alignment="bottom")
+def side_by_side(auditor: Auditor, available: dict[str, Partitioning]) -> str:
+    row = st.container(horizontal=True, vertical_alignment="bottom")
     own = [name for name, each in available.items() if not isinstance(each, Grid)]
     usual = [name for name in ("2x2", "4x4", "1x5") if name in available]
     first = own[-2:] + usual[: max(1, 3 - len(own))]
@@ -39,7 +38,7 @@ def side_by_side(subject: Subject, available: dict[str, Partitioning]) -> str:
     shown = cached_audit(auditor, *(available[name] for name in names))
     with row:
         stem = session.file_name(shown.origin.name, "", shown.origin.notice)
-        downloads.report_button(lambda: report_audit(shown, subject.run), stem)
+        downloads.report_button(lambda: report_audit(shown), stem)
         with st.popover("More files"):
             downloads.partition_buttons(lambda suffix: encode_audit(shown, suffix), stem)
     scale = Scale.around(np.concatenate([each.scores for each in shown.scores.partitionings]))

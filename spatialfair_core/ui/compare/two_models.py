@@ -3,6 +3,7 @@
 import numpy as np
 import streamlit as st
 
+from spatialfair_core.audit.auditor import Auditor
 from spatialfair_core.figures import score_layers
 from spatialfair_core.figures.scales import Scale
 from spatialfair_core.partitionings.partitioning import Partitioning
@@ -10,11 +11,9 @@ from spatialfair_core.runs.findings.run_findings import gains_and_losses
 from spatialfair_core.runs.run import BeforeAfter
 from spatialfair_core.ui import maps, session
 from spatialfair_core.ui.compare.shared import cached_audit, score_map, state_key
-from spatialfair_core.ui.subjects import Subject
 
 
-def two_models(subject: Subject, available: dict[str, Partitioning]) -> str:
-    auditor = subject.auditor
+def two_models(auditor: Auditor, available: dict[str, Partitioning]) -> str:
     scored = auditor.scored
     if scored.rival is None:
         return (

@@ -28,6 +28,8 @@ def map_view() -> str:
     run = choose_scene_run(left, session.trainable_scene())
     if run is None:
         return ""
+    if run.record.notice:
+        st.warning(run.record.notice)
     available = session.shelf().by_name()
     areas = [name for name, each in available.items() if not isinstance(each, Grid)]
     districts = available[

@@ -1,0 +1,42 @@
+"""Where a map came from, for its report."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Self
+
+from spatialfair_core.audit.class_matching import Match
+from spatialfair_core.scenes.class_maps import read_notice
+from spatialfair_core.scenes.labels import LabelOptions, shareable
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Files are named without their folders. The first of `maps` is audited, and a second is its
+    rival; each has its entry in `notices`. `run` is the folder of the run that made them.
+    """
+
+    name: str
+    maps: tuple[str, ...]
+    notices: tuple[str | None, ...]
+    labels: str
+    match: tuple[str, ...] = ()
+    reading: dict[str, Any] = field(default_factory=dict)
+    run: Path | None = None
+
+    @classmethod
+    def of_files(
+        cls, maps: list[Path], labels: Path, match: Sequence[str | Match], options: LabelOptions
+    ) -> Self:
+        names, notices = tuple(path.name for path in maps), tuple(map(read_notice, maps))
+        return cls(
+            maps[0].stem, names, notices, labels.name, (*map(str, match),), shareable(options)
+        )
+
+    @property
+    def notice(self) -> str | None:
+        return self.notices[0]
+
+    def swapped(self, rival_name: str) -> Self:
+        name = self.name if self.run else rival_name
+        return replace(self, name=name, maps=self.maps[::-1], notices=self.notices[::-1])
