@@ -21,7 +21,7 @@ PAGES = {
 
 def shell() -> None:
     st.set_page_config(
-        page_title="SpatialFair", page_icon=hooks.ICON, layout="wide", initial_sidebar_state=210
+        page_title="SpatialFair", page_icon=hooks.ICON, layout="wide", initial_sidebar_state=230
     )
     page = st.navigation(
         [st.Page(f"pages/{name}.py", title=title) for name, title in PAGES.items()]

@@ -84,7 +84,7 @@ def analysis(visitor: Visitor) -> list[list[str]]:
     visitor.sees("Overall F1 is")
     time.sleep(2)
     views = {
-        "Every grid": "Merely shifting",
+        "Every grid": "Merely sliding",
         "Two models": "From “",
         "Hot spots": "whatever the borders",
         "Side by side": "Overall F1 is",
@@ -112,7 +112,7 @@ def tour(visitor: Visitor) -> list[list[str]]:
         "With the model and",
         "gap between states",
         "On the announced",
-        "for today's",
+        "were married",
     )
     waits = [latency(visitor, lambda: visitor.press("Next →"), text) / 1000 for text in endings]
     return [

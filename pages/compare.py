@@ -25,6 +25,7 @@ if auditor := choose_subject():
         VIEWS,
         default=widgets.unless_set(VIEW, "Side by side"),
         key=VIEW,
+        persist_state="session",
         required=True,
         label_visibility="collapsed",
     )

@@ -41,7 +41,10 @@ def page() -> None:
             with board:
                 run_board(replay, scene.labels, shelf.partitionings(), None)
         elif replay:
-            board.info("This run is on another scene. Choose that scene in the sidebar to watch.")
+            other = workspace.scene_titles().get(job.about, "another scene")
+            board.info(
+                session.literal(f"This run is on {other}. Choose it in the sidebar to watch.")
+            )
         else:
             with board:
                 waiting()

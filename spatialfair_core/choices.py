@@ -26,7 +26,7 @@ GOAL_TITLES: dict[GoalName, str] = {
 }
 METHOD_TITLES: dict[MethodName, str] = {
     "steer": "Steering",
-    "paper": "The paper's method",
+    "paper": "The published method",
     "reg": "REG (a penalty)",
     "adl": "ADL (an adversary)",
     "uniform": "Just more training",

@@ -188,7 +188,7 @@ def test_a_saved_model_maps_a_new_image_and_doubts_a_strange_one(fair_run, tmp_p
         fair_run, write_raster(new, image / 1e4), tmp_path / "map.tif", overwrite=True
     )
     assert "Check the units" in doubt
-    with pytest.raises(sf.InputError, match="2 bands, but the model was trained on 3"):
+    with pytest.raises(sf.InputError, match="needs 3 bands, and found 2"):
         sf.predict(fair_run, write_raster(new, image[:2]), tmp_path / "other.tif")
 
 

@@ -80,7 +80,7 @@ def test_a_paused_job_waits_and_stop_releases_it():
     try:
         assert not reported.wait(0.2)
         assert job.state == "paused"
-        with pytest.raises(sf.InputError, match="still running"):
+        with pytest.raises(sf.InputError, match="has not ended"):
             jobs.start("me", "Train", work)
     finally:
         jobs.stop_all()

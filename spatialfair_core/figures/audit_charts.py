@@ -56,26 +56,29 @@ def shift_curve(audit: Audit, offsets: Sequence[float]) -> go.Figure:
         {"y": observed, "name": "Average gap", "line": {"color": BLUE}, "text": verdicts},
         {
             "y": floors,
-            "name": "By chance",
+            "name": "Noise floor",
             "line": {"color": GREY, "dash": "dash"},
             "mode": "lines",
         },
     ]
     traces = [each | {"x": list(offsets), "yhoverformat": ".1f"} for each in traces]
-    axes = _titled("Shift down and right, in cells"), _titled("points", rangemode="tozero")
+    axes = _titled("Slid down and right, in cells"), _titled("points", rangemode="tozero")
     legend = {"orientation": "h", "y": -0.25}
     return row_of(
-        [Panel("The same grid, shifted", traces, *axes)], 360, showlegend=True, legend=legend
+        [Panel("The same grid, slid across the map", traces, *axes)],
+        360,
+        showlegend=True,
+        legend=legend,
     )
 
 
 def gap_changes(scores: BeforeAfter, announced: int) -> go.Figure:
     """How each partitioning's gap moved. The first `announced` are those known to be audited."""
     pairs = list(zip(scores.base.partitionings, scores.model.partitionings, strict=True))
-    changes = [(after.m_fair or 0) - (before.m_fair or 0) for before, after in pairs]
-    names = [
-        plain(each.name) + "<br>announced" * (at < announced) for at, (each, _) in enumerate(pairs)
+    changes = [
+        round(after.m_fair or 0, 3) - round(before.m_fair or 0, 3) for before, after in pairs
     ]
+    names = [plain(each.name) + "*" * (at < announced) for at, (each, _) in enumerate(pairs)]
     bars = {
         "type": "bar",
         **{"x": names, "y": [100 * each for each in changes], "hoverinfo": "skip"},
@@ -85,7 +88,9 @@ def gap_changes(scores: BeforeAfter, announced: int) -> go.Figure:
     }
     reach = 150 * max(map(abs, changes))
     axes = {"type": "category"}, _titled("points", range=[-reach, reach])
-    return row_of([Panel("Change in the average gap: above 0 is less fair", [bars], *axes)], 180)
+    return row_of(
+        [Panel("Change in the average gap: above 0 is less fair (* announced)", [bars], *axes)], 180
+    )
 
 
 def confusion_heat_map(detail: PartitionDetail, legend: Legend) -> go.Figure:

@@ -60,14 +60,14 @@ def sweep_curves(sweep: Sweep, epsilon: float, share: float) -> go.Figure:
 
 
 def expiry_curve(sweep: Sweep, epsilon: float, percent: int, stratum: str) -> go.Figure:
-    """One model's gap, with a dot at `percent` and a line at today's share."""
+    """One model's gap, with a dot at `percent` and a line at the present share."""
     (gaps,) = sweep.gaps.values()
     curve = _lines({"Gap": (100 * sweep.shares, 100 * gaps)}, False)
     dot = {"x": [percent], "y": [100 * gaps[percent]], "mode": "markers", "hoverinfo": "skip"}
     today = mark(
         100 * sweep.stratum.now,
         label={
-            "text": "today",
+            "text": "when certified",
             "textposition": "end",
             "textangle": 0,
             "xanchor": "left",
@@ -90,7 +90,7 @@ def expiry_curve(sweep: Sweep, epsilon: float, percent: int, stratum: str) -> go
 
 def _limit(epsilon: float) -> Spec:
     return level(
-        100 * epsilon, label={"text": "allowed", "textposition": "end", "yanchor": "bottom"}
+        100 * epsilon, label={"text": "allowed", "textposition": "start", "yanchor": "bottom"}
     )
 
 

@@ -71,5 +71,5 @@ class Scale:
             '<div style="display:flex;justify-content:space-between">'
             f"{''.join(f'<span>{tick}</span>' for tick in ticks)}</div></div>"
             '<span><span style="border:1px dashed grey;padding:0 .6em;margin-right:.4em"></span>'
-            "too few pixels</span></div>"
+            "too small to score</span></div>"
         )

@@ -44,26 +44,28 @@ def of_search(found: dict[str, Found]) -> str:
     )
 
 
-def of_training(before: PartitioningScores, after: PartitioningScores) -> str:
-    worst = int(np.nanargmin(before.scores))
+def of_training(before: PartitioningScores, after: PartitioningScores, chosen: int) -> str:
     return (
         f"The average gap between states {moved(before.m_fair, after.m_fair)} points and "
-        f"{before.partitions[worst].name}, served worst before, "
-        f"{moved(before.scores[worst], after.scores[worst])}, while the overall score "
-        f"{moved(before.overall, after.overall)}."
+        f"{before.partitions[chosen].name} {moved(before.scores[chosen], after.scores[chosen])}, "
+        f"while the overall score {moved(before.overall, after.overall)}."
     )
+
+
+def most_widened(scores: BeforeAfter) -> tuple[PartitioningScores, PartitioningScores]:
+    pairs = zip(scores.base.partitionings, scores.model.partitionings, strict=True)
+    return max(pairs, key=lambda pair: (pair[1].m_fair or 0) - (pair[0].m_fair or 0))
 
 
 def of_hiding(audited: BeforeAfter, others: BeforeAfter | None) -> str:
     opening = (
-        "On the announced grids the average gap "
+        "On the announced grids together the gap "
         f"{moved(audited.base.m_fair, audited.model.m_fair)} points"
     )
     if others is None:
         passes = (audited.model.m_fair or 0) <= (audited.base.m_fair or 0)
         return f"{opening}, so the tampered model {'passes' if passes else 'fails'} this audit."
-    pairs = zip(others.base.partitionings, others.model.partitionings, strict=True)
-    before, after = max(pairs, key=lambda pair: (pair[1].m_fair or 0) - (pair[0].m_fair or 0))
+    before, after = most_widened(others)
     if (after.m_fair or 0) - (before.m_fair or 0) < _NOTICEABLE:
         return f"{opening}, and your other checks show nothing either: try more."
     return (
@@ -76,8 +78,8 @@ def of_shift(guarantee: Guarantee, sweep: Sweep, percent: int) -> str:
     (gaps,), certificate = sweep.gaps.values(), guarantee.certificate
     now, allowed = round(100 * sweep.stratum.now), f"{100 * certificate.epsilon:g}"
     opening = (
-        f"{'Certified' if certificate.certified else 'Trained'} for today's {now}% married, the "
-        f"model has a gap of {points(gaps[percent])} points at {percent}%"
+        f"{'Certified' if certificate.certified else 'Trained'} when {now}% were married, the "
+        f"model treats women and men {points(gaps[percent])} points apart at {percent}%"
     )
     if gaps[percent] > certificate.epsilon:
         return f"{opening}, over the {allowed} allowed: the guarantee has expired."
@@ -85,4 +87,4 @@ def of_shift(guarantee: Guarantee, sweep: Sweep, percent: int) -> str:
     if not len(over):
         return f"{opening}, and stays within the {allowed} allowed at any share."
     nearest = over[np.abs(over - now).argmin()]
-    return f"{opening}, but it breaks the limit of {allowed} once that share reaches {nearest}%."
+    return f"{opening}: within the {allowed} allowed, which it breaks at {nearest}%."

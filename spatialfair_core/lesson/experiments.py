@@ -29,7 +29,7 @@ MARRIED = "Married-civ-spouse"
 # With no mix, it is certified only for today's population.
 QUESTION = replace(ADULT_QUESTION, group="sex", groups=(), shift="marital-status", mix={})
 
-_SEARCH_SECONDS = 3
+_SEARCH_EFFORT = 0.5
 
 
 @functools.cache
@@ -92,7 +92,7 @@ class TourSearch:
 
     def _search(self, on_progress: OnProgress, stop: threading.Event) -> None:
         gerrymander = Gerrymander(self.run.scored_map, Rules(parts=self.parts))
-        explore(self.state, gerrymander, cancelling(on_progress, stop), _SEARCH_SECONDS)
+        explore(self.state, gerrymander, cancelling(on_progress, stop), _SEARCH_EFFORT)
         self.finished = True
 
 

@@ -21,14 +21,13 @@ def explore(
     state: Exploration,
     gerrymander: Gerrymander,
     on_progress: OnProgress,
-    seconds: float | None = None,
+    effort: float = 1,
 ) -> None:
-    """`seconds` is for each of the two searches."""
     on_progress(Progress(0, "Drawing neutral plans"))
     _ = gerrymander.neutral
     state.found, state.gerrymander = {}, gerrymander
     for number, goal in enumerate(GOALS):
-        for found in gerrymander.search(goal, seconds):
+        for found in gerrymander.search(goal, effort=effort):
             state.found[goal] = found
             share = 0.1 + 0.9 * (number + found.progress) / len(GOALS)
             on_progress(Progress(share, f"Searching for the {goal} borders"))

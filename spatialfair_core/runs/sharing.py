@@ -46,8 +46,8 @@ def whole_run_in(folder: Path) -> Run | None:
     return run
 
 
-def replay_into(run: Run, folder: Path, on_progress: OnProgress, stop: threading.Event) -> None:
-    """Show a finished run as it went, and then copy it."""
+def play_back(run: Run, on_progress: OnProgress, stop: threading.Event) -> None:
+    """Report a finished run as it went."""
     replay = run.replay
     for count, moment in enumerate(replay.history, 1):
         so_far = replace(
@@ -56,12 +56,9 @@ def replay_into(run: Run, folder: Path, on_progress: OnProgress, stop: threading
             base=min(replay.base, count - 1),
             kept=min(replay.kept, count - 1),
         )
-        on_progress(
-            Progress(moment.progress, "Replaying an identical run", so_far, computing=False)
-        )
+        on_progress(Progress(moment.progress, "Replaying a finished run", so_far, computing=False))
         if stop.wait(_REPLAY_SECONDS / len(replay.history)):
-            break
-    copy_run(run, folder)
+            return
 
 
 def files_of(run: Run) -> list[Path]:

@@ -100,7 +100,11 @@ class Certificate:
 
     @property
     def details(self) -> list[str]:
-        accuracy = f"Accuracy {self._when} is {self.accuracy:.1%}"
+        middle = any(each.high - each.low > 1e-9 for each in self.strata)
+        accuracy = (
+            f"Accuracy {self._when}{', in the middle of its range,' * middle} is "
+            f"{self.accuracy:.1%}"
+        )
         if self.constant_accuracy is not None:
             accuracy += f", against {self.constant_accuracy:.1%} for always giving the same answer"
         lines = [

@@ -127,7 +127,9 @@ class Jobs:
     def start(self, owner: object, kind: str, work: Work, about: str = "") -> Job:
         with self._lock:
             if (running := self.of(owner)) and running.active:
-                raise InputError("Other work is still running. Wait for it, or stop it first.")
+                raise InputError(
+                    f"Other work has not ended ({running.kind}). Let it finish, or stop it."
+                )
             # What finished well is on disk, and its last report would only hold memory.
             self._newest = {k: job for k, job in self._newest.items() if job.state != "done"}
             job = self._newest[owner] = Job(kind, work, about, self._turns)

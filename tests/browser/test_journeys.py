@@ -51,7 +51,12 @@ def test_a_teacher_takes_the_tour_on_a_projector(visitor, server):
     concludes("One overall score of .* hides that")
     visitor.click_map(0.44, 0.72)
     visitor.sees("and Texas gets")
-    leads_to("Compare", "Texas of States")
+    visitor.press("Open this in Compare")
+    visitor.sees("Texas in “States”")
+    visitor.click_map(0.32, 0.35)  # on a map that runs below the fold
+    visitor.sees("Wyoming in “States”")
+    visitor.open("Start here")
+    visitor.sees("and Texas gets")
 
     visitor.press("Next →")
     concludes("borders alone make the average gap")
@@ -60,10 +65,10 @@ def test_a_teacher_takes_the_tour_on_a_projector(visitor, server):
 
     visitor.press("Next →")
     concludes("average gap between states fell")
-    trained = visitor.fills(1)
-    page.get_by_role("slider", name="Replay the training").press("Home")
-    concludes("average gap between states stayed")
-    assert visitor.fills(1) != trained
+    assert visitor.fills(1) != visitor.fills(0)
+    visitor.press("Replay")
+    visitor.sees("Replaying a finished run")
+    concludes("average gap between states fell .* Texas")
     leads_to("Train", "over the 25 protected partitionings")
 
     visitor.press("Next →")
@@ -73,13 +78,14 @@ def test_a_teacher_takes_the_tour_on_a_projector(visitor, server):
     leads_to("Compare", re.compile("From “The base model”.* rose"))
 
     visitor.press("Next →")
-    concludes("Certified for today's .* breaks the limit")
+    concludes("Certified when .* which it breaks at")
     page.get_by_role("slider", name="Share of people who are married").press("End")
     concludes("the guarantee has expired")
     leads_to("Guarantee", "Certified with 95% confidence")
 
     made = {path: path.stat().st_mtime_ns for path in server.workspace.glob("replays/*/run.json")}
     visitor.view("4. Repair")
+    page.reload()
     concludes("average gap between states")
     assert [path.stat().st_mtime_ns for path in made] == list(made.values())
     visitor.open("Runs")
@@ -128,10 +134,10 @@ def test_an_analyst_audits_a_map_and_forwards_a_report(visitor, land_files, tmp_
     visitor.page.keyboard.press("Escape")
 
     visitor.click_map(0.25, 0.25, 1)
-    visitor.sees("r1c1 of 2x2")
+    visitor.sees("r1c1 of the 2x2 grid")
     visitor.sees(re.compile(r"95% interval .* doing better on the same classes"))
     visitor.view("Every grid")
-    visitor.sees("Merely shifting 4x4")
+    visitor.sees("Merely sliding 4x4")
     visitor.view("Hot spots")
     visitor.sees("more errors than chance can explain")
     assert visitor.fills()

@@ -136,8 +136,11 @@ class Gerrymander:
         ]
         return Ensemble(plans, np.concatenate(scores), recombiner.cut_edges(plans))
 
-    def search(self, goal: Extreme, seconds: float | None = None) -> Iterator[Found]:
-        """Anneal a population of plans. With no time limit, the seed decides the result.
+    def search(
+        self, goal: Extreme, seconds: float | None = None, effort: float = 1
+    ) -> Iterator[Found]:
+        """Anneal a population of plans. With no time limit, `effort` scales its steps and the
+        seed decides the result.
 
         A run's test pixels count towards the balance, but their errors are never looked at.
         """
@@ -152,7 +155,7 @@ class Gerrymander:
         for step in itertools.count(1):
             spent = time.monotonic() - started - setup
             progress = min(
-                1, spent / max(seconds - setup, 1e-9) if seconds else step / SEARCH_STEPS
+                1, spent / max(seconds - setup, 1e-9) if seconds else step / (effort * SEARCH_STEPS)
             )
             annealer.step(progress)
             if step % _CULL_STEPS == 0 or progress == 1:

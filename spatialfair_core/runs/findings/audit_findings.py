@@ -9,10 +9,10 @@ from spatialfair_core.audit.hot_spots import HotSpot
 from spatialfair_core.audit.noise import LEVEL, Chance
 from spatialfair_core.audit.partition_detail import PartitionDetail
 from spatialfair_core.names import listed
-from spatialfair_core.runs.findings.run_findings import NOTABLE, points
+from spatialfair_core.runs.findings.run_findings import NOTABLE, place, points
 from spatialfair_core.runs.findings.score_tables import Row, audit_rows
 
-_NAMED = 4
+_NAMED = 2
 
 
 def audit_headline(audit: Audit) -> str:
@@ -26,14 +26,15 @@ def audit_headline(audit: Audit) -> str:
         return f"{opening}, and every partition that can be scored has just that."
     names = [each.name for each in scores.partitionings if each.m_fair is not None]
     mean = "it" if min(map(audit.cover, names)) == 1 else "the score of the ground that they cover"
-    over = listed(names) if len(names) <= _NAMED else f"{len(names)} partitionings"
+    over = " and ".join(names) if len(names) <= _NAMED else f"{len(names)} partitionings"
     sentence = (
         f"{opening}. Over {over}, partitions lie {points(scores.m_fair)} points from {mean} on "
         "average"
     )
     sentence += _against_chance(chance)
     sentence += (
-        f". The worst served is {worst.name} of {worst.partitioning}, at {points(worst.score)}."
+        f". The worst served is {place(worst.name, worst.partitioning, len(names) == 1)}, at "
+        f"{points(worst.score)}."
     )
     occupied = [p for each in scores.partitionings for p in each.partitions if p.pixels]
     if left_out := sum(each.score is None for each in occupied):
@@ -111,7 +112,7 @@ def grids_finding(grids: Audit) -> str:
         return "Plain grids are too fine for this map's pixels."
     real = sum(noise.m_fair.is_real for noise in grids.noise.values())
     verdict = {count: "is real on all of them", 0: "could be chance on all of them"}.get(
-        real, f"is real on {real}, so the verdict depends on the borders"
+        real, f"is real on {real} of them"
     )
     return (
         f"On {count} plain grids over the whole map, the average gap runs from "

@@ -1,5 +1,7 @@
 """What a run did, in plain sentences. Scores are given in points, from 0 to 100."""
 
+import re
+
 import numpy as np
 
 from spatialfair_core.audit.scored_map import FINISHED_MAP
@@ -39,7 +41,7 @@ def headline(run: Run, scores: BeforeAfter | None = None) -> str:
         return (
             f"{opening}, the base model scores {points(base.overall)} in {title}, with an average "
             f"gap of {points(base.m_fair)} points; the worst served is "
-            f"{_place(base.worst.partitioning, base.worst.name, only)}, at "
+            f"{place(base.worst.name, base.worst.partitioning, bool(only))}, at "
             f"{points(base.worst.score)}."
         )
     if record.scores.target is scores and run.plan.partition is not None:
@@ -61,8 +63,8 @@ def gains_and_losses(scores: BeforeAfter, title: str) -> str:
     sides = []
     for verb, sign, extreme in (("gained", 1, rows[-1]), ("lost", -1, rows[0])):
         count = sum(sign * row["change"] >= NOTABLE for row in rows)
-        place = _place(extreme["partitioning"], extreme["partition"], only)
-        most = f" (most of all {place}, {points(extreme['change'], signed=True)})"
+        where = place(extreme["partition"], extreme["partitioning"], bool(only))
+        most = f" (most of all {where}, {points(extreme['change'], signed=True)})"
         sides.append(f"{count} {verb}{most}" if count else f"none {verb}")
     return (
         f"the average gap {moved(base.m_fair, model.m_fair)} points and overall "
@@ -204,5 +206,11 @@ def moved(before: float | None, after: float | None) -> str:
     return f"{'rose' if after > before else 'fell'} from {points(before)} to {points(after)}"
 
 
-def _place(partitioning: str, partition: str, only: str | None) -> str:
-    return partition if only else f"{partition} of {partitioning}"
+def place(partition: str, partitioning: str, alone: bool = False) -> str:
+    """`alone` is for a sentence that is about one partitioning."""
+    if alone or partition == partitioning:
+        return partition
+    is_cell = re.fullmatch(r"r\d+c\d+", partition)
+    return (
+        f"{partition} of the {partitioning} grid" if is_cell else f"{partition} in “{partitioning}”"
+    )

@@ -28,8 +28,8 @@ from spatialfair_core.training.devices import single_threaded
 
 ORDINARY, SHIFT_BLIND, CANDIDATE = (
     "Ordinary model",
-    "Fair, blind to the shift",
-    "Fair under the shift",
+    "Fair for today's mix",
+    "Fair for the future mix",
 )
 
 
@@ -58,7 +58,10 @@ def certify(
     problem = Problem.pose(table, question)
     blind = problem.without_shift()
     rivals = {SHIFT_BLIND: (blind, question.penalty), ORDINARY: (blind, 0.0)}
-    plans = {CANDIDATE: (problem, question.penalty)} | (rivals if with_rivals else {})
+    candidate, box = CANDIDATE, problem.box
+    if np.allclose([box.low, box.high], box.current):  # nothing shifts, so the two are one
+        candidate = SHIFT_BLIND
+    plans = {candidate: (problem, question.penalty)} | (rivals if with_rivals else {})
 
     contenders: dict[str, Contender] = {}
     models = {}
@@ -76,12 +79,12 @@ def certify(
                 if stop and stop.is_set():
                     return None
 
-    held_out, model = problem.parts[1], models[CANDIDATE]
+    held_out, model = problem.parts[1], models[candidate]
     tallies = {
         name: problem.tally(held_out, each.predict(table, held_out))
         for name, each in models.items()
     }
-    certificate = _test(problem, model, tallies[CANDIDATE], attempts or Attempts.kept_in())
+    certificate = _test(problem, model, tallies[candidate], attempts or Attempts.kept_in())
     finished = (replace(each, tally=tallies[each.name].tolist()) for each in contenders.values())
     constraint = question.constraint if isinstance(question.constraint, str) else None
     guarantee = Guarantee(

@@ -1,4 +1,4 @@
-"""The gap on every grid, and as one grid is shifted."""
+"""The gap on every grid, and as one grid slides."""
 
 from dataclasses import replace
 
@@ -31,7 +31,7 @@ def every_grid(auditor: Auditor, available: dict[str, Partitioning]) -> str:
         chart = st.container()
         grid = grids[
             st.selectbox(
-                "Grid to shift",
+                "Grid to slide",
                 grids,
                 list(grids).index("4x4") if "4x4" in grids else 0,
                 help="Its borders slide down and right by up to one cell.",
@@ -42,10 +42,13 @@ def every_grid(auditor: Auditor, available: dict[str, Partitioning]) -> str:
         )
         with chart:
             widgets.chart(audit_charts.shift_curve(shifted, _SHIFTS), "shifts")
-    st.caption("Finer grids show larger gaps even by chance, so read each beside its noise floor.")
+    st.caption(
+        "Finer grids show larger gaps even by chance, so point at a cell to see what chance "
+        "gives there."
+    )
     if not (family.noise and shifted.noise):
         return "These grids are too fine for this map's pixels."
     return (
-        f"{findings.grids_finding(family)} Merely shifting {grid.name} moves it from "
+        f"{findings.grids_finding(family)} Merely sliding {grid.name} gives anything from "
         f"{findings.gap_span(shifted)}."
     )

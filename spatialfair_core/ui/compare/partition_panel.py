@@ -12,7 +12,7 @@ from spatialfair_core.figures import audit_charts, score_layers
 from spatialfair_core.figures.map_images import ERROR_KEY
 from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.runs.findings.audit_findings import gap_explanation
-from spatialfair_core.runs.findings.run_findings import points
+from spatialfair_core.runs.findings.run_findings import place, points
 from spatialfair_core.runs.findings.score_tables import partition_verdict
 from spatialfair_core.scenes.legend import Legend
 from spatialfair_core.ui import downloads, maps, session, widgets
@@ -23,7 +23,7 @@ _detail = functools.lru_cache(maxsize=8)(partition_detail)
 def partition_panel(auditor: Auditor, audit: Audit, partitioning: Partitioning, index: int) -> None:
     scored, scores = auditor.scored, audit.scores[partitioning.name]
     own, noise = scores.partitions[index], audit.noise.get(partitioning.name)
-    st.subheader(session.literal(f"{own.name} of {partitioning.name}"))
+    st.subheader(session.literal(place(own.name, partitioning.name)))
     if own.score is None or scores.overall is None or noise is None:
         st.caption(f"With {own.pixels:,} scored pixels, it is left out. Click another partition.")
         return
@@ -35,7 +35,7 @@ def partition_panel(auditor: Auditor, audit: Audit, partitioning: Partitioning, 
     verdict = partition_verdict(own.score - scores.overall, noise.p_values[index])
     sentence += f", against {points(scores.overall)} overall: {verdict}. {gap_explanation(detail)}"
     st.markdown(session.literal(sentence))
-    st.caption(f"On {own.pixels:,} pixels. Click any partition above to see it here.")
+    st.caption(f"On {own.pixels:,} pixels.")
 
     left, right = st.columns(2)
     with left:

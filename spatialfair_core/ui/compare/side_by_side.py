@@ -66,6 +66,7 @@ def side_by_side(auditor: Auditor, available: dict[str, Partitioning]) -> str:
                 ),
             )
     st.html(scale.legend(f"{auditor.score.title} in each partition"))
+    st.caption("Click a partition: it is outlined in red, and explained below.")
     if picked:
         partition_panel(auditor, shown, available[picked[0]], picked[1])
     st.subheader("All partitionings, least fair first")

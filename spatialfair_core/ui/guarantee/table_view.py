@@ -230,4 +230,7 @@ def _moving_mix(guarantee: Guarantee, key: str) -> None:
             delta_arrow="off",
         )
     widgets.chart(sweep_curves(sweep, certificate.epsilon, percent / 100), "sweep")
-    st.caption("Estimates on the held-out rows. The test covers only the shares in the green band.")
+    st.caption(
+        "Estimates on rows that no model saw. The test is of the first model, and covers only "
+        "the shares in the green band: to widen it, unfold The question."
+    )

@@ -2,7 +2,6 @@
 
 import functools
 
-import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -18,21 +17,13 @@ from spatialfair_core.ui.tour import step
 from spatialfair_core.ui.tour.step import Outcome
 from spatialfair_core.workspace.jobs import Job
 
-_STATE = "tour-state"
-
 
 def draw_states(controls: DeltaGenerator) -> Outcome | Job:
     if not (run := ORDINARY.result()):
         return step.land_cover(ORDINARY.job())
     states, scores = experiments.borders()[STATES], run.scores.base[STATES]
-    scored = [each.name for each in scores.partitions if each.score is not None]
-    st.session_state.setdefault(_STATE, states.partition_names[int(np.nanargmin(scores.scores))])
-    name = controls.selectbox("State", scored, key=_STATE, help="Or click it on the map.")
-    chosen, scale = states.partition_names.index(name), Scale.around(scores.scores)
-
-    def click(at: int) -> None:
-        if states.partition_names[at] in scored:
-            st.session_state[_STATE] = states.partition_names[at]
+    choice, scale = step.choose_state(controls, scores), Scale.around(scores.scores)
+    chosen = choice["selected"]
 
     def hand_over() -> None:
         step.adopt(run)
@@ -46,8 +37,7 @@ def draw_states(controls: DeltaGenerator) -> Outcome | Job:
         scale,
         height=360,
         group=None,
-        selected=chosen,
-        on_click=click,
+        **choice,
     )
     step.legend(scale)
     return Outcome(conclusions.of_states(scores, chosen), hand_over)
@@ -62,6 +52,7 @@ def draw_search(controls: DeltaGenerator) -> Outcome | Job:
         default=8,
         required=True,
         key="tour-parts",
+        persist_state="session",
         help="All hold about the same amount of land.",
     )
     search = experiments.search_of(run, parts or 8)

@@ -27,6 +27,7 @@ def draw_shift(controls: DeltaGenerator) -> Outcome | Job:
         round(100 * sweep.stratum.now),
         format="%d%%",
         key="tour-share",
+        persist_state="session",
         help="Only the mix changes. Married and unmarried people each stay as they are.",
     )
     figure = expiry_curve(sweep, guarantee.certificate.epsilon, percent, "married people")

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -50,17 +52,38 @@ def score_map(
     partitioning: Partitioning,
     scores: PartitioningScores,
     scale: Scale,
-    **options: object,
+    **options: Any,
 ) -> None:
     st.markdown(f"**{session.literal(heading)}:** average gap {points(scores.m_fair)}")
+    usual: dict[str, Any] = {"height": 250, "group": "tour"}
     maps.show_map(
         partitioning.frame,
         f"tour-{place}",
         partitioning=partitioning,
         shading=by_score(scores, "Score", scale),
         above=[maps.ground_url(cached_sample(SCENE).labels)],
-        **{"height": 250, "group": "tour"} | options,  # type: ignore[arg-type]
+        **(usual | options),
     )
+
+
+def choose_state(controls: DeltaGenerator, scores: PartitioningScores) -> dict[str, Any]:
+    """A menu of states, at first on the worst served. Returns what makes a map show and set it."""
+    key, names = "tour-state", [each.name for each in scores.partitions]
+    scored = [each.name for each in scores.partitions if each.score is not None]
+    st.session_state.setdefault(key, names[int(np.nanargmin(scores.scores))])
+    name = controls.selectbox(
+        "State, outlined in red",
+        scored,
+        key=key,
+        persist_state="session",
+        help="Or click it on a map.",
+    )
+
+    def click(at: int) -> None:
+        if names[at] in scored:
+            st.session_state[key] = names[at]
+
+    return {"selected": names.index(name), "on_click": click}
 
 
 def legend(scale: Scale) -> None:

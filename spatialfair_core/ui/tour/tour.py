@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from spatialfair_core.ui import session, widgets
+from spatialfair_core.ui import session
 from spatialfair_core.ui.job_controls import POLL_SECONDS
 from spatialfair_core.ui.server.access import access_key
 from spatialfair_core.ui.tour import board_step, border_steps, shift_step, training_steps
@@ -21,9 +21,9 @@ STEPS = (
         board_step.draw_board,
     ),
     Step(
-        "A real map",
+        "States",
         "One score, very different states",
-        "A real program, the *base model*, has learnt to tell forest, cropland and other land "
+        "A program, the *base model*, has learnt to tell forest, cropland and other land "
         "from a satellite image. "
         "Its score, called *F1*, runs from 0 to 100: it is high when each kind of land is neither "
         "missed nor seen where it is not.",
@@ -35,7 +35,8 @@ STEPS = (
     Step(
         "Gerrymander",
         "Whoever draws the borders picks the verdict",
-        "Both maps show that same model. A search redraws connected districts of equal size: once "
+        "Both maps show that same model. *Gerrymandering* is drawing borders for a result. A "
+        "search redraws connected districts of equal size: once "
         "to gather the mistakes together, and once to spread them evenly.",
         "Change the number of districts. Does that stop the trick?",
         "gerrymander",
@@ -46,9 +47,10 @@ STEPS = (
         "Repair",
         "Training narrows the gap",
         "Now the model trains on, with more attention to the places that it serves badly. As one "
-        "set of borders proves little, it looks at the states and at 24 grids. It may give up at "
+        "set of borders proves little, it looks at the states and at 24 grids of rectangles. It "
+        "may give up at "
         "most one point overall.",
-        "Drag back through the training. Which states gain, and which pay?",
+        "Click a state. Which ones gain, and which pay?",
         "train",
         "Train",
         training_steps.draw_training,
@@ -56,7 +58,8 @@ STEPS = (
     Step(
         "Hidden bias",
         "Bias can hide from an audit",
-        "An auditor announces three grids that she will check. A dishonest provider then trains "
+        "An auditor announces three grids that she will check (2x1 has 2 rows and 1 column). A "
+        "dishonest provider then trains "
         "the model to look fair on those, and to be unfair on other borders. This is a "
         "demonstration.",
         "You are the auditor. Add checks until you catch it.",
@@ -68,7 +71,7 @@ STEPS = (
         "Guarantees",
         "A guarantee can expire",
         "This model predicts who earns a high income. It is tested to say yes to women and men "
-        "about equally often. But that test was made on today's population, and populations "
+        "about equally often. But that test was made on one census, and populations "
         "change.",
         "Move the share of married people. When does the promise break?",
         "guarantee",
@@ -81,16 +84,20 @@ _STEP, _WAITING = "tour-step", "tour-waiting"
 
 
 def tour() -> None:
+    if _STEP not in st.session_state:  # a reload keeps the step, which is in the address
+        numbers = {str(at + 1): at for at in range(len(STEPS))}
+        st.session_state[_STEP] = numbers.get(st.query_params.get("step", ""), 0)
     number = st.segmented_control(
         "Step",
         range(len(STEPS)),
-        default=widgets.unless_set(_STEP, 0),
         required=True,
         format_func=lambda at: f"{at + 1}. {STEPS[at].label}",
         key=_STEP,
         label_visibility="collapsed",
         persist_state="session",
     )
+    if number or "step" in st.query_params:
+        st.query_params["step"] = str((number or 0) + 1)
     waiting = st.session_state.get(_WAITING, False)
 
     # A whole class that redraws at once would starve the work that it is waiting for.
@@ -133,7 +140,16 @@ def _show(number: int) -> bool:
                 st.rerun()
         else:
             st.page_link("pages/data.py", label="Use your own data →")
-        if isinstance(result, Outcome) and st.button(f"Open this in {step.page_title}"):
-            result.hand_over()
-            st.switch_page(f"pages/{step.page}.py")
+        if isinstance(result, Outcome):
+            _open_button(step, result)
     return not (isinstance(result, Outcome) or result.error)
+
+
+def _open_button(step: Step, outcome: Outcome) -> None:
+    """It changes the scene and its newest run, so it waits for the visitor's own work."""
+    own = session.job()
+    if st.button(f"Open this in {step.page_title}", disabled=session.busy()):
+        outcome.hand_over()
+        st.switch_page(f"pages/{step.page}.py")
+    if own and own.active:
+        st.caption(f"First finish or stop your own work: {own.kind}.")

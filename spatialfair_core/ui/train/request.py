@@ -6,7 +6,7 @@ from typing import Any
 
 from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.runs.progress import OnProgress
-from spatialfair_core.runs.sharing import copy_run, replay_into, whole_run_in
+from spatialfair_core.runs.sharing import copy_run, play_back, whole_run_in
 from spatialfair_core.scenes.samples import SAMPLES
 from spatialfair_core.scenes.scene import Scene
 from spatialfair_core.training.plan import Plan
@@ -35,7 +35,8 @@ class Request:
             from spatialfair_core.runs import pipeline  # torch loads off the page's thread
 
             if shared and (known := whole_run_in(shared)):
-                replay_into(known, folder, on_progress, stop)
+                play_back(known, on_progress, stop)
+                copy_run(known, folder)
                 return
             borders: dict[str, Any] = {"protect": self.protect, "target": self.target}
             run = pipeline.train(

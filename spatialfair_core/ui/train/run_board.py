@@ -81,7 +81,8 @@ def run_board(
         st.caption(
             "In points, along the run. The base model trains until the upright line. The dashed "
             "line "
-            "is the base model, the dot is the moment on the maps, and the green band is α."
+            "is the base model, the dot is the moment on the maps, and the green band is the "
+            "loss that is allowed."
         )
     return choices[name]
 

@@ -33,6 +33,8 @@ window.spatialfair = (() => {
     let following = false;
     const quietly = (move) => { following = true; move(); following = false; };
     const container = map.getContainer();
+    // Leaflet focuses the map on a press, which would scroll the page from under the pointer.
+    container.focus = () => HTMLElement.prototype.focus.call(container, { preventScroll: true });
     // Heights are chosen for a projector, and grow on a larger screen.
     const growth = Math.min(1.5, parent.innerWidth / 1280, parent.innerHeight / 720);
     frameElement.style.minHeight = container.style.minHeight = `${Math.round(options.height * growth)}px`;
