@@ -29,7 +29,9 @@ if auditor := choose_subject():
         required=True,
         label_visibility="collapsed",
     )
-    available = session.shelf().by_name()
-    sentence = VIEWS[view or "Side by side"](auditor, available)
-    with summary:
-        session.finding(sentence)
+
+    def announce(sentence: str) -> None:
+        with summary:
+            session.finding(sentence)
+
+    VIEWS[view or "Side by side"](auditor, session.shelf().by_name(), announce)

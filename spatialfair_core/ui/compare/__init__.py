@@ -1,1 +1,1 @@
-"""The Compare page. Each view draws itself, and returns its finding."""
+"""The Compare page. Each view draws itself, and announces its finding."""

@@ -11,6 +11,7 @@ from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.runs.findings import audit_findings as findings
 from spatialfair_core.ui import widgets
 from spatialfair_core.ui.compare.shared import (
+    Announce,
     cached_audit,
 )
 
@@ -19,7 +20,7 @@ _HEAT_MAP_SIDE = 8
 _SHIFTS = [step / 10 for step in range(10)]
 
 
-def every_grid(auditor: Auditor, available: dict[str, Partitioning]) -> str:
+def every_grid(auditor: Auditor, available: dict[str, Partitioning], announce: Announce) -> None:
     frame = auditor.scored.frame
     side = min(_HEAT_MAP_SIDE, *frame.shape)
     grids = {grid.name: grid for grid in grid_family(frame, side, side)}
@@ -47,8 +48,9 @@ def every_grid(auditor: Auditor, available: dict[str, Partitioning]) -> str:
         "gives there."
     )
     if not (family.noise and shifted.noise):
-        return "These grids are too fine for this map's pixels."
-    return (
+        announce("These grids are too fine for this map's pixels.")
+        return
+    announce(
         f"{findings.grids_finding(family)} Merely sliding {grid.name} gives anything from "
         f"{findings.gap_span(shifted)}."
     )

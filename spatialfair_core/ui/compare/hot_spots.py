@@ -13,11 +13,12 @@ from spatialfair_core.runs.findings.run_findings import points
 from spatialfair_core.ui import downloads, maps, session, widgets
 from spatialfair_core.ui.compare.shared import (
     P_VALUE,
+    Announce,
     cached_audit,
 )
 
 
-def hot_spots(auditor: Auditor, available: dict[str, Partitioning]) -> str:
+def hot_spots(auditor: Auditor, available: dict[str, Partitioning], announce: Announce) -> None:
     scored, spots, regions = auditor.scored, auditor.hot_spots, auditor.hot_spot_regions
     scores = cached_audit(auditor, regions, noise_floor=False).scores if spots else None
     board, panel = st.columns([2, 1])
@@ -41,7 +42,7 @@ def hot_spots(auditor: Auditor, available: dict[str, Partitioning]) -> str:
         )
         if spots:
             downloads.borders_button(regions)
-    return findings.hot_spot_headline(spots)
+    announce(findings.hot_spot_headline(spots))
 
 
 def _hot_spot_table(spots: list[HotSpot], scores: Assessment, title: str) -> None:

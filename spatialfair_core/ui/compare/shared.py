@@ -1,6 +1,7 @@
 """What the Compare page's views share, and how other pages choose what it opens with."""
 
 import functools
+from collections.abc import Callable
 
 import streamlit as st
 
@@ -11,6 +12,8 @@ from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.runs.findings import audit_findings as findings
 from spatialfair_core.runs.findings.run_findings import points
 from spatialfair_core.ui import maps, session
+
+Announce = Callable[[str], None]
 
 VIEW = "compare-view"
 

@@ -13,12 +13,12 @@ from spatialfair_core.reports.reporting import report_audit
 from spatialfair_core.runs.findings import audit_findings as findings
 from spatialfair_core.ui import downloads, session, widgets
 from spatialfair_core.ui.compare.partition_panel import partition_panel
-from spatialfair_core.ui.compare.shared import P_VALUE, cached_audit, score_map, state_key
+from spatialfair_core.ui.compare.shared import P_VALUE, Announce, cached_audit, score_map, state_key
 
 _MOST_MAPS = 6
 
 
-def side_by_side(auditor: Auditor, available: dict[str, Partitioning]) -> str:
+def side_by_side(auditor: Auditor, available: dict[str, Partitioning], announce: Announce) -> None:
     row = st.container(horizontal=True, vertical_alignment="bottom")
     own = [name for name, each in available.items() if not isinstance(each, Grid)]
     usual = [name for name in ("2x2", "4x4", "1x5") if name in available]
@@ -33,8 +33,8 @@ def side_by_side(auditor: Auditor, available: dict[str, Partitioning]) -> str:
         persist_state="session",
     )
     if not names:
-        return "Choose one or more partitionings."
-    everything = cached_audit(auditor, *available.values())
+        announce("Choose one or more partitionings.")
+        return
     shown = cached_audit(auditor, *(available[name] for name in names))
     with row:
         stem = session.file_name(shown.origin.name, "", shown.origin.notice)
@@ -67,11 +67,11 @@ def side_by_side(auditor: Auditor, available: dict[str, Partitioning]) -> str:
             )
     st.html(scale.legend(f"{auditor.score.title} in each partition"))
     st.caption("Click a partition: it is outlined in red, and explained below.")
+    announce(findings.audit_headline(shown))  # what follows lies below the fold, and takes longer
     if picked:
         partition_panel(auditor, shown, available[picked[0]], picked[1])
     st.subheader("All partitionings, least fair first")
-    _ranking_table(everything)
-    return findings.audit_headline(shown)
+    _ranking_table(cached_audit(auditor, *available.values()))
 
 
 def _ranking_table(audit: Audit) -> None:

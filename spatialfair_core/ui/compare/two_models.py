@@ -10,15 +10,16 @@ from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.runs.findings.run_findings import gains_and_losses
 from spatialfair_core.runs.run import BeforeAfter
 from spatialfair_core.ui import maps, session
-from spatialfair_core.ui.compare.shared import cached_audit, score_map, state_key
+from spatialfair_core.ui.compare.shared import Announce, cached_audit, score_map, state_key
 
 
-def two_models(auditor: Auditor, available: dict[str, Partitioning]) -> str:
+def two_models(auditor: Auditor, available: dict[str, Partitioning], announce: Announce) -> None:
     scored = auditor.scored
     if scored.rival is None:
-        return (
+        announce(
             "There is only one model here. Train a fairer one, or load two finished maps together."
         )
+        return
     st.session_state.setdefault(state_key("paired"), list(available)[-1])
     name = st.selectbox(
         "Partitioning",
@@ -55,4 +56,4 @@ def two_models(auditor: Auditor, available: dict[str, Partitioning]) -> str:
     left.html(scale.legend(auditor.score.title))
     right.html(change.legend("Change"))
     changes = gains_and_losses(BeforeAfter(*(each.scores for each in audits)), auditor.score.title)
-    return f"From “{other.scored.name}” to “{scored.name}”, {changes}"
+    announce(f"From “{other.scored.name}” to “{scored.name}”, {changes}")
