@@ -112,6 +112,7 @@ def test_a_workspace_in_format_1_opens_whole(tmp_path):
 
     run = workspace.newest_run(key)
     run.check()
+    assert "Stored land" in sf.report_run(run).html()
     assert run.assess(run.plan.protected).model.m_fair == pytest.approx(run.scores.model.m_fair)
     sf.predict(run, scene.imagery.paths, tmp_path / "map.tif")
     assert (

@@ -24,7 +24,15 @@ import spatialfair_core as sf
 from spatialfair_core.cli import app
 from spatialfair_core.figures.scales import Scale
 from spatialfair_core.scenes.class_maps import read_class_map
-from tests.rasters import ORIGIN, UTM, feature, lopsided_land, write_geojson, write_raster
+from tests.rasters import (
+    ORIGIN,
+    UTM,
+    feature,
+    lopsided_land,
+    write_geojson,
+    write_land,
+    write_raster,
+)
 
 IMAGE, TRUTH = lopsided_land()
 GUESS = np.array([0, 7, 200], "uint8")[np.digitize(IMAGE[0], [1100, 1300])]
@@ -43,6 +51,13 @@ def districts(tmp_path):
 @pytest.fixture
 def map_files(tmp_path):
     return write_raster(tmp_path / "map.tif", GUESS), write_raster(tmp_path / "truth.tif", TRUTH)
+
+
+@pytest.fixture(scope="module")
+def plain_run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("plain")
+    scene = sf.load_scene(*write_land(folder, crs=None, transform=None))
+    return sf.train(scene, folder / "run", sf.Settings(goal="none"), protect="2x2")
 
 
 def text_of(page):
@@ -214,6 +229,13 @@ def test_scored_partitions_open_in_a_spreadsheet_and_a_gis(tmp_path, map_files, 
             1600,
             0,
         )
+
+
+@pytest.mark.parametrize("suffix", ["html", "gif", "gpkg", "geojson", "csv", "zip"])
+def test_a_base_model_on_a_pixel_map_exports_as_everything(tmp_path, plain_run, suffix):
+    sf.export_run(plain_run, tmp_path / f"run.{suffix}")
+    signatures = {"html": b"<!doctype", "gif": b"GIF89a", "gpkg": b"SQLite", "zip": b"PK"}
+    assert signatures.get(suffix, b"r2c2") in (tmp_path / f"run.{suffix}").read_bytes()
 
 
 def test_gdal_finds_a_predictions_class_names_in_its_sidecar(tmp_path, land_files):

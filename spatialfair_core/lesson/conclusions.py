@@ -79,12 +79,12 @@ def of_shift(guarantee: Guarantee, sweep: Sweep, percent: int) -> str:
     now, allowed = round(100 * sweep.stratum.now), f"{100 * certificate.epsilon:g}"
     opening = (
         f"{'Certified' if certificate.certified else 'Trained'} when {now}% were married, the "
-        f"model treats women and men {points(gaps[percent])} points apart at {percent}%"
-    )
+        f"model treats women and men {points(gaps[percent])} points apart"
+    ) + f" at {percent}%" * (percent != now)
     if gaps[percent] > certificate.epsilon:
         return f"{opening}, over the {allowed} allowed: the guarantee has expired."
     over = np.flatnonzero(gaps > certificate.epsilon)
     if not len(over):
         return f"{opening}, and stays within the {allowed} allowed at any share."
     nearest = over[np.abs(over - now).argmin()]
-    return f"{opening}: within the {allowed} allowed, which it breaks at {nearest}%."
+    return f"{opening}: within the {allowed} allowed, a limit that it breaks at {nearest}%."

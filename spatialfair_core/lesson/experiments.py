@@ -60,6 +60,8 @@ class TourRun:
         from spatialfair_core.runs.applying import load_model  # torch loads off the page's thread
         from spatialfair_core.runs.pipeline import train
 
+        if self.result():  # another job ended just as this one was asked for
+            return
         ordinary = ORDINARY.result()
         with tempfile.TemporaryDirectory() as scratch:
             run = train(

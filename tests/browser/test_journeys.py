@@ -78,7 +78,7 @@ def test_a_teacher_takes_the_tour_on_a_projector(visitor, server):
     leads_to("Compare", re.compile("From “The base model”.* rose"))
 
     visitor.press("Next →")
-    concludes("Certified when .* which it breaks at")
+    concludes("Certified when .* that it breaks at")
     page.get_by_role("slider", name="Share of people who are married").press("End")
     concludes("the guarantee has expired")
     leads_to("Guarantee", "Certified with 95% confidence")

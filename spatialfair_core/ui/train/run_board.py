@@ -44,12 +44,12 @@ def run_board(
     if (notice := replay.plan.settings.notice) and not run_key:
         notices.warning(notice)
     with figures:
+        _figures(replay, position, base_ready)
         st.caption(
             "Maps and figures are on validation pixels, in points. Final scores are on test "
             "pixels, "
             "and differ a little."
         )
-        _figures(replay, position, base_ready)
 
     plan = replay.plan
     choices = {p.name: p for p in resolve_specs([*plan.partitionings, *others], labels.frame)}
