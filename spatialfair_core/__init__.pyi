@@ -4,9 +4,9 @@ from .audit.auditor import Auditor as Auditor
 from .audit.districts.gerrymander import Gerrymander as Gerrymander
 from .audit.districts.gerrymander import Rules as Rules
 from .audit.districts.placing import place as place
+from .audit.finished_maps import load_map as load_map
 from .audit.partition_detail import partition_detail as partition_detail
 from .audit.scored_map import ScoredMap as ScoredMap
-from .audit.scored_map import load_map as load_map
 from .audit.streaming import score_files as score_files
 from .errors import InputError as InputError
 from .partitionings.border_files import read_borders as read_borders

@@ -23,7 +23,7 @@ from typer.testing import CliRunner
 import spatialfair_core as sf
 from spatialfair_core.cli import app
 from spatialfair_core.figures.scales import Scale
-from spatialfair_core.scenes.class_maps import read_class_map
+from spatialfair_core.scenes.class_rasters import read_class_map
 from tests.rasters import (
     ORIGIN,
     UTM,

@@ -12,7 +12,8 @@ import spatialfair_core as sf
 from spatialfair_core.figures.map_images import class_picture
 from spatialfair_core.scenes import frame as frame_module
 from spatialfair_core.scenes.canvas import Canvas
-from spatialfair_core.scenes.class_maps import MASKED, read_class_map
+from spatialfair_core.scenes.class_maps import MASKED
+from spatialfair_core.scenes.class_rasters import read_class_map
 from spatialfair_core.scenes.split import TEST, TRAINING, UNUSED, VALIDATION, gather, split_scene
 from tests.rasters import ORIGIN, UTM, lopsided_land, read_raster, write_raster
 

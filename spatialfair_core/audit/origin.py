@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from spatialfair_core.audit.class_matching import Match
-from spatialfair_core.scenes.class_maps import read_notice
+from spatialfair_core.scenes.class_rasters import read_notice
 from spatialfair_core.scenes.labels import LabelOptions, shareable
 
 

@@ -1,34 +1,16 @@
 """What is audited: a map beside its reference, from a run or from two files."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
-from typing import Unpack
 
 import numpy as np
 
-from spatialfair_core.audit.class_matching import (
-    Match,
-    check_same_legend,
-    matched_legend,
-    matched_positions,
-    parse_matches,
-)
 from spatialfair_core.audit.origin import Origin
 from spatialfair_core.errors import InputError
-from spatialfair_core.names import listed
-from spatialfair_core.scenes.class_maps import MASKED, ClassMap, read_class_map
-from spatialfair_core.scenes.files import Files, data_files
+from spatialfair_core.scenes.class_maps import MASKED, ClassMap
 from spatialfair_core.scenes.frame import Frame
-from spatialfair_core.scenes.imagery import Imagery
-from spatialfair_core.scenes.labels import (
-    LabelOptions,
-    read_labels,
-    without_usual_nodata,
-)
 from spatialfair_core.scenes.legend import Legend
-from spatialfair_core.scenes.overlap import alignment_notes
 
 FINISHED_MAP = "a finished map"
 
@@ -97,114 +79,3 @@ class ScoredMap:
             rival=self.prediction,
             origin=self.origin.swapped(self.rival_name),
         )
-
-
-def load_map(
-    prediction: Files,
-    labels: Files,
-    *,
-    match: Sequence[str | Match] = (),
-    **options: Unpack[LabelOptions],
-) -> ScoredMap:
-    """Read a finished map, and resample it to the grid of its reference `labels`.
-
-    A second file in `prediction` is a rival model's map.
-
-    Where the two use different class values, `match` says which go together, as in
-    `["forest=4:1", "cleared=1,2,3:*"]`: NAME=MAP VALUES:REFERENCE VALUES, with * for the rest.
-    Values that no match lists are not scored. `["same"]` skips the check for different legends.
-    """
-    paths = data_files(prediction)
-    if len(paths) > 2:
-        raise InputError(f"There are {len(paths)} maps. Give one, or two to compare them.")
-    read = read_labels(labels, Imagery.open(paths[0]).frame, options)
-    reference, reference_path = read.classes, read.path
-    notes = read.notes + alignment_notes(
-        [(path, None) for path in paths], reference_path, reference.frame
-    )
-    maps = [read_class_map(path, reference.frame) for path in paths]
-    common = reconcile(reference, maps, reference_path, paths, match)
-    notes += common.notes
-    reference = reference.matched(common.true_positions, common.legend)
-    maps = [
-        m.matched(each, common.legend)
-        for m, each in zip(maps, common.mapped_positions, strict=True)
-    ]
-
-    unmapped = 0
-    for each in maps:
-        missing = (each.classes == MASKED) & (reference.classes != MASKED)
-        if count := int(np.count_nonzero(missing)):
-            reference.classes[missing] = MASKED
-            unmapped += count
-    if (reference.classes == MASKED).all():
-        raise no_common_pixels(paths[0], reference_path)
-    notes += unmapped_notes(unmapped)
-    return ScoredMap(
-        paths[0].stem,
-        labels=reference,
-        prediction=maps[0],
-        ground=reference,
-        search_labels=reference,
-        rival=maps[1] if len(maps) > 1 else None,
-        rival_name=paths[1].stem if len(maps) > 1 else "",
-        notes=tuple(notes),
-        origin=Origin.of_files(paths, reference_path, match, options),
-    )
-
-
-@dataclass(frozen=True)
-class CommonLegend:
-    """The position in `legend` of each value that is scored: the reference's, and each map's."""
-
-    legend: Legend
-    true_positions: dict[int, int]
-    mapped_positions: list[dict[int, int]]
-    notes: list[str]
-
-
-def reconcile(
-    reference: ClassMap,
-    maps: list[ClassMap],
-    reference_path: Path,
-    paths: list[Path],
-    match: Sequence[str | Match],
-) -> CommonLegend:
-    cleaned = [without_usual_nodata(each, path) for each, path in zip(maps, paths, strict=True)]
-    maps, notes = [each for each, _ in cleaned], [note for _, own in cleaned for note in own]
-    if matches := parse_matches(match):
-        mapped = [matched_positions(each.legend, matches, "mapped") for each in maps]
-        true = matched_positions(reference.legend, matches, "reference")
-        for each, found, path in zip(
-            (reference, *maps), (true, *mapped), (reference_path, *paths), strict=True
-        ):
-            if unmatched := [c.value for c in each.legend.classes if c.value not in found]:
-                notes.append(
-                    f"In {path.name}, {listed(unmatched)} matched nothing, and is not scored."
-                )
-        if unseen := [match.name for at, match in enumerate(matches) if at not in true.values()]:
-            notes.append(
-                f"No reference class is {listed(unseen)}, so every such pixel counts as wrong."
-            )
-        return CommonLegend(matched_legend(matches), true, mapped, notes)
-    if not match and len(maps[0].legend):
-        check_same_legend(maps[0], reference, paths[0], reference_path)
-    classes = {c.value: c for each in (*maps, reference) for c in each.legend.classes}
-    if len(classes) >= MASKED:
-        raise InputError(f"The maps have {len(classes)} classes between them. Match them.")
-    values = sorted(classes)
-    true, *mapped = (
-        {c.value: values.index(c.value) for c in each.legend.classes} for each in (reference, *maps)
-    )
-    return CommonLegend(Legend(tuple(classes[value] for value in values)), true, mapped, notes)
-
-
-def unmapped_notes(pixels: int) -> list[str]:
-    return [f"{pixels:,} labelled pixels have no prediction, and are not scored."] * bool(pixels)
-
-
-def no_common_pixels(prediction: Path, reference: Path) -> InputError:
-    return InputError(
-        f"{prediction.name} has no valid pixels where {reference.name} has labels. Check that the "
-        "two overlap, and their nodata values."
-    )

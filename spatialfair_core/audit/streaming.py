@@ -13,14 +13,14 @@ from spatialfair_core.audit.assessment import assess
 from spatialfair_core.audit.auditor import Audit
 from spatialfair_core.audit.class_matching import Match
 from spatialfair_core.audit.counts import counts_of_confusion
+from spatialfair_core.audit.finished_maps import no_common_pixels, reconcile, unmapped_notes
 from spatialfair_core.audit.origin import Origin
 from spatialfair_core.audit.pair_counts import count_pairs
-from spatialfair_core.audit.scored_map import no_common_pixels, reconcile, unmapped_notes
 from spatialfair_core.audit.scores import Score
 from spatialfair_core.partitionings.atoms import WHOLE
 from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.partitionings.specs import DEFAULT_SPEC, Spec, resolve_specs
-from spatialfair_core.scenes.class_maps import (
+from spatialfair_core.scenes.class_rasters import (
     MANY_CLASSES,
     class_frame,
     join_strips,

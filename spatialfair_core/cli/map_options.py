@@ -32,7 +32,7 @@ Matches = Annotated[
 
 def scored_map_from(arguments: dict[str, Any]) -> tuple["ScoredMap", str]:
     """The map that a command's arguments name, and the score to use."""
-    from spatialfair_core.audit.scored_map import load_map
+    from spatialfair_core.audit.finished_maps import load_map
     from spatialfair_core.runs.run import open_run
 
     prediction, labels, folder, matches = (

@@ -21,8 +21,9 @@ from spatialfair_core.names import StrPath
 from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.partitionings.specs import Spec, from_record, resolve_specs
 from spatialfair_core.runs.storage import read_document
-from spatialfair_core.scenes.class_maps import MASKED, ClassMap, read_class_map
+from spatialfair_core.scenes.class_maps import MASKED, ClassMap
 from spatialfair_core.scenes.class_names import sidecar
+from spatialfair_core.scenes.class_rasters import read_class_map
 from spatialfair_core.scenes.frame import Frame
 from spatialfair_core.scenes.legend import Legend
 from spatialfair_core.scenes.rasters import frame_of, open_raster

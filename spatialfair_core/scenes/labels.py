@@ -10,7 +10,8 @@ from typing_extensions import TypedDict  # pydantic needs this one before Python
 
 from spatialfair_core.errors import InputError
 from spatialfair_core.scenes.alignment import shares_grid
-from spatialfair_core.scenes.class_maps import MASKED, ClassMap, read_class_map
+from spatialfair_core.scenes.class_maps import MASKED, ClassMap
+from spatialfair_core.scenes.class_rasters import read_class_map
 from spatialfair_core.scenes.field_labels import read_field_labels
 from spatialfair_core.scenes.files import RASTERS, VECTORS, Files, one_data_file
 from spatialfair_core.scenes.frame import Frame

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from spatialfair_core.audit.class_matching import Match
-from spatialfair_core.audit.scored_map import ScoredMap, load_map
+from spatialfair_core.audit.finished_maps import load_map
+from spatialfair_core.audit.scored_map import ScoredMap
 from spatialfair_core.errors import InputError
 from spatialfair_core.names import safe_file_name
 from spatialfair_core.runs.storage import read_document, write_bytes, write_document
