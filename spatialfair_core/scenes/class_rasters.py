@@ -9,6 +9,7 @@ from PIL import Image
 
 from spatialfair_core.errors import InputError
 from spatialfair_core.scenes.alignment import read_bytes, read_strips
+from spatialfair_core.scenes.bands import Bands
 from spatialfair_core.scenes.class_maps import (
     DEMONSTRATION,
     MASKED,
@@ -18,7 +19,7 @@ from spatialfair_core.scenes.class_maps import (
 )
 from spatialfair_core.scenes.frame import Frame
 from spatialfair_core.scenes.legend import Legend
-from spatialfair_core.scenes.rasters import data_bands, frame_of, open_raster
+from spatialfair_core.scenes.rasters import frame_of, open_raster
 from spatialfair_core.workers import spread
 
 MANY_CLASSES = 50
@@ -42,7 +43,7 @@ def read_class_map(path: Path, frame: Frame | None = None) -> ClassMap:
 def class_frame(path: Path) -> Frame:
     """The grid of a raster that is to be read as classes."""
     with open_raster(path) as dataset:
-        if (bands := len(data_bands(dataset))) != 1:
+        if (bands := len(Bands.of_classes(dataset))) != 1:
             raise InputError(
                 f"{path.name} has {bands or 'several'} bands, but a map of classes has one. "
                 "Check that the image and the labels are not swapped."
@@ -115,11 +116,23 @@ def refuse_measurement(path: Path, classes: np.ndarray, values: list[int]) -> No
     """Classes lie in patches, and do not mostly border the values next to their own."""
     if len(values) <= MANY_CLASSES:
         return
-    rows = classes[:: 1 + len(classes) // 200].astype(int)
-    steps = np.abs(np.diff(rows))[(rows[:, 1:] != MASKED) & (rows[:, :-1] != MASKED)]
-    changes = steps[steps > 0]
-    if len(changes) > 0.7 * len(steps) or int(np.sum(changes <= 2)) > 0.8 * len(changes):
+    step = 1 + len(classes) // 200
+    sampled = classes[::step]
+    across = _steps(sampled[:, :-1], sampled[:, 1:])
+    down = _steps(classes[:-1:step], classes[1::step])
+    rough = np.count_nonzero(across) > 0.7 * len(across)
+    # Patches that are numbered in order also border the next value, but in one direction only.
+    if rough or (_is_graded(across) and _is_graded(down)):
         raise _not_classes(path, f"{len(values)} values that change from pixel to pixel")
+
+
+def _steps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return np.abs(first.astype(int) - second)[(first != MASKED) & (second != MASKED)]
+
+
+def _is_graded(steps: np.ndarray) -> bool:
+    changes = steps[steps > 0]
+    return len(changes) > 0.02 * len(steps) and int(np.sum(changes <= 2)) > 0.8 * len(changes)
 
 
 def _check_classes(path: Path, values: np.ndarray) -> None:

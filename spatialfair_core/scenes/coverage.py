@@ -1,5 +1,6 @@
 """Where the image covers the labels, found in one pass that also makes the preview."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -13,17 +14,41 @@ from spatialfair_core.scenes.previews import display_bands, preview_step
 _TILED_SHARE = 0.8
 
 
-def mask_by_image(
-    labels: ClassMap, imagery: Imagery, labels_path: Path
-) -> tuple[np.ndarray, int, list[str]]:
-    """Mask labels in place where the image is empty.
-
-    Returns the preview, the number of pixels with gaps, and the files that are empty throughout.
+@dataclass(frozen=True, eq=False)
+class Coverage:
+    """On labelled ground: the pixels that lack some bands, the files that have no data, and the
+    bands of other files that never vary.
     """
+
+    preview: np.ndarray
+    with_gaps: int
+    empty_files: list[str]
+    constant_bands: list[str]
+
+    def notes(self) -> list[str]:
+        notes = []
+        if self.empty_files:
+            names = ", ".join(self.empty_files)
+            notes.append(f"{names}: no data where there are labels, so of no use.")
+        if self.with_gaps:
+            notes.append(
+                f"{self.with_gaps:,} pixels lack some bands, which are filled with band averages."
+            )
+        if self.constant_bands:
+            notes.append(
+                "Constant or empty wherever there are labels, so of no use to a model: "
+                f"{listed(self.constant_bands)}."
+            )
+        return notes
+
+
+def mask_by_image(labels: ClassMap, imagery: Imagery, labels_path: Path) -> Coverage:
+    """Mask labels in place where the image is empty."""
     step, shown = preview_step(labels.frame), display_bands(imagery.band_names)
     first_bands = np.cumsum([0, *imagery.bands_per_file[:-1]])
     file_meets_labels = np.zeros(len(imagery.parts), bool)
     preview, with_gaps, in_one_file = [], 0, 0
+    lowest, highest = (np.full(len(imagery.band_names), end) for end in (np.inf, -np.inf))
     for rows, values in imagery.strips():
         classes = labels.classes[rows]
         classes[~has_data(values)] = MASKED
@@ -33,6 +58,10 @@ def mask_by_image(
         if len(by_file) > 1:
             in_one_file += int(np.count_nonzero(by_file.sum(axis=0) == 1))
         with_gaps += int(np.count_nonzero(usable.any(axis=0) & ~usable.all(axis=0)))
+        for band in np.flatnonzero(lowest >= highest):  # those not yet seen to vary
+            if len(seen := values[band][usable[band]]):
+                lowest[band] = min(lowest[band], seen.min())
+                highest[band] = max(highest[band], seen.max())
         preview.append(values[shown, -rows.start % step :: step, ::step])
     if not file_meets_labels.any():
         raise InputError(
@@ -50,4 +79,6 @@ def mask_by_image(
         for (path, _), met in zip(imagery.parts, file_meets_labels, strict=True)
         if not met
     ]
-    return np.concatenate(preview, axis=1), with_gaps, empty
+    constant = (lowest >= highest) & file_meets_labels.repeat(imagery.bands_per_file)
+    names = [imagery.band_names[band] for band in np.flatnonzero(constant)]
+    return Coverage(np.concatenate(preview, axis=1), with_gaps, empty, names)

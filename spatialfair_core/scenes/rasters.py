@@ -8,7 +8,6 @@ from typing import Any
 
 import rasterio
 from rasterio.crs import CRS
-from rasterio.enums import ColorInterp
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 from rasterio.io import DatasetReader, MemoryFile
 
@@ -89,15 +88,6 @@ def frame_of(dataset: DatasetReader, path: Path) -> Frame:
     return Frame(dataset.height, dataset.width, dataset.transform, crs)
 
 
-def data_bands(dataset: DatasetReader) -> list[int]:
-    """Band numbers without the alpha band, which is a mask and no measurement."""
-    return [
-        band
-        for band, kind in zip(dataset.indexes, dataset.colorinterp, strict=True)
-        if kind != ColorInterp.alpha
-    ]
-
-
 @contextmanager
 def create_geotiff(path: Path, frame: Frame, **profile: Any) -> Iterator[Any]:
     """A tiled, compressed GeoTIFF on `frame`, open for writing.
@@ -116,6 +106,7 @@ def create_geotiff(path: Path, frame: Frame, **profile: Any) -> Iterator[Any]:
             blockysize=TILE_SIZE,
             compress="deflate",
             zlevel=1,
+            bigtiff="IF_SAFER",  # by default, a compressed file fails at 4 GB
             **{"count": 1, **profile},
         ) as dataset:
             yield dataset

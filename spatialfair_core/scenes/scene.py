@@ -10,7 +10,7 @@ import numpy as np
 
 from spatialfair_core.errors import InputError
 from spatialfair_core.names import listed
-from spatialfair_core.scenes.alignment import USUAL_FILL, lacks_mask
+from spatialfair_core.scenes.bands import USUAL_FILL, assumes_fill
 from spatialfair_core.scenes.class_maps import ClassMap
 from spatialfair_core.scenes.coverage import mask_by_image
 from spatialfair_core.scenes.files import Files, as_paths
@@ -19,6 +19,7 @@ from spatialfair_core.scenes.imagery import Imagery
 from spatialfair_core.scenes.labels import LabelOptions, read_labels
 from spatialfair_core.scenes.legend import Legend
 from spatialfair_core.scenes.overlap import alignment_notes
+from spatialfair_core.scenes.rasters import open_raster
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,12 +112,13 @@ def load_scene(
             f"Bands are stacked in this order: {listed(path.name for path in bands)}."
         )
     imagery = replace(imagery, frame=label_map.frame)
-    notes = [*read.notes, *alignment_notes(imagery.parts, labels_path, label_map.frame)]
-    preview, with_gaps, empty = mask_by_image(label_map, imagery, labels_path)
-    if empty:
-        notes.append(f"{', '.join(empty)}: no data where there are labels, so of no use.")
-    if with_gaps:
-        notes.append(f"{with_gaps:,} pixels lack some bands, which are filled with band averages.")
+    notes = [
+        *read.notes,
+        *imagery.notes,
+        *alignment_notes(imagery.parts, labels_path, label_map.frame),
+    ]
+    coverage = mask_by_image(label_map, imagery, labels_path)
+    notes += coverage.notes()
     counts = label_map.pixel_counts()
     absent = [
         entry.value for entry, n in zip(label_map.legend.classes, counts, strict=True) if not n
@@ -129,8 +131,8 @@ def load_scene(
             "the file's nodata value."
         )
     masked["No image data"] = label_map.classes.size - sum(masked.values()) - int(counts.sum())
-    if (masked["No image data"] or with_gaps) and (
-        silent := [p.name for p in bands if lacks_mask(p)]
+    if (masked["No image data"] or coverage.with_gaps) and (
+        silent := [p.name for p in bands if _assumes_fill(p)]
     ):
         notes.append(
             f"No nodata is declared in {listed(silent)}: NaN and {USUAL_FILL} count as that."
@@ -149,5 +151,10 @@ def load_scene(
         SceneSource(name, images, label_files, options),
         {reason: pixels for reason, pixels in masked.items() if pixels},
         tuple(notes),
-        preview,
+        coverage.preview,
     )
+
+
+def _assumes_fill(path: Path) -> bool:
+    with open_raster(path) as dataset:
+        return assumes_fill(dataset)
