@@ -8,6 +8,7 @@ from rasterio.enums import ColorInterp
 
 import spatialfair_core as sf
 from spatialfair_core.scenes import frame as frame_module
+from spatialfair_core.scenes.alignment import read_strips
 from spatialfair_core.scenes.class_maps import MASKED
 from spatialfair_core.scenes.class_rasters import read_class_map
 from spatialfair_core.scenes.frame import Frame
@@ -70,7 +71,7 @@ def write_marked(path, rng, count):
 def shifted(values):
     """On a grid that starts 2 rows up and 3 columns in."""
     padded = np.pad(values, [(0, 0), (2, 0), (0, 3)], constant_values=np.nan)
-    return padded[:, :HEIGHT, 3:]
+    return padded[:, :-2, 3:]
 
 
 def averaged(values, by):
@@ -91,6 +92,10 @@ def test_any_mix_of_marks_reads_the_same_on_any_grid(tmp_path, monkeypatch, seed
             (ORIGIN, expected),
             (ORIGIN @ Affine.translation(3.2, -2.2), shifted(expected)),
             (ORIGIN @ Affine.scale(by), averaged(expected, by)),
+            (
+                ORIGIN @ Affine.scale(by) @ Affine.translation(3, -2),
+                shifted(averaged(expected, by)),
+            ),
         ):
             frame = Frame(*wanted.shape[1:], transform, image.frame.crs)
             moved = Imagery(image.parts, frame, image.band_names, image.bands_per_file)
@@ -113,6 +118,29 @@ def test_classes_are_missing_in_the_same_places_on_another_grid(tmp_path, monkey
             np.testing.assert_array_equal(values[found.classes], wanted[0], f"case {case}")
 
 
+@pytest.mark.parametrize(
+    ("source", "crs", "transform"),
+    [
+        (Affine(0.5, 0, -180, 0, -0.5, 90), 32660, Affine(1e5, 0, 0, 0, -1e5, 6e6)),
+        (Affine(0.5, 0, 0, 0, -0.5, 90), 32631, Affine(1e5, 0, -5e5, 0, -1e5, 6e6)),
+        (Affine(0.5, 0, -180, 0, -0.5, 90), 3031, Affine(2e5, 0, -1.23e6, 0, -2e5, 1.11e6)),
+    ],
+    ids=["the antimeridian", "0 to 360", "the pole"],
+)
+def test_floats_are_averaged_in_pieces_as_integers_are_whole(
+    tmp_path, monkeypatch, source, crs, transform
+):
+    rows, cols = np.indices((360, 720))
+    values = (1000 + rows + 100 * np.sin(cols * np.pi / 360)).round()
+    monkeypatch.setattr(frame_module, "STRIP_VALUES", 20_000)
+    frame, found = Frame(12, 12, transform, rasterio.CRS.from_epsg(crs)), []
+    for dtype in ("int16", "float32"):
+        path = write_raster(tmp_path / "a.tif", values.astype(dtype), crs=4326, transform=source)
+        found.append(next(read_strips(path, frame, [slice(0, 12)])))
+    assert np.isfinite(found).all()
+    assert np.isclose(*found, rtol=1e-3).mean() > 0.95  # cells astride the seam are ill-defined
+
+
 def load(folder, image, **profile):
     return sf.load_scene(
         write_raster(folder / "image.tif", image, **profile),
@@ -126,6 +154,13 @@ def test_near_infrared_that_is_tagged_as_alpha_is_a_band_even_under_cloud(tmp_pa
     scene = load(tmp_path, image)
     assert np.array_equal(bands_of(scene), image)
     assert "Band 4 of image.tif is tagged as alpha, but holds measurements" in scene.notes[0]
+
+
+def test_near_infrared_saved_on_its_own_is_a_band_though_it_kept_the_tag(tmp_path):
+    with rasterio.open(path := write_raster(tmp_path / "a.tif", RGB_NIR[3]), "r+") as dataset:
+        dataset.colorinterp = [ColorInterp.alpha]
+    scene = sf.load_scene(path, write_raster(tmp_path / "truth.tif", LABELS))
+    assert np.array_equal(bands_of(scene), RGB_NIR[3:])
 
 
 def test_a_feathered_alpha_band_masks_only_where_it_is_clear(tmp_path):

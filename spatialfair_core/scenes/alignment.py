@@ -43,7 +43,7 @@ def read_strips(
     # A single strip is one of many that are being read at once.
     with open_raster(path, variable, "ALL_CPUS" if len(strips) > 1 else "1") as dataset:
         bands = Bands.of_classes(dataset) if categorical else Bands.of_image(dataset, as_tagged)
-        with _on_frame(bands, path, frame, categorical) as read:
+        with _on_frame(bands, path, frame, categorical, as_tagged) as read:
             for rows in strips:
                 values = read(frame.window(rows))
                 yield values if categorical else bands.scaled(values)
@@ -61,7 +61,7 @@ def read_bytes(path: Path, frame: Frame, rows: slice) -> tuple[np.ndarray, float
 
 
 def _on_frame(
-    bands: Bands, path: Path, frame: Frame, categorical: bool
+    bands: Bands, path: Path, frame: Frame, categorical: bool, as_tagged: bool
 ) -> AbstractContextManager[Callable[[Window], np.ndarray]]:
     source = frame_of(bands.dataset, path)
     if shares_grid(source, frame):
@@ -75,4 +75,4 @@ def _on_frame(
             f"the labels ({frame.height:,} × {frame.width:,}), because one of them has no CRS. "
             "Give both a CRS, or export both on the same grid."
         )
-    return resampled(bands, source, frame, categorical=categorical)
+    return resampled(bands, source, frame, categorical=categorical, as_tagged=as_tagged)

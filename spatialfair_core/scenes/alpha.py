@@ -24,9 +24,10 @@ _MOST_SATURATED, _LEAST_OPAQUE = 0.3, 0.6
 
 
 def tagged_alpha(dataset: DatasetReader) -> list[int]:
-    """The numbers of the bands that the file calls alpha."""
+    """The numbers of the bands that the file calls alpha, if it has others for them to mask."""
     kinds = zip(dataset.indexes, dataset.colorinterp, strict=True)
-    return [band for band, kind in kinds if kind == ColorInterp.alpha]
+    tagged = [band for band, kind in kinds if kind == ColorInterp.alpha]
+    return tagged if len(tagged) < dataset.count else []
 
 
 def true_alpha(dataset: DatasetReader) -> list[int]:

@@ -7,34 +7,38 @@ from dataclasses import dataclass
 import numpy as np
 from affine import Affine
 from rasterio.crs import CRS
-from rasterio.enums import Resampling
+from rasterio.enums import ColorInterp, Resampling
 from rasterio.io import DatasetReader, MemoryFile
 from rasterio.transform import array_bounds
 from rasterio.vrt import WarpedVRT
 
 from spatialfair_core.scenes import frame as frames
-from spatialfair_core.scenes.alpha import tagged_alpha
 from spatialfair_core.scenes.bands import Bands, Window, impossible
 from spatialfair_core.scenes.frame import PLANE, Frame
 
 _MESH = 33
+_HAIR = 1e-6  # pixels
 _MARGIN = 2  # pixels, for what bulges between the points of the mesh
 
 
 @contextmanager
 def resampled(
-    bands: Bands, source: Frame, frame: Frame, *, categorical: bool
+    bands: Bands, source: Frame, frame: Frame, *, categorical: bool, as_tagged: bool
 ) -> Iterator[Callable[[Window], np.ndarray]]:
     """Like `bands.read`, for windows of `frame`.
 
     A finer image is averaged over the pixels that it has; all else takes the nearest pixel.
     """
     averaged = not categorical and _pixels_per_frame_pixel(source, frame) > 2
-    warp = _Warp(bands, source, frame, Resampling.average if averaged else Resampling.nearest)
-    if not _warps_as_stored(bands, averaged):
+    whole = frame.window(slice(0, frame.height))
+    # In averaging, GDAL smears the first row and column over the ground just beyond them.
+    fenced = averaged and not as_tagged and bool((_placed(source, frame, whole) < -_HAIR).any())
+    resampling = Resampling.average if averaged else Resampling.nearest
+    warp = _Warp(bands, source, frame, resampling, fence=int(fenced))
+    if fenced or not _warps_as_stored(bands, averaged):
         yield warp.read_cleaned
         return
-    with warp.open(bands.dataset, bands.nodata[0], ((0, frame.height), (0, frame.width))) as warped:
+    with warp.open(bands.dataset, bands.nodata[0], whole) as warped:
 
         def read(window: Window) -> np.ndarray:
             values = warped.read(window=window)
@@ -47,17 +51,20 @@ def resampled(
 def _warps_as_stored(bands: Bands, averaged: bool) -> bool:
     """GDAL's warper heeds one kind of mask, believes any alpha tag, and averages NaN in."""
     floats = np.dtype(bands.dataset.dtypes[0]).kind == "f"
-    only_nodata = not (bands.has_mask or tagged_alpha(bands.dataset))
+    only_nodata = not (bands.has_mask or ColorInterp.alpha in bands.dataset.colorinterp)
     one_value = len(set(map(str, bands.nodata))) == 1  # as text, NaN equals NaN
     return only_nodata and one_value and bands.palette is None and not (averaged and floats)
 
 
 @dataclass(frozen=True)
 class _Warp:
+    """`fence` is the number of missing pixels that are put before each row and column."""
+
     bands: Bands
     source: Frame
     frame: Frame
     resampling: Resampling
+    fence: int
 
     def open(self, dataset: DatasetReader, nodata: float | None, window: Window) -> WarpedVRT:
         (top, bottom), (left, right) = window
@@ -89,11 +96,14 @@ class _Warp:
             halves = [self.read_cleaned(half) for half in _halves(window, axis)]
             return np.concatenate(halves, axis=1 + axis)
         values = self.bands.read(needed)
+        if self.fence:
+            values = np.pad(values, [(0, 0), *[(self.fence, 0)] * 2], constant_values=np.nan)
+        corner = Affine.translation(first_col - self.fence, first_row - self.fence)
         with MemoryFile() as memory:
             with memory.open(
                 "GTiff",
                 *values.shape[::-1],
-                transform=self.source.transform @ Affine.translation(first_col, first_row),
+                transform=self.source.transform @ corner,
                 dtype=values.dtype,
                 interleave="band",
             ) as copy:
@@ -102,9 +112,7 @@ class _Warp:
                 return warped.read()
 
     def _source_window(self, window: Window) -> Window:
-        rows, cols = (np.linspace(start, stop, _MESH) for start, stop in window)
-        mesh = np.stack(np.meshgrid(cols, rows), axis=-1)
-        placed = self.source.from_world(self.frame.to_world(mesh.reshape(-1, 2)))
+        placed = _placed(self.source, self.frame, window)
         known = np.isfinite(placed).all(axis=1)
         if not known.any():
             return (0, 0), (0, 0)
@@ -114,6 +122,13 @@ class _Warp:
         ends = np.array([np.floor(low - margin), np.ceil(high + margin)])
         (left, top), (right, bottom) = ends.clip(0, self.source.shape[::-1]).astype(int).tolist()
         return (top, bottom), (left, right)
+
+
+def _placed(source: Frame, frame: Frame, window: Window) -> np.ndarray:
+    """A mesh over a window of `frame`, as (n, 2) points in the source's pixel space."""
+    rows, cols = (np.linspace(start, stop, _MESH) for start, stop in window)
+    mesh = np.stack(np.meshgrid(cols, rows), axis=-1)
+    return source.from_world(frame.to_world(mesh.reshape(-1, 2)))
 
 
 def _halves(window: Window, axis: int) -> list[Window]:
