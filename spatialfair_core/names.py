@@ -1,11 +1,22 @@
 """Names that come from users and their files."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import PureWindowsPath
 
 StrPath = str | PathLike[str]
+
+
+def tidy(name: str) -> str:
+    """With single spaces, and accents composed: macOS and others write “ã” as two characters."""
+    return " ".join(unicodedata.normalize("NFC", name).split())
+
+
+def folded(name: str) -> str:
+    """Equal for names that differ only in letter case, spaces, or how accents are stored."""
+    return tidy(name).casefold()
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:

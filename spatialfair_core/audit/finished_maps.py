@@ -1,7 +1,8 @@
 """A finished map and its reference, read from files onto one grid and one legend."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Unpack
 
@@ -10,25 +11,32 @@ import numpy as np
 from spatialfair_core.audit.class_matching import (
     Match,
     check_same_legend,
+    listed_values,
     matched_legend,
     matched_positions,
     parse_matches,
 )
+from spatialfair_core.audit.map_fills import Sampled, find_fills
 from spatialfair_core.audit.origin import Origin
 from spatialfair_core.audit.scored_map import ScoredMap
 from spatialfair_core.errors import InputError
 from spatialfair_core.names import listed
-from spatialfair_core.scenes.class_maps import MASKED, ClassMap
-from spatialfair_core.scenes.class_rasters import read_class_map
+from spatialfair_core.scenes.class_maps import MASKED, MAX_CLASSES, ClassMap
+from spatialfair_core.scenes.class_rasters import class_frame, read_class_map
 from spatialfair_core.scenes.files import Files, data_files
-from spatialfair_core.scenes.imagery import Imagery
+from spatialfair_core.scenes.fill_values import fill_notes, without_usual_nodata
+from spatialfair_core.scenes.frame import Frame
 from spatialfair_core.scenes.labels import (
     LabelOptions,
+    is_field_data,
+    narrowed,
     read_labels,
-    without_usual_nodata,
+    stated_classes,
 )
 from spatialfair_core.scenes.legend import Legend
 from spatialfair_core.scenes.overlap import alignment_notes
+
+_SAMPLE_SIDE = 1000
 
 
 def load_map(
@@ -45,17 +53,19 @@ def load_map(
     Where the two use different class values, `match` says which go together, as in
     `["forest=4:1", "cleared=1,2,3:*"]`: NAME=MAP VALUES:REFERENCE VALUES, with * for the rest.
     Values that no match lists are not scored. `["same"]` skips the check for different legends.
+    Where a second map has values of its own, they follow the first's: `"forest=4/40:1"`.
     """
     paths = data_files(prediction)
     if len(paths) > 2:
         raise InputError(f"There are {len(paths)} maps. Give one, or two to compare them.")
-    read = read_labels(labels, Imagery.open(paths[0]).frame, options)
+    read = read_labels(labels, class_frame(paths[0]), options)
     reference, reference_path = read.classes, read.path
     notes = read.notes + alignment_notes(
         [(path, None) for path in paths], reference_path, reference.frame
     )
     maps = [read_class_map(path, reference.frame) for path in paths]
-    common = reconcile(reference, maps, reference_path, paths, match)
+    options = narrowed(options, *(each.legend for each in (reference, *maps)))
+    common = reconcile(reference, maps, reference_path, paths, match, options)
     notes += common.notes
     reference = reference.matched(common.true_positions, common.legend)
     maps = [
@@ -95,17 +105,33 @@ class CommonLegend:
     notes: list[str]
 
 
+def sample_step(frame: Frame) -> int:
+    """Fills are judged on every n-th row and column, whether the maps are streamed or held."""
+    return math.ceil(max(frame.shape) / _SAMPLE_SIDE)
+
+
 def reconcile(
     reference: ClassMap,
     maps: list[ClassMap],
     reference_path: Path,
     paths: list[Path],
     match: Sequence[str | Match],
+    options: LabelOptions,
 ) -> CommonLegend:
-    cleaned = [without_usual_nodata(each, path) for each, path in zip(maps, paths, strict=True)]
-    maps, notes = [each for each, _ in cleaned], [note for _, own in cleaned for note in own]
-    if matches := parse_matches(match):
-        mapped = [matched_positions(each.legend, matches, "mapped") for each in maps]
+    """The rasters are whole, or else thinned by `sample_step`."""
+    matches = parse_matches(match)
+    by_map = [[each.for_map(at) for each in matches] for at in range(len(maps))]
+    (reference, *maps), notes = _without_fills(
+        [reference, *maps],
+        [reference_path, *paths],
+        [listed_values(matches, "reference"), *(listed_values(own, "mapped") for own in by_map)],
+        options,
+    )
+    if matches:
+        mapped = [
+            matched_positions(each.legend, own, "mapped")
+            for each, own in zip(maps, by_map, strict=True)
+        ]
         true = matched_positions(reference.legend, matches, "reference")
         for each, found, path in zip(
             (reference, *maps), (true, *mapped), (reference_path, *paths), strict=True
@@ -119,11 +145,14 @@ def reconcile(
                 f"No reference class is {listed(unseen)}, so every such pixel counts as wrong."
             )
         return CommonLegend(matched_legend(matches), true, mapped, notes)
-    if not match and len(maps[0].legend):
-        check_same_legend(maps[0], reference, paths[0], reference_path)
+    if not match:
+        check_same_legend(reference, maps, [reference_path, *paths])
     classes = {c.value: c for each in (*maps, reference) for c in each.legend.classes}
-    if len(classes) >= MASKED:
-        raise InputError(f"The maps have {len(classes)} classes between them. Match them.")
+    if len(classes) > MAX_CLASSES:
+        raise InputError(
+            f"The maps have {len(classes)} classes between them, and the limit is {MAX_CLASSES}. "
+            "Match them."
+        )
     values = sorted(classes)
     true, *mapped = (
         {c.value: values.index(c.value) for c in each.legend.classes} for each in (reference, *maps)
@@ -131,8 +160,27 @@ def reconcile(
     return CommonLegend(Legend(tuple(classes[value] for value in values)), true, mapped, notes)
 
 
+def _without_fills(
+    rasters: list[ClassMap], paths: list[Path], matched: list[list[int]], options: LabelOptions
+) -> tuple[list[ClassMap], list[str]]:
+    """The rasters, and notes. The reference is first, and `matched` values are classes."""
+    step, stated = sample_step(rasters[0].frame), stated_classes(options)
+    cleaned, samples, notes = [], [], []
+    for raster, path, own in zip(rasters, paths, matched, strict=True):
+        raster, assumed = without_usual_nodata(raster, path, stated)
+        cleaned.append(raster)
+        samples.append(Sampled(path, raster.legend, raster.classes[::step, ::step], stated + own))
+        notes += assumed
+    reference, *maps = samples
+    if is_field_data(reference.path):  # a value in a column was put there on purpose
+        reference = replace(reference, classes=reference.values)
+    fills = find_fills(reference, maps, options.get("ignore") or ())
+    notes += [n for path, own in zip(paths, fills, strict=True) for n in fill_notes(own, path)]
+    return [each.without(own) for each, own in zip(cleaned, fills, strict=True)], notes
+
+
 def unmapped_notes(pixels: int) -> list[str]:
-    return [f"{pixels:,} labelled pixels have no prediction, and are not scored."] * bool(pixels)
+    return [f"{pixels:,} labelled pixels have no prediction, and are not scored."] if pixels else []
 
 
 def no_common_pixels(prediction: Path, reference: Path) -> InputError:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
-from spatialfair_core.audit.class_matching import Match
+from spatialfair_core.audit.class_matching import Match, parse_matches
 from spatialfair_core.scenes.class_rasters import read_notice
 from spatialfair_core.scenes.labels import LabelOptions, shareable
 
@@ -14,6 +14,7 @@ from spatialfair_core.scenes.labels import LabelOptions, shareable
 class Origin:
     """Files are named without their folders. The first of `maps` is audited, and a second is its
     rival; each has its entry in `notices`. `run` is the folder of the run that made them.
+    `match` is for the first map, and `rival_match` for the second.
     """
 
     name: str
@@ -23,15 +24,19 @@ class Origin:
     match: tuple[str, ...] = ()
     reading: dict[str, Any] = field(default_factory=dict)
     run: Path | None = None
+    rival_match: tuple[str, ...] = ()
 
     @classmethod
     def of_files(
         cls, maps: list[Path], labels: Path, match: Sequence[str | Match], options: LabelOptions
     ) -> Self:
         names, notices = tuple(path.name for path in maps), tuple(map(read_notice, maps))
-        return cls(
-            maps[0].stem, names, notices, labels.name, (*map(str, match),), shareable(options)
+        first, second = (
+            tuple(str(each.for_map(at)) for each in parse_matches(match)) or (*map(str, match),)
+            for at in (0, 1)
         )
+        reading = shareable(options)
+        return cls(maps[0].stem, names, notices, labels.name, first, reading, rival_match=second)
 
     @property
     def notice(self) -> str | None:
@@ -39,4 +44,11 @@ class Origin:
 
     def swapped(self, rival_name: str) -> Self:
         name = self.name if self.run else rival_name
-        return replace(self, name=name, maps=self.maps[::-1], notices=self.notices[::-1])
+        return replace(
+            self,
+            name=name,
+            maps=self.maps[::-1],
+            notices=self.notices[::-1],
+            match=self.rival_match,
+            rival_match=self.match,
+        )

@@ -13,7 +13,12 @@ from spatialfair_core.audit.assessment import assess
 from spatialfair_core.audit.auditor import Audit
 from spatialfair_core.audit.class_matching import Match
 from spatialfair_core.audit.counts import counts_of_confusion
-from spatialfair_core.audit.finished_maps import no_common_pixels, reconcile, unmapped_notes
+from spatialfair_core.audit.finished_maps import (
+    no_common_pixels,
+    reconcile,
+    sample_step,
+    unmapped_notes,
+)
 from spatialfair_core.audit.origin import Origin
 from spatialfair_core.audit.pair_counts import count_pairs
 from spatialfair_core.audit.scores import Score
@@ -39,8 +44,6 @@ from spatialfair_core.scenes.labels import (
 )
 from spatialfair_core.scenes.overlap import alignment_notes
 from spatialfair_core.workers import spread
-
-_SAMPLE_SIDE = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +103,7 @@ def score_files(
         join_strips(path, None, [each[side] for each in samples]) for side, path in enumerate(paths)
     )
     read = interpret_labels(reference, paths[0], options)
-    reconciled = reconcile(read.classes, [mapped], paths[0], paths[1:], match)
+    reconciled = reconcile(read.classes, [mapped], paths[0], paths[1:], match, options)
     legend = reconciled.legend
     confusion = np.zeros(
         (sum(len(each.partition_names) for each in found) + 1, len(legend), len(legend))
@@ -129,7 +132,7 @@ def _count_strip(
         read_codes(path, frame, rows) for path in paths
     ]
     codes, pixels = count_pairs(partitionings, rows, truth, predicted)
-    step = 1 + max(frame.shape) // _SAMPLE_SIDE
+    step = sample_step(frame)
     samples = [
         renumbered(strip[-rows.start % step :: step, ::step], meanings, set(occurring))
         for (strip, meanings), occurring in zip(read, codes.T.tolist(), strict=True)

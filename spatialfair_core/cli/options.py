@@ -35,6 +35,9 @@ SampleName = Annotated[
 ]
 Ignore = Annotated[list[int] | None, _of_labels("A value to leave out. Repeatable.")]
 ZeroIsClass = Annotated[bool, _of_labels("Even where 0 only frames the scene.", "--zero-is-class")]
+IsClass = Annotated[
+    list[int] | None, _of_labels("A value such as 255 that is a class, and not a fill. Repeatable.")
+]
 LegendFile = Annotated[Path | None, _of_labels("A CSV of values, names and colours.")]
 ClassColumn = Annotated[str | None, _of_labels("For points or polygons: their class.")]
 WeightColumn = Annotated[str | None, _of_labels("For a stratified sample: their weight.")]
@@ -91,7 +94,7 @@ def label_options(arguments: dict[str, Any]) -> "LabelOptions":
     """The options for labels among a command's arguments, which have the same names."""
     from spatialfair_core.scenes.labels import LabelOptions
 
-    given = {name: arguments[name] for name in LabelOptions.__annotations__ if arguments[name]}
+    given = {name: arguments[name] for name in LabelOptions.__annotations__ if arguments.get(name)}
     return cast(LabelOptions, given)
 
 

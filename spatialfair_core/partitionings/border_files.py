@@ -14,15 +14,14 @@ from spatialfair_core.errors import InputError
 from spatialfair_core.names import StrPath, natural_key
 from spatialfair_core.partitionings.partitioning import OUTSIDE, Partitioning
 from spatialfair_core.partitionings.regions import Regions, polygons_only
-from spatialfair_core.scenes.alignment import read_strips
+from spatialfair_core.partitionings.zone_rasters import SEARCHED, read_zone_raster
+from spatialfair_core.scenes.antimeridian import wrapped
 from spatialfair_core.scenes.files import VECTORS, Files, as_paths, one_data_file
 from spatialfair_core.scenes.frame import Frame
-from spatialfair_core.scenes.labels import USUAL_NODATA, only_frames
-from spatialfair_core.scenes.rasters import create_geotiff, open_raster
+from spatialfair_core.scenes.rasters import create_geotiff
 from spatialfair_core.scenes.vectors import as_text, read_features
 
 RASTER_SUFFIXES = (".tif", ".tiff")
-SEARCHED = "searched_on"
 
 
 def read_borders(
@@ -37,7 +36,7 @@ def read_borders(
         filter(None, [given.stem if given.suffix == ".zip" else path.stem, column])
     )
     if path.suffix.lower() in RASTER_SUFFIXES:
-        regions = _read_zone_raster(path, frame, name)
+        regions = read_zone_raster(path, frame, name)
     else:
         regions = _read_polygons(path, frame, name, column)
     if not regions.partition_names:
@@ -63,7 +62,10 @@ def to_geojson(partitioning: Partitioning, properties: Sequence[Mapping[str, Any
     """One feature a partition, in longitude and latitude or, with no CRS, raster coordinates."""
     frame, names = partitioning.frame, partitioning.partition_names
     dense = shapely.segmentize(partitioning.shapes(), max(frame.shape) / 100)
-    shapes = shapely.orient_polygons(shapely.transform(dense, frame.to_world))
+    placed = shapely.transform(dense, frame.to_world)
+    if frame.crs and frame.on_earth:
+        placed = [wrapped(shape, may_circle_pole=frame.crs.is_projected) for shape in placed]
+    shapes = shapely.orient_polygons(placed)
     origin = {SEARCHED: partitioning.searched} if partitioning.searched else {}
     features = [
         {
@@ -88,21 +90,6 @@ def write_borders(file: StrPath, partitioning: Partitioning) -> None:
         out.write((zones - OUTSIDE).astype("uint16"), 1)
         if partitioning.searched:
             out.update_tags(**{SEARCHED: partitioning.searched})
-
-
-def _read_zone_raster(path: Path, frame: Frame, name: str) -> Regions:
-    strips = read_strips(path, frame, list(frame.strips()), categorical=True)
-    values = np.concatenate([strip[0] for strip in strips])
-    outside = [*USUAL_NODATA, *[0] * only_frames(values == 0)]
-    inside = np.isfinite(values) & ~np.isin(values, outside)
-    found, positions = np.unique(values[inside], return_inverse=True)
-    if (found % 1).any():
-        raise InputError(f"{path.name} holds fractions. Use one whole number for each zone.")
-    zones = np.full(frame.shape, OUTSIDE, np.int32)
-    zones[inside] = positions
-    regions = Regions.from_zones(frame, name, [f"{value:.0f}" for value in found], zones)
-    with open_raster(path) as dataset:
-        return replace(regions, searched=dataset.tags().get(SEARCHED))
 
 
 def _read_polygons(path: Path, frame: Frame, name: str, column: str | None) -> Regions:

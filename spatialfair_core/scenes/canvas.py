@@ -43,11 +43,9 @@ class Canvas:
     @cached_property
     def bounds(self) -> np.ndarray:
         """[[west, south], [east, north]] of the frame, in map coordinates."""
-        steps = np.linspace(0, 1, 65)
-        mesh = np.stack(np.meshgrid(steps * self.frame.width, steps * self.frame.height), -1)
-        points = self._pixels_to_map(mesh.reshape(-1, 2))
-        points = points[np.isfinite(points).all(axis=1)]
-        return np.array([points.min(axis=0), points.max(axis=0)])
+        if not self.frame.on_earth:
+            return np.sort(np.array([[0, 0], self.frame.shape[::-1]]) * self._pixel_size, axis=0)
+        return self.frame.world_bounds.clip([-np.inf, -_MAX_LATITUDE], [np.inf, _MAX_LATITUDE])
 
     @property
     def _pixel_size(self) -> np.ndarray:

@@ -4,11 +4,15 @@ import re
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, tostring
 
+from spatialfair_core.scenes.attribute_tables import Usage
 from spatialfair_core.scenes.legend import Legend
 
 _MOST_CATEGORIES = 2**16  # the largest palette
 # Each field's name, type and use, as GDAL numbers them.
-_FIELDS = (("Value", 0, 5), ("Name", 2, 2), ("Red", 0, 6), ("Green", 0, 7), ("Blue", 0, 8))
+_FIELDS = [
+    (usage.name.title(), 2 if usage is Usage.NAME else 0, usage.value)
+    for usage in (Usage.VALUE, Usage.NAME, Usage.RED, Usage.GREEN, Usage.BLUE)
+]
 _NOT_XML = re.compile("[\x00-\x1f]")
 
 

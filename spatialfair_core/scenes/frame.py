@@ -123,6 +123,15 @@ class Frame:
         return cells / 10_000 * _MESH**2 / (self.height * self.width)
 
     @cached_property
+    def world_bounds(self) -> np.ndarray:
+        """[[west, south], [east, north]], as `to_world` gives them."""
+        steps = np.linspace(0, 1, 65)
+        mesh = np.stack(np.meshgrid(steps * self.width, steps * self.height), -1)
+        points = self.to_world(mesh.reshape(-1, 2))
+        points = points[np.isfinite(points).all(axis=1)]
+        return np.array([points.min(axis=0), points.max(axis=0)])
+
+    @cached_property
     def central_longitude(self) -> float:
         return float(self._to_lonlat.transform(*self._centre)[0])
 

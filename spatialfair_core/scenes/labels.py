@@ -14,11 +14,14 @@ from spatialfair_core.scenes.class_maps import MASKED, ClassMap
 from spatialfair_core.scenes.class_rasters import read_class_map
 from spatialfair_core.scenes.field_labels import read_field_labels
 from spatialfair_core.scenes.files import RASTERS, VECTORS, Files, one_data_file
+from spatialfair_core.scenes.fill_values import (
+    UnclearValueError,
+    only_frames,
+    without_likely_fills,
+    without_usual_nodata,
+)
 from spatialfair_core.scenes.frame import Frame
-
-USUAL_NODATA = (-1, -9999, -32768)
-
-_RIM_SHARE, _INSIDE_SHARE = 0.95, 0.002
+from spatialfair_core.scenes.legend import Legend
 
 
 class LabelOptions(TypedDict, total=False):
@@ -26,25 +29,38 @@ class LabelOptions(TypedDict, total=False):
 
     ignore: values that mean "unknown".
     zero_is_class: 0 is a class even where it only frames the scene.
+    is_class: values such as 255 that are classes, even where they look like "no data".
     legend: the path of a table of values, names and colours.
     class_column, weight_column: for points or polygons.
     """
 
     ignore: Sequence[int]
     zero_is_class: bool
+    is_class: Sequence[int]
     legend: str | Path | None
     class_column: str | None
     weight_column: str | None
+
+
+def stated_classes(options: LabelOptions) -> list[int]:
+    """The values that the user calls classes."""
+    stated = list(options.get("is_class") or ())
+    return [0, *stated] if options.get("zero_is_class") else stated
+
+
+def narrowed(options: LabelOptions, *legends: Legend) -> LabelOptions:
+    """Without the values of `is_class` that no legend has, which made no difference."""
+    values = {entry.value for legend in legends for entry in legend.classes}
+    options = options.copy()
+    if used := [value for value in options.pop("is_class", None) or () if value in values]:
+        options["is_class"] = used
+    return options
 
 
 def shareable(options: LabelOptions) -> dict[str, Any]:
     """The options that were given, with no folder named."""
     given: dict[str, Any] = {name: value for name, value in options.items() if value}
     return given | ({"legend": Path(given["legend"]).name} if "legend" in given else {})
-
-
-class ZeroFrameError(InputError):
-    """Only the user knows whether a frame of zeros is a class."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +71,17 @@ class Labels:
     classes: ClassMap
     notes: list[str]
     masked: dict[str, int]
+
+    def without_likely_fills(self, options: LabelOptions) -> "Labels":
+        """For training, where no map helps to tell whether a value such as 255 is a class."""
+        if is_field_data(self.path):
+            return self
+        classes, notes = without_likely_fills(self.classes, self.path, stated_classes(options))
+        if not notes:
+            return self
+        lost = int(self.classes.pixel_counts().sum() - classes.pixel_counts().sum())
+        masked = self.masked | {"No label": self.masked["No label"] + lost}
+        return Labels(self.path, classes, self.notes + notes, masked)
 
 
 def read_labels(files: Files, partner: Frame, options: LabelOptions) -> Labels:
@@ -67,9 +94,9 @@ def read_labels(files: Files, partner: Frame, options: LabelOptions) -> Labels:
     else:
         labels = read_class_map(path)
         frame = placed_like(labels.frame, partner)
-        notes = [f"{path.name} states no CRS, and takes the other file's."] * (
-            frame != labels.frame
-        )
+        notes = []
+        if frame != labels.frame:
+            notes.append(f"{path.name} states no CRS, and takes the other file's.")
         labels = replace(labels, frame=frame)
     read = interpret_labels(labels, path, options)
     return replace(read, notes=notes + read.notes)
@@ -96,13 +123,13 @@ def interpret_labels(labels: ClassMap, path: Path, options: LabelOptions) -> Lab
             raise InputError(
                 f"{path.name} is a raster, and has no columns. Leave those options out."
             )
-        if not (0 in ignore or options.get("zero_is_class")):
+        if 0 not in (*ignore, *stated_classes(options)):
             _ask_about_zero_frame(labels, path)
     if legend := options.get("legend"):
         from spatialfair_core.scenes.legend_files import apply_legend_file  # imports pandas
 
         labels = replace(labels, legend=apply_legend_file(labels.legend, Path(legend)))
-    labels, assumed = without_usual_nodata(labels, path)
+    labels, assumed = without_usual_nodata(labels, path, stated_classes(options))
     unlabelled = int(np.count_nonzero(labels.classes == MASKED))
     labels = labels.without(ignore)
     ignored = int(np.count_nonzero(labels.classes == MASKED)) - unlabelled
@@ -114,32 +141,9 @@ def interpret_labels(labels: ClassMap, path: Path, options: LabelOptions) -> Lab
     return Labels(path, labels, assumed, {"No label": unlabelled, "Ignored label": ignored})
 
 
-def without_usual_nodata(class_map: ClassMap, path: Path) -> tuple[ClassMap, list[str]]:
-    """Mask the values that stand for no data even where a file does not say so, with notes."""
-    found = [entry.value for entry in class_map.legend.classes if entry.value in USUAL_NODATA]
-    return class_map.without(found), [
-        f"In {path.name}, {value} was taken to mean no data." for value in found
-    ]
-
-
-def only_frames(mask: np.ndarray) -> bool:
-    """Whether a mask runs all round a raster's edge, with next to nothing of it inside."""
-    if (
-        np.concatenate([mask[0], mask[-1], mask[:, 0], mask[:, -1]]).mean() < _RIM_SHARE
-        or mask.all()
-    ):
-        return False
-    inside = np.ones(mask.shape, bool)
-    for axis in (0, 1):
-        inside &= np.logical_or.accumulate(~mask, axis)
-        inside &= np.flip(np.logical_or.accumulate(np.flip(~mask, axis), axis), axis)
-    return bool(np.count_nonzero(mask & inside) <= _INSIDE_SHARE * np.count_nonzero(inside))
-
-
 def _ask_about_zero_frame(labels: ClassMap, path: Path) -> None:
     values = [entry.value for entry in labels.legend.classes]
     if 0 in values and only_frames(labels.classes == values.index(0)):
-        raise ZeroFrameError(
-            f"In {path.name}, 0 fills the frame of the scene and nothing inside it. Is it empty "
-            "ground (--ignore 0), or a class (--zero-is-class)?"
+        raise UnclearValueError(
+            0, f"In {path.name}, 0 fills the frame of the scene and nothing inside it."
         )

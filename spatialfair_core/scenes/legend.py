@@ -4,16 +4,15 @@ import colorsys
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Self
-from xml.etree import ElementTree
 
 from rasterio.enums import ColorInterp
 
 from spatialfair_core.errors import InputError
+from spatialfair_core.names import folded, tidy
+from spatialfair_core.scenes.attribute_tables import read_attributes
 
 NAME_TAG = "CLASS_{}"
-_STRING_FIELD = "2"  # in a raster attribute table
 
 # Okabe and Ito's colour-blind-safe set.
 _FIRST_COLOURS = ["#e69f00", "#56b4e9", "#009e73", "#f0e442", "#0072b2", "#d55e00", "#cc79a7"]
@@ -30,6 +29,10 @@ class LabelClass:
             raise ValueError(f"{self.colour!r} is not a colour")
 
     @property
+    def is_named(self) -> bool:
+        return self.name not in (f"Class {self.value}", str(self.value))
+
+    @property
     def rgb(self) -> tuple[int, ...]:
         return tuple(bytes.fromhex(self.colour[1:]))
 
@@ -43,19 +46,19 @@ class Legend:
     @classmethod
     def read(cls, dataset: Any, values: Iterable[int]) -> Self:
         """With the names and the palette that the raster has, if any."""
-        tags = {
-            NAME_TAG.format(v): name for v, name in _category_names(dataset).items() if name
-        } | dataset.tags(1)
-        palette = dataset.colormap(1) if dataset.colorinterp[0] == ColorInterp.palette else {}
         values = list(values)
+        names, colours = read_attributes(dataset, values)
+        tags = {NAME_TAG.format(v): name for v, name in names.items() if name} | dataset.tags(1)
+        palette = dataset.colormap(1) if dataset.colorinterp[0] == ColorInterp.palette else {}
         # A GeoTIFF's palette is black wherever it was not set.
         if len({palette.get(value) for value in values}) == 1:
             palette = {}
+        palette = colours | palette
         return cls(
             tuple(
                 LabelClass(
                     value,
-                    tags.get(NAME_TAG.format(value), f"Class {value}"),
+                    tidy(tags.get(NAME_TAG.format(value), f"Class {value}")),
                     _hex(palette[value]) if value in palette else default_colour(position),
                 )
                 for position, value in enumerate(values)
@@ -70,10 +73,10 @@ class Legend:
 
     def find(self, text: str) -> int:
         """The position of the class with this value or, failing that, this name in any case."""
-        wanted = text.strip().casefold()
+        wanted = folded(text)
         for keys in (
             [str(entry.value) for entry in self.classes],
-            [entry.name.casefold() for entry in self.classes],
+            [folded(entry.name) for entry in self.classes],
         ):
             if wanted in keys:
                 return keys.index(wanted)
@@ -87,30 +90,6 @@ def default_colour(position: int) -> str:
     golden_hue = position * 0.618 % 1
     rgb = colorsys.hls_to_rgb(golden_hue, (0.35, 0.55, 0.75)[position % 3], 0.6)
     return _hex([round(255 * channel) for channel in rgb])
-
-
-def _category_names(dataset: Any) -> dict[int, str]:
-    """From an ENVI header or GDAL's .aux.xml, which rasterio does not read for us."""
-    if listed := dataset.tags(ns="ENVI").get("class_names"):
-        return dict(enumerate(name.strip() for name in listed.strip("{ }").split(",")))
-    try:
-        band = ElementTree.parse(Path(f"{dataset.name}.aux.xml")).find("PAMRasterBand")
-    except (OSError, ElementTree.ParseError):
-        return {}
-    if band is None:
-        return {}
-    names = {value: (each.text or "").strip() for value, each in enumerate(band.iter("Category"))}
-    fields = [
-        (f.findtext("Name", "").casefold(), f.findtext("Type")) for f in band.iter("FieldDefn")
-    ]
-    value_at = next((at for at, (name, _) in enumerate(fields) if name == "value"), None)
-    name_at = next((at for at, (_, kind) in enumerate(fields) if kind == _STRING_FIELD), None)
-    for index, row in enumerate(band.iter("Row") if name_at is not None else ()):
-        cells = dict(enumerate((cell.text or "").strip() for cell in row))
-        value = str(index) if value_at is None else cells.get(value_at, "")
-        if value.removeprefix("-").isdecimal():
-            names[int(value)] = cells.get(name_at or 0, "")
-    return names
 
 
 def _hex(channels: Iterable[int]) -> str:

@@ -7,13 +7,16 @@ from pathlib import Path
 import numpy as np
 
 from spatialfair_core.errors import InputError
+from spatialfair_core.names import tidy
 from spatialfair_core.scenes.legend import Legend
-from spatialfair_core.tables import Column, read_table
+from spatialfair_core.scenes.vectors import COORDINATE_NAMES
+from spatialfair_core.tables import MISSING, Column, read_table
 
 _HEX = re.compile("#?[0-9a-fA-F]{6}")
 _VALUE_NAMES = ("value", "code", "class", "gridcode", "grid_code")
 _ROW_NUMBERS = ("fid", "oid", "objectid", "index")
 _CHANNELS = (("red", "r"), ("green", "g"), ("blue", "b"))
+_SHORT_TABLE = 60  # rows; in a longer legend, names do not recur
 
 
 def apply_legend_file(legend: Legend, path: Path) -> Legend:
@@ -40,6 +43,11 @@ def apply_legend_file(legend: Legend, path: Path) -> Legend:
             f"{path.name} is no legend for these labels. It needs a column with their values, and "
             "one with the names."
         )
+    if reason := _why_records(columns, values, names):
+        raise InputError(
+            f"{path.name} is no legend: {reason}. A legend has one row for each class, with its "
+            "value and its name."
+        )
     colours = [
         f"#{text[-6:].lower()}" if text else ""
         for text in (hexes.texts if hexes else [""] * len(values.codes))
@@ -48,7 +56,11 @@ def apply_legend_file(legend: Legend, path: Path) -> Legend:
         rgb = np.nan_to_num(np.transpose([each.values for each in channels if each]))
         colours = ["#" + row.tobytes().hex() for row in rgb.clip(0, 255).astype(np.uint8)]
     rows = dict(
-        zip(values.values.tolist(), zip(names.texts.tolist(), colours, strict=True), strict=True)
+        zip(
+            values.values.tolist(),
+            zip(map(tidy, names.texts.tolist()), colours, strict=True),
+            strict=True,
+        )
     )
     described = ((entry, *rows.get(entry.value, ("", ""))) for entry in legend.classes)
     return Legend(
@@ -57,6 +69,21 @@ def apply_legend_file(legend: Legend, path: Path) -> Legend:
             for e, name, colour in described
         )
     )
+
+
+def _why_records(columns: list[Column], values: Column, names: Column) -> str | None:
+    """What shows that the rows are points, people or the like, and not classes."""
+    if all(_named(columns, axis) for axis in COORDINATE_NAMES):
+        return "its rows are points, with coordinates"
+    filled = np.isfinite(values.values) & (names.codes != MISSING)
+    pairs = np.unique(np.column_stack([values.values, names.codes])[filled], axis=0)
+    if len(repeated := pairs[1:, 0][np.diff(pairs[:, 0]) == 0]):
+        return f"rows with {repeated[0]:g} in {values.name} have different names in {names.name}"
+    # The commonest name may stand for all the values that are not in use.
+    uses = np.sort(np.unique(pairs[:, 1], return_counts=True)[1])[:-1]
+    if len(pairs) > _SHORT_TABLE and uses.sum() > 3 * len(uses):
+        return f"the names in {names.name} recur on {len(pairs):,} rows"
+    return None
 
 
 def _named(columns: list[Column], names: tuple[str, ...]) -> Column | None:

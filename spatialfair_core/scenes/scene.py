@@ -4,9 +4,10 @@ import filecmp
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
+import pydantic
 
 from spatialfair_core.errors import InputError
 from spatialfair_core.names import listed
@@ -55,17 +56,27 @@ class Scene:
 
 @dataclass(frozen=True)
 class SceneSource:
-    """The files of a scene, and how its labels are read."""
+    """The files of a scene, and how its labels are read.
+
+    A scene that release 0.1.0 stored is `as_tagged`, so that its results stay as they were: its
+    image is read as `Bands.of_image` says, and values such as 255 are classes.
+    """
 
     name: str
     images: tuple[str, ...]
     labels: tuple[str, ...]
     options: LabelOptions
+    as_tagged: bool = False
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _read_stored(cls, fields: Any) -> Any:
+        return {"as_tagged": True} | fields if isinstance(fields, dict) else fields
 
     def load(self, folder: Path = Path()) -> Scene:
         """Relative paths are taken from `folder`."""
         images, labels, options = self.located(folder)
-        return load_scene(images, labels, name=self.name, **options)
+        return _load(images, labels, self.name, options, self.as_tagged)
 
     def relative_to(self, folder: Path, within: Path) -> "SceneSource":
         """Paths that lie `within` become relative to `folder`, so that both can move together."""
@@ -77,9 +88,8 @@ class SceneSource:
         options = self.options.copy()
         if legend := options.get("legend"):
             options["legend"] = moved(legend)
-        return SceneSource(
-            self.name, (*map(moved, self.images),), (*map(moved, self.labels),), options
-        )
+        images, labels = ((*map(moved, paths),) for paths in (self.images, self.labels))
+        return replace(self, images=images, labels=labels, options=options)
 
     def located(self, folder: Path) -> tuple[list[Path], list[Path], LabelOptions]:
         options = self.options.copy()
@@ -96,14 +106,22 @@ def load_scene(
     The image is resampled to a label raster's grid where the two differ. Field points and
     polygons are put on the image's grid. 0 is a class unless it is ignored or declared as nodata.
     """
-    imagery = Imagery.open(image)
+    return _load(image, labels, name, options, as_tagged=False)
+
+
+def _load(
+    image: Files, labels: Files, name: str | None, options: LabelOptions, as_tagged: bool
+) -> Scene:
+    imagery = Imagery.open(image, as_tagged=as_tagged)
     read = read_labels(labels, imagery.frame, options)
+    if not as_tagged:
+        read = read.without_likely_fills(options)
     label_map, labels_path, masked = read.classes, read.path, read.masked
     bands = [path for path in imagery.paths if not filecmp.cmp(path, labels_path, shallow=False)]
     if not bands:
         raise InputError(f"{labels_path.name} is given as both image and labels. Choose the image.")
     if len(bands) < len(imagery.paths):  # the model would be handed the answers
-        imagery = Imagery.open(bands)
+        imagery = Imagery.open(bands, as_tagged=as_tagged)
         read.notes.append(
             f"{labels_path.name} lay among the image files, and is not used as a band."
         )
@@ -148,7 +166,7 @@ def load_scene(
         imagery,
         label_map,
         labels_path,
-        SceneSource(name, images, label_files, options),
+        SceneSource(name, images, label_files, options, as_tagged),
         {reason: pixels for reason, pixels in masked.items() if pixels},
         tuple(notes),
         coverage.preview,

@@ -11,13 +11,16 @@ import pyproj
 import shapely
 
 from spatialfair_core.errors import InputError
+from spatialfair_core.names import distinct_names, folded, tidy
+from spatialfair_core.scenes.antimeridian import gathered
 from spatialfair_core.scenes.canvas import Canvas
 from spatialfair_core.scenes.frame import LONLAT, Frame
 
 MAX_TEXT_BYTES = 500_000_000
 
+_UTF8 = "UTF-8"
 _SIGNATURES = {".shp": b"\x00\x00\x27\x0a", ".gpkg": b"SQLite format 3\x00"}
-_COORDINATE_NAMES = (("lon", "lng", "long", "longitude", "x"), ("lat", "latitude", "y"))
+COORDINATE_NAMES = (("lon", "lng", "long", "longitude", "x"), ("lat", "latitude", "y"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +33,7 @@ class Features:
     crs: str | None
 
     def column(self, wanted: str) -> list[Any]:
-        for spelling in (str, lambda text: text.strip().casefold()):
+        for spelling in (str, folded):
             for name, values in self.columns.items():
                 if spelling(name) == spelling(wanted):
                     return values
@@ -47,17 +50,19 @@ class Features:
         crs = self.crs or (
             LONLAT if np.abs(shapely.total_bounds(shapes)).max() <= 360 else str(frame.crs)
         )
-        bounds, turns = Canvas(frame).bounds.ravel(), [-360, 0, 360]  # for the antimeridian
-        if not pyproj.CRS(crs).is_geographic:
+        bounds, geographic = frame.world_bounds.ravel(), pyproj.CRS(crs).is_geographic
+        if not geographic:
             to_file = pyproj.Transformer.from_crs(LONLAT, crs, always_xy=True)
-            bounds, turns = np.array(to_file.transform_bounds(*bounds)), [0]
+            bounds = np.array(to_file.transform_bounds(*Canvas(frame).bounds.ravel()))
         if not np.isfinite(bounds).all():
             return np.full(len(shapes), shapely.Polygon())
         margin = (bounds[2:] - bounds[:2]).max() / 100
-        boxes = [shapely.box(*(bounds + np.array([turn, 0, turn, 0]))) for turn in turns]
-        near = shapely.union_all(shapely.buffer(boxes, margin, join_style="mitre"))
-        crossing = ~shapely.contains(near, shapes)
-        shapes[crossing] = shapely.intersection(shapes[crossing], near)
+        near = shapely.box(*(bounds + np.array([-1, -1, 1, 1]) * margin))
+        if geographic:
+            shapes = gathered(shapes, near, frame.central_longitude)
+        else:
+            crossing = ~shapely.contains(near, shapes)
+            shapes[crossing] = shapely.intersection(shapes[crossing], near)
         return shapely.transform(
             shapely.segmentize(shapes, margin), lambda xy: frame.from_world(xy, crs)
         )
@@ -75,6 +80,11 @@ def read_features(path: Path) -> Features:
         return _read_points(path) if suffix == ".csv" else _read_geojson(path)
     except InputError:
         raise
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"The text in {path.name} is not UTF-8. Export it in UTF-8 or, for a shapefile, add a "
+            ".cpg file that names its encoding, such as 1252."
+        ) from error
     except pyproj.exceptions.CRSError as error:
         raise InputError(f"{path.name} names an unknown CRS. Export it in EPSG:4326.") from error
     except Exception as error:  # each of these parsers has errors of its own
@@ -88,9 +98,7 @@ def as_text(value: Any) -> str:
     """A column's value as a name: empty where it is missing, and 3 for 3.0."""
     if value is None or value != value:  # NaN differs from itself
         return ""
-    return " ".join(
-        str(int(value) if isinstance(value, float) and value.is_integer() else value).split()
-    )
+    return tidy(str(int(value) if isinstance(value, float) and value.is_integer() else value))
 
 
 def _read_geojson(path: Path) -> Features:
@@ -109,7 +117,7 @@ def _read_geojson(path: Path) -> Features:
     return Features(
         path.name,
         np.array([shapely.geometry.shape(each["geometry"]) for each in features], object),
-        {key: [row.get(key) for row in rows] for key in dict.fromkeys(k for r in rows for k in r)},
+        _columns(rows),
         crs,
     )
 
@@ -118,7 +126,7 @@ def _read_points(path: Path) -> Features:
     from spatialfair_core.tables import read_table  # imports pandas
 
     columns = read_table(path).columns
-    axes = [[c for c in columns if c.name.casefold() in names] for names in _COORDINATE_NAMES]
+    axes = [[c for c in columns if c.name.casefold() in names] for names in COORDINATE_NAMES]
     if not all(axes):
         raise InputError(
             f"{path.name} has no coordinates. Name two columns lon and lat, or x and y."
@@ -135,22 +143,36 @@ def _read_with_gdal(path: Path) -> Features:
     import pyogrio  # a second GDAL, slow to import
 
     _check_format(path)
-    layers = [name for name, kind in pyogrio.list_layers(path) if kind]
+    source = _gdal_name(path)
+    layers = [name for name, kind in pyogrio.list_layers(source) if kind]
     if len(layers) > 1 and path.suffix.lower() != ".kml":  # KML's folders are mere grouping
         raise InputError(f"{path.name} has several layers ({', '.join(layers)}). Export one.")
     shapes, rows = [], []
     for layer in layers:
-        meta, _, geometries, fields = pyogrio.raw.read(path, layer=layer)
+        # GDAL gives UTF-8 for a shapefile that states its encoding. QGIS assumes it of the rest.
+        unstated = path.suffix.lower() == ".shp" and pyogrio.read_info(source)["encoding"] != _UTF8
+        meta, _, geometries, fields = pyogrio.raw.read(
+            source, layer=layer, encoding=_UTF8 if unstated else None
+        )
         for at, shape in enumerate(shapely.from_wkb(geometries, on_invalid="fix")):
             if shape is not None:
                 shapes.append(shape)
                 rows.append(
                     {name: values[at] for name, values in zip(meta["fields"], fields, strict=True)}
                 )
-    columns = {
-        key: [row.get(key) for row in rows] for key in dict.fromkeys(k for r in rows for k in r)
-    }
-    return Features(path.name, np.array(shapes, object), columns, meta["crs"])
+    return Features(path.name, np.array(shapes, object), _columns(rows), meta["crs"])
+
+
+def _gdal_name(path: Path) -> str:
+    """pyogrio reads a path as a URL, in which ! and ; separate parts, unless it begins /vsi."""
+    name = str(path.absolute())
+    return f"/vsisubfile/0,{name}" if {"!", ";"} & set(name) else name
+
+
+def _columns(rows: list[dict[str, Any]]) -> dict[str, list[Any]]:
+    keys = list(dict.fromkeys(key for row in rows for key in row))
+    names = distinct_names(map(tidy, keys))
+    return {name: [row.get(key) for row in rows] for name, key in zip(names, keys, strict=True)}
 
 
 def _check_format(path: Path) -> None:
