@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from sklearn.metrics import f1_score
+from streamlit.testing.v1 import AppTest
 
 import spatialfair_core as sf
 from spatialfair_core.runs.storage import read_document, write_document
@@ -165,3 +166,32 @@ def test_both_maps_of_a_pair_are_checked_and_can_be_matched_apart(tmp_path, orde
     assert [scored.origin.match[0], scored.swapped().origin.match[0]] == ["c1=1:1", "c1=4:1"][
         ::order
     ]
+
+
+def accept_suggestions(maps, labels):
+    import streamlit as st
+
+    import spatialfair_core as sf
+    from spatialfair_core.ui.inputs.file_questions import match_classes
+
+    try:
+        sf.load_map(maps, labels)
+    except sf.InputError as question:
+        st.session_state["scored"] = sf.load_map(maps, labels, match=match_classes(question))
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_suggested_matches_make_a_recoded_map_equal_to_its_twin(tmp_path, order):
+    truth = patches(0, [1, 2, 3], p=[0.8, 0.05, 0.15])
+    mapped = np.where(HOLES & (truth == 1), 2, truth)  # most of class 2 is wrong
+    same, labels = write_pair(tmp_path, truth, mapped)
+    recoded = write_raster(tmp_path / "recoded.tif", (10 * mapped).astype("uint8"))
+    page = AppTest.from_function(accept_suggestions, args=([same, recoded][::order], labels))
+    scored = page.run(timeout=60).session_state["scored"]
+    assert "recoded" in page.warning[0].value
+    for each, expected in (
+        (scored.labels, truth),
+        (scored.prediction, mapped),
+        (scored.rival, mapped),
+    ):
+        assert np.array_equal(each.classes, expected - 1)

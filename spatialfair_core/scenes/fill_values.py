@@ -108,7 +108,7 @@ def fill_notes(values: Collection[int], path: Path) -> list[str]:
 
 def unclear_fill(value: int, path: Path) -> UnclearValueError:
     return UnclearValueError(
-        value, f"{path.name} holds {value}, which often means “no label”, and does not say."
+        value, f"{path.name} holds {value}, which often means “no data”, but may not here."
     )
 
 

@@ -81,6 +81,10 @@ def _suggest(
     legend: Legend, partner: Legend, names: list[str], pixels: np.ndarray, differs: bool
 ) -> list[str]:
     """One of the `partner`'s `names` for each class. `pixels` has a row for each class."""
+    if differs and len(legend) == len(partner):  # most likely the same classes, numbered anew
+        from scipy.optimize import linear_sum_assignment  # slow to import
+
+        return [names[at] for at in linear_sum_assignment(pixels, maximize=True)[1]]
     if differs:
         return [names[at] for at in pixels.argmax(axis=1)]
     by_value = {entry.value: name for entry, name in zip(partner.classes, names, strict=True)}
