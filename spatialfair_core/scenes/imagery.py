@@ -118,7 +118,7 @@ def _notes(bands: Bands, path: Path) -> list[str]:
     if bands.palette is not None:
         return [f"{path.name} has a palette, and its colours are read as red, green and blue."]
     return [
-        f"Band {band} of {path.name} is transparency: it masks, and is no input to the model."
+        f"Band {band} of {path.name} is read as alpha: it masks, and is no input to the model."
         if band in bands.alpha
         else f"Band {band} of {path.name} is tagged as alpha, but holds measurements, and is used."
         for band in tagged_alpha(bands.dataset)
