@@ -69,7 +69,7 @@ def row_of(panels: list[Panel], height: int = 230, **layout: Any) -> go.Figure:
         titles.append({"text": plain(panel.title), **place, **anchors})
     defaults = {"margin": {"l": 0, "r": 8, "t": 28, "b": 0}, "showlegend": False, "height": height}
     layout = defaults | layout | {"shapes": shapes, "annotations": titles}
-    return go.Figure({"data": traces, "layout": layout}, _validate=False)
+    return go.Figure({"data": traces, "layout": layout})
 
 
 def plain(text: str) -> str:
