@@ -5,6 +5,7 @@ import streamlit as st
 from spatialfair_core.ui import session
 from spatialfair_core.ui.server.access import access_key
 from spatialfair_core.ui.subjects import choose_run
+from spatialfair_core.ui.train.method_comparison import comparison_actions
 from spatialfair_core.ui.train.run_board import run_board
 from spatialfair_core.ui.train.run_results import run_details, run_finding
 from spatialfair_core.ui.train.run_shelf import import_form, interrupted_runs
@@ -25,8 +26,10 @@ row = st.container(horizontal=True, vertical_alignment="bottom")
 folder = choose_run(
     row, f"Saved runs ({len(folders)})", folders, f"run-{folders[0]}", with_scene=True
 )
-with row:
-    if session.delete_button("this run", "Its model and maps cannot be restored.", str(folder)):
+with row, session.showing_errors():
+    if comparison := workspace.comparison_of(folder):
+        comparison_actions(comparison)
+    elif session.delete_button("this run", "Its model and maps cannot be restored.", str(folder)):
         workspace.delete_run(folder)
         st.rerun()
 

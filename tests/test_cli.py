@@ -1,3 +1,4 @@
+import os
 import signal
 import subprocess
 import sys
@@ -6,6 +7,7 @@ import pytest
 
 import spatialfair_core as sf
 from tests.browser.driver import COMMAND
+from tests.processes import command
 
 
 def spatialfair(*arguments):
@@ -35,7 +37,7 @@ def test_the_command_line_and_the_api_give_the_same_run(fair_run, land_files, tm
     ],
 )
 def test_bad_input_exits_with_2_and_writes_nothing(tmp_path, arguments, message):
-    done = spatialfair("train", "--out", tmp_path / "run", *arguments)
+    done = command("train", "--out", tmp_path / "run", *arguments)
     assert (done.returncode, done.stdout) == (2, "")
     assert message in done.stderr
     assert "Traceback" not in done.stderr
@@ -43,27 +45,29 @@ def test_bad_input_exits_with_2_and_writes_nothing(tmp_path, arguments, message)
 
 
 def test_ctrl_c_saves_the_best_model_so_far(land_files, tmp_path):
-    image, labels = land_files
-    command = [
-        *COMMAND,
-        "train",
-        "--image",
-        image,
-        "--labels",
-        labels,
-        "--out",
-        tmp_path,
-        "--effort",
-        "20",
-    ]
-    with subprocess.Popen(
-        command, stderr=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-    ) as process:
-        next(line for line in process.stderr if "Lifting" in line)
-        process.send_signal(signal.SIGINT)
-        _, errors = process.communicate()
-    assert (process.returncode, "Traceback" in errors) == (130, False)
+    train = "train", "--image", land_files[0], "--labels", land_files[1], "--out", tmp_path
+    done = command(*train, signal=signal.SIGINT, before="checkpoint.safetensors")
+    assert (done.returncode, "Traceback" in done.stderr) == (130, False)
     assert sf.open_run(tmp_path).record.stopped
+
+
+@pytest.mark.parametrize("option", ["--run", "--out"])
+def test_a_path_that_the_system_refuses_is_bad_input(fair_run, tmp_path, option):
+    paths = {"--run": fair_run.folder, "--out": tmp_path / "a.zip"}
+    paths[option] = tmp_path / ("long" * 100) / "a.zip"
+    done = command("export", "--run", paths["--run"], "--out", paths["--out"])
+    assert (done.returncode, "too long" in done.stderr) == (2, True), done.stderr
+
+
+def test_output_survives_a_windows_code_page():
+    done = subprocess.run(
+        [*COMMAND, "certify", "--help"],
+        env=os.environ | {"PYTHONIOENCODING": "cp1252"},
+        capture_output=True,
+        encoding="cp1252",
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "--epsilon" in done.stdout
 
 
 def test_help_imports_nothing_heavy():

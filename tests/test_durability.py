@@ -1,21 +1,19 @@
 """Real processes are killed, and real writes fail."""
 
-import resource
 import shutil
 import signal
-import subprocess
-import time
+import threading
 import zipfile
 from pathlib import Path
 
 import pytest
 
 import spatialfair_core as sf
-from spatialfair_core.runs.interrupted import CHECKPOINT, PENDING, is_interrupted
+from spatialfair_core.runs.interrupted import CHECKPOINT, is_interrupted
 from spatialfair_core.runs.sharing import pack_run
 from spatialfair_core.workspace.folder import Workspace
-from tests.browser.driver import COMMAND
-from tests.test_cli import spatialfair
+from spatialfair_core.workspace.jobs import Jobs
+from tests.processes import command
 
 STORED = Path(__file__).parent / "stored"
 
@@ -23,7 +21,7 @@ STORED = Path(__file__).parent / "stored"
 def like_the_fair_run(land_files, out):
     image, labels = land_files
     settings = ["--protect", "1x4", "--protect", "2x2", "--effort", "0.3", "--alpha", "0.03"]
-    return [*COMMAND, "train", "--image", image, "--labels", labels, "--out", out, *settings]
+    return ["train", "--image", image, "--labels", labels, "--out", out, *settings]
 
 
 def same_result(folder, run):
@@ -31,38 +29,63 @@ def same_result(folder, run):
     return all((folder / name).read_bytes() == (run.folder / name).read_bytes() for name in names)
 
 
-@pytest.mark.parametrize("moment", [PENDING, CHECKPOINT, ".staging-*/labels.tif"])
-def test_a_killed_run_resumes_to_the_same_result(land_files, fair_run, tmp_path, moment):
+@pytest.mark.parametrize(
+    ("ending", "before"),
+    [(signal.SIGKILL, CHECKPOINT), (signal.SIGTERM, "*.tif"), (signal.SIGKILL, "run.json")],
+)
+def test_a_killed_run_resumes_to_the_same_result(land_files, fair_run, tmp_path, ending, before):
     out = tmp_path / "run"
-    with subprocess.Popen(like_the_fair_run(land_files, out), stderr=subprocess.DEVNULL) as process:
-        while process.poll() is None and not any(out.glob(moment)):
-            time.sleep(0.0005)
-        if moment == PENDING:
-            assert not is_interrupted(out)
-        process.send_signal(signal.SIGKILL)
-
-    if not (out / "run.json").exists():  # the last moment is brief, and may have been missed
-        assert is_interrupted(out)
-        assert "interrupted" in spatialfair("audit", "--run", out).stderr
-        resumed = spatialfair("resume", out)
-        assert resumed.returncode == 0, resumed.stderr
-        assert not (out / PENDING).exists()
-        assert not any(out.glob(".staging-*"))
+    killed = command(*like_the_fair_run(land_files, out), signal=ending, before=before)
+    assert (killed.returncode, is_interrupted(out)) == (-ending, True)
+    assert "interrupted" in command("audit", "--run", out).stderr
+    resumed = command("resume", out)
+    assert resumed.returncode == 0, resumed.stderr
+    assert {path.name for path in out.iterdir()} == {
+        path.name for path in fair_run.folder.iterdir()
+    }
     assert same_result(out, fair_run)
 
 
-@pytest.mark.parametrize("room", [200, 50_000])
+def test_a_run_that_a_closing_server_ends_goes_on_from_the_base_that_it_was_given(
+    land, fair_run, tmp_path
+):
+    jobs, training, base = Jobs(), threading.Event(), sf.load_model(fair_run)
+
+    def work(on_progress, stop):
+        def report(progress):
+            if progress.replay:
+                training.set()
+                stop.wait()
+            on_progress(progress)
+
+        sf.train(land, tmp_path, sf.Settings(effort=0.02), base=base, on_progress=report, stop=stop)
+
+    jobs.start("me", "Train", work)
+    try:
+        assert training.wait(120)
+        assert not is_interrupted(tmp_path)
+    finally:
+        jobs.cancel_all()
+    run = sf.resume(tmp_path)
+    assert not run.record.stopped
+    assert (run.base_map.classes == fair_run.prediction.classes).all()
+
+
+@pytest.mark.parametrize("room", [400, 50_000])
 def test_a_full_disk_is_named_and_costs_no_finished_run(land_files, fair_run, tmp_path, room):
     out = shutil.copytree(fair_run.folder, tmp_path / "run")
-    done = subprocess.run(
-        [*like_the_fair_run(land_files, out), "--overwrite", "--seed", "1"],
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
-        capture_output=True,
-        text=True,
-    )
+    done = command(*like_the_fair_run(land_files, out), "--overwrite", "--seed", 1, file_size=room)
     assert (done.returncode, "Cannot write to" in done.stderr) == (2, True), done.stderr
     sf.open_run(out).check()
     assert same_result(out, fair_run)
+
+
+@pytest.mark.parametrize("room", [400, 100_000])
+def test_a_full_temporary_folder_is_named(fair_run, tmp_path, room):
+    export = "export", "--run", fair_run.folder, "--partitioning", "upto:3x3"
+    done = command(*export, "--out", tmp_path / "a.gpkg", file_size=room)
+    assert (done.returncode, "temporary folder" in done.stderr) == (2, True), done.stderr
+    assert not (tmp_path / "a.gpkg").exists()
 
 
 def test_two_runs_cannot_share_a_folder(land, tmp_path):
@@ -77,9 +100,7 @@ def test_two_runs_cannot_share_a_folder(land, tmp_path):
 def test_an_exported_run_opens_elsewhere_and_a_damaged_one_hides_no_other(
     fair_run, workspace_folder, tmp_path
 ):
-    assert (
-        spatialfair("export", "--run", fair_run.folder, "--out", tmp_path / "a.zip").returncode == 0
-    )
+    assert command("export", "--run", fair_run.folder, "--out", tmp_path / "a.zip").returncode == 0
     assert sf.open_run(tmp_path / "a.zip").assess("3x3") == fair_run.assess("3x3")
 
     workspace = Workspace(workspace_folder)

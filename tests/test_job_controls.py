@@ -32,5 +32,5 @@ def test_a_page_is_redrawn_only_while_its_job_has_the_processor(monkeypatch):
         first.wait()
         assert "in line" not in status(second)
     finally:
-        jobs.stop_all()
+        jobs.cancel_all()
     assert intervals == [None, POLL_SECONDS]

@@ -7,8 +7,8 @@ import spatialfair_core as sf
 from spatialfair_core.partitionings.regions import Regions
 from spatialfair_core.scenes.samples import SAMPLES
 from tests import oracle
-from tests.rasters import lopsided_land, read_raster, write_raster
-from tests.test_cli import spatialfair
+from tests.processes import command
+from tests.rasters import lopsided_land, read_raster
 from tests.test_training import rasters_of
 
 ALPHA = 0.04
@@ -38,10 +38,20 @@ def train(land, fair_run, tmp_path):
 
 @pytest.mark.parametrize("method", ["steer", "paper", "reg", "adl", "uniform", "score"])
 @pytest.mark.parametrize("goal", GOALS)
-def test_no_method_returns_a_model_outside_alpha(train, goal, method):
+def test_every_method_trains_and_its_best_model_within_alpha_is_kept(train, goal, method):
     run = train(goal, method, effort=0.04, strength=20, alpha=0.01)
+    (start, *tried), kept = run.replay.snapshots, run.replay.snapshots[run.record.kept]
+    assert max(np.mean(each.predicted != start.predicted) for each in tried) > 0.02
+
     _, truth, base, predicted = rasters_of(run, 2)
-    assert oracle.score(truth, predicted) >= oracle.score(truth, base) - 0.01
+    assert oracle.score(truth, predicted) == pytest.approx(kept.moment.figures.overall, abs=1e-3)
+    allowed = [each.moment for each in tried if each.moment.within_alpha]
+    for moment in (kept.moment, *allowed):
+        assert moment.figures.overall >= oracle.score(truth, base) - 0.01
+    if method != "score":  # which steers for nothing but the overall score
+        assert len(allowed) < len(tried)
+    if kept is not start:
+        assert kept.moment.goal == min(moment.goal for moment in allowed)
     kept_base = any("that one was kept" in note for note in sf.caveats(run))
     assert kept_base == (run.record.kept == run.record.base)
 
@@ -84,6 +94,15 @@ def test_hide_widens_the_target_unseen_and_is_marked_wherever_it_goes(train, lan
             assert "Demonstration" in dataset.tags()["TIFFTAG_IMAGEDESCRIPTION"]
     for name in ("run.json", "scores.csv", "model.safetensors"):
         assert b"Demonstration" in (tmp_path / name).read_bytes()
+
+
+@pytest.mark.parametrize("method", ["reg", "adl"])
+def test_a_penalty_changes_what_is_learnt(train, method):
+    weak, strong = (
+        train("fair", method, effort=0.04, strength=strength).replay.snapshots[-1].predicted
+        for strength in (1e-6, 20)
+    )
+    assert np.mean(weak != strong) > 0.02
 
 
 def test_levelling_down_is_said(train):
@@ -175,25 +194,8 @@ def test_a_trained_module_is_the_base_model_as_it_is(land, tmp_path):
         sf.train(land, tmp_path / "other", base=torch.nn.Linear(3, 9))
 
 
-def test_a_saved_model_maps_a_new_image_and_doubts_a_strange_one(fair_run, tmp_path):
-    image, labels = lopsided_land(30, 48, seed=9)
-    new = write_raster(tmp_path / "new.tif", image)
-    done = spatialfair(
-        "predict", "--run", fair_run.folder, "--image", new, "--out", tmp_path / "map.tif"
-    )
-    assert done.returncode == 0, done.stderr
-    assert np.mean(read_raster(tmp_path / "map.tif") == labels) > 0.65
-
-    (doubt,) = sf.predict(
-        fair_run, write_raster(new, image / 1e4), tmp_path / "map.tif", overwrite=True
-    )
-    assert "Check the units" in doubt
-    with pytest.raises(sf.InputError, match="needs 3 bands, and found 2"):
-        sf.predict(fair_run, write_raster(new, image[:2]), tmp_path / "other.tif")
-
-
 def test_a_comparison_shares_a_base_and_equals_single_runs(land, land_files, tmp_path):
-    done = spatialfair(
+    done = command(
         *(
             "compare",
             "--image",

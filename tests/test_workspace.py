@@ -83,7 +83,7 @@ def test_a_paused_job_waits_and_stop_releases_it():
         with pytest.raises(sf.InputError, match="has not ended"):
             jobs.start("me", "Train", work)
     finally:
-        jobs.stop_all()
+        jobs.cancel_all()
     assert (job.state, job.progress.stage) == ("done", "Half")
 
 

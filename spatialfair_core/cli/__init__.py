@@ -1,5 +1,6 @@
 """The command line. Commands import the library when they run, so that `--help` is quick."""
 
+import io
 import sys
 
 import typer
@@ -32,9 +33,20 @@ for command in (
 
 
 def main() -> None:
-    """Exit with 0 on success, and with 2 on bad input."""
+    """Exit with 0 on success, and with 2 on bad input or when the system refuses a file."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # redirected on Windows, it has no α or δ
+            stream.reconfigure(errors="namereplace")
     try:
         app()
     except InputError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2)
+        _fail(str(error))
+    except OSError as error:
+        from spatialfair_core.runs.storage import describe_os_error
+
+        _fail(describe_os_error(error))
+
+
+def _fail(message: str) -> None:
+    print(f"Error: {message}", file=sys.stderr)
+    sys.exit(2)

@@ -8,6 +8,7 @@ import typer
 
 from spatialfair_core.choices import COMPARED_METHODS, MethodName
 from spatialfair_core.cli import options
+from spatialfair_core.cli.results import print_result
 from spatialfair_core.cli.terminal import progress_bar, showing_passes, stop_on_interrupt
 from spatialfair_core.workers import cluster
 
@@ -70,11 +71,8 @@ def compare(
                 on_progress=on_progress,
                 stop=stop,
             )
-        lines = [comparison.notice, *map(comparison.headline, comparison.alphas)]
-        if comparison.finished < comparison.planned:
-            lines.append(f"Stopped after {comparison.finished} of {comparison.planned} runs.")
-        print(*filter(None, lines), f"Saved in {out}", sep="\n")
-        if report and comparison.trials:
+        print_result(comparison, out)
+        if report and comparison.finished == comparison.planned:  # or it would block the rerun
             from spatialfair_core.reports.reporting import report_comparison
 
             with showing_passes("Writing the report"):
@@ -109,16 +107,16 @@ def recommend(
     from spatialfair_core.audit.districts.gerrymander import Rules
     from spatialfair_core.runs.studies import recommending
 
-    with stop_on_interrupt() as stop, progress_bar() as on_progress:
-        result = recommending.recommend(
-            scene,
-            out,
-            settings,
-            count=count,
-            rules=Rules(parts=parts, balance=balance),
-            overwrite=overwrite,
-            on_progress=on_progress,
-            stop=stop,
-        )
-    if result:
-        print(result.headline, f"Saved in {out}", sep="\n")
+    with stop_on_interrupt() as stop:
+        with progress_bar() as on_progress:
+            result = recommending.recommend(
+                scene,
+                out,
+                settings,
+                count=count,
+                rules=Rules(parts=parts, balance=balance),
+                overwrite=overwrite,
+                on_progress=on_progress,
+                stop=stop,
+            )
+        print_result(result, out)

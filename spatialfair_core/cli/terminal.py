@@ -57,7 +57,7 @@ def stop_on_interrupt() -> Iterator[threading.Event]:
     def on_interrupt(*_: object) -> None:
         stop.set()
         # Not print: the signal may arrive in the middle of another one.
-        os.write(2, b"\nStopping, and saving the best result so far. Ctrl-C again leaves now.\n")
+        os.write(2, b"\nStopping, and saving the work so far. Ctrl-C again leaves now.\n")
         signal.signal(signal.SIGINT, usual)
 
     usual = signal.signal(signal.SIGINT, on_interrupt)

@@ -1,17 +1,16 @@
 """The commands that train and apply models."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from spatialfair_core.choices import MethodName
 from spatialfair_core.cli import options
+from spatialfair_core.cli.results import print_result
 from spatialfair_core.cli.terminal import progress_bar, showing_passes, stop_on_interrupt
+from spatialfair_core.errors import InputError
 from spatialfair_core.workers import cluster
-
-if TYPE_CHECKING:
-    from spatialfair_core.runs.run import Run
 
 
 def train(
@@ -66,7 +65,7 @@ def train(
                 on_progress=on_progress,
                 stop=stop,
             )
-        _print_result(run)
+        print_result(run, run.folder)
         if report:
             from spatialfair_core.reports.reporting import report_run
 
@@ -76,21 +75,24 @@ def train(
 
 
 def resume(
-    folder: Annotated[Path, typer.Argument(help="The --out of the interrupted run.")],
+    folder: Annotated[Path, typer.Argument(help="The --out of the interrupted command.")],
 ) -> None:
-    """Finish a run that was interrupted, from its checkpoint."""
+    """Finish a train, compare or recommend that was interrupted."""
     from spatialfair_core.runs import resuming
 
     with stop_on_interrupt() as stop:
         with progress_bar() as on_progress:
-            run = resuming.resume(folder, on_progress=on_progress, stop=stop)
-        _print_result(run)
+            result = resuming.resume(folder, on_progress=on_progress, stop=stop)
+        print_result(result, folder)
 
 
 def predict(
     run: Annotated[Path, typer.Option(help="The folder that train wrote.")],
     images: Annotated[list[Path], typer.Option("--image", help="The new image. Repeatable.")],
     out: Annotated[Path, typer.Option(help="The GeoTIFF to write.")],
+    same_units: Annotated[
+        bool, typer.Option("--same-units", help="Vouch for an image that seems rescaled.")
+    ] = False,
     device: options.Device = "auto",
     overwrite: options.Overwrite = False,
     scheduler: options.Scheduler = None,
@@ -100,20 +102,17 @@ def predict(
     from spatialfair_core.runs.run import open_run
 
     with cluster(scheduler) as executor, progress_bar() as on_progress:
-        warnings = applying.predict(
-            open_run(run),
-            images,
-            out,
-            device=device,
-            overwrite=overwrite,
-            executor=executor,
-            on_progress=on_progress,
-        )
+        try:
+            warnings = applying.predict(
+                open_run(run),
+                images,
+                out,
+                device=device,
+                same_units=same_units,
+                overwrite=overwrite,
+                executor=executor,
+                on_progress=on_progress,
+            )
+        except applying.OtherUnitsError as error:
+            raise InputError(f"{error} If it is in them already, add --same-units.") from error
     print(*warnings, f"Saved as {out}", sep="\n")
-
-
-def _print_result(run: "Run") -> None:
-    from spatialfair_core.runs.findings import run_findings as findings
-
-    lines = [run.record.notice, findings.headline(run), *findings.caveats(run)]
-    print(*filter(None, lines), f"Saved in {run.folder}", sep="\n")

@@ -13,6 +13,7 @@ from spatialfair_core.names import distinct_names, file_stem
 from spatialfair_core.partitionings.border_files import to_geojson
 from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.runs.findings.score_tables import Row, to_csv
+from spatialfair_core.runs.storage import StorageError
 from spatialfair_core.scenes.frame import PLANE
 
 FORMATS = {".csv": "CSV", ".geojson": "GeoJSON", ".gpkg": "GeoPackage"}
@@ -38,28 +39,40 @@ def encode_partitions(
 
 
 def _geopackage(layers: list[tuple[Partitioning, list[Row]]]) -> bytes:
+    """GDAL can add a second layer only to a file on disk."""
+    from pyogrio.errors import DataLayerError, DataSourceError  # a second GDAL, slow to import
+
+    try:
+        with TemporaryDirectory() as scratch:
+            _write_layers(path := Path(scratch, "scores.gpkg"), layers)
+            return path.read_bytes()
+    except (OSError, DataLayerError, DataSourceError) as error:
+        raise StorageError(
+            "The GeoPackage cannot be built in the system's temporary folder. Free some space "
+            "there, or export the scores as GeoJSON."
+        ) from error
+
+
+def _write_layers(path: Path, layers: list[tuple[Partitioning, list[Row]]]) -> None:
     """A layer for each partitioning, in the raster's own CRS."""
-    from pyogrio import raw  # a second GDAL, slow to import
+    from pyogrio import raw
 
     names = distinct_names(f"scores-{file_stem(each.name)}" for each, _ in layers)
-    with TemporaryDirectory() as scratch:
-        path = Path(scratch, "scores.gpkg")
-        for name, (partitioning, rows) in zip(names, layers, strict=True):
-            frame = partitioning.frame
-            shapes = shapely.transform(partitioning.shapes(), frame.to_own_coordinates)
-            raw.write(
-                path,
-                shapely.to_wkb(shapes),
-                [_column([row[key] for row in rows]) for key in rows[0]],
-                list(rows[0]),
-                layer=name,
-                driver="GPKG",
-                geometry_type="MultiPolygon",
-                promote_to_multi=True,
-                crs=(frame.crs or PLANE).to_wkt(),
-                dataset_options={"VERSION": "1.2"},  # older QGIS warns about newer ones
-            )
-        return path.read_bytes()
+    for name, (partitioning, rows) in zip(names, layers, strict=True):
+        frame = partitioning.frame
+        shapes = shapely.transform(partitioning.shapes(), frame.to_own_coordinates)
+        raw.write(
+            path,
+            shapely.to_wkb(shapes),
+            [_column([row[key] for row in rows]) for key in rows[0]],
+            list(rows[0]),
+            layer=name,
+            driver="GPKG",
+            geometry_type="MultiPolygon",
+            promote_to_multi=True,
+            crs=(frame.crs or PLANE).to_wkt(),
+            dataset_options={"VERSION": "1.2"},  # older QGIS warns about newer ones
+        )
 
 
 def _column(values: list[object]) -> np.ndarray:

@@ -14,9 +14,10 @@ from spatialfair_core.runs.interrupted import (
     CHECKPOINT,
     PENDING,
     Pending,
+    abandon,
     claimed,
-    is_same_run,
-    scene_fingerprint,
+    inputs_of,
+    to_resume,
 )
 from spatialfair_core.runs.progress import OnProgress, Progress, ignore_progress
 from spatialfair_core.runs.run import Run
@@ -27,6 +28,7 @@ from spatialfair_core.runs.storage import (
     write_bytes,
     write_document,
 )
+from spatialfair_core.scenes.input_files import ChangedInputError, InputFiles
 from spatialfair_core.scenes.scene import Scene
 from spatialfair_core.training.devices import seeded_globally, single_threaded
 from spatialfair_core.training.loop import Trainer
@@ -65,56 +67,51 @@ def train(
     partitionings. `network` is your own untrained module, and `base` your own trained one: both
     map (pixels, bands) to (pixels, classes) logits, and are copied. Setting `stop` ends the
     training early, and the best model so far is saved. If the same run was interrupted in `out`,
-    it goes on from its checkpoint.
+    it goes on from its checkpoint. If the scene's files change meanwhile, it ends with an error.
     """
     started, folder = time.monotonic(), Path(out).expanduser()
     plan = Plan.resolve(scene.frame, scene.legend, settings, protect, target)
-    pending = _pending(folder, scene, plan)
-    resuming = network is None and base is None and is_same_run(folder, pending)
-    if (folder / PENDING).exists() and not (resuming or overwrite):
-        raise InputError(
-            f"{folder} holds another run that has not finished. Finish it with `spatialfair "
-            "resume`, choose another folder, or replace it with --overwrite."
-        )
-    outputs, inputs = (
-        [folder / name for name in files.RUN_FILES],
-        [*scene.imagery.paths, scene.labels_path],
-    )
-    check_free(outputs, inputs, overwrite or resuming)
-    base = _checkpoint(folder) if resuming else base
-    on_progress(Progress(0, _READING))
+    inputs = inputs_of(scene)
+    pending = Pending.of(folder, scene, inputs, plan)
+    earlier = to_resume(folder, pending, overwrite)
+    outputs = [folder / name for name in files.RUN_FILES]
+    check_free(outputs, inputs.paths, overwrite or bool(earlier))
+
+    def report(progress: Progress) -> None:
+        on_progress(progress)
+        inputs.check()
+
+    report(Progress(0, _READING))
+    if earlier and network is None and base is None:
+        base = _checkpoint(folder)
+        if base and not earlier.files:
+            base = _if_trained_on(scene, plan, inputs, base, folder)
     users_module = network is not None or base is not None
     with single_threaded(), seeded_globally(settings.seed) if users_module else nullcontext():
-        with watching(lambda share: on_progress(Progress(_READING_SHARE * share, _READING))):
+        reading = watching(lambda share: report(Progress(_READING_SHARE * share, _READING)))
+        with inputs.unchanged(), reading:
             trainer = Trainer(scene, plan, network=network, base=base)
         with claimed(folder):
-            for name in () if resuming else (CHECKPOINT, PENDING):
-                (folder / name).unlink(missing_ok=True)
-            if is_built_in(trainer.base.network):  # a user's own architecture could not be rebuilt
+            resumable = network is None and is_built_in(trainer.base.network)
+            if not (earlier and resumable):
+                abandon(folder)
+            if resumable:  # a user's own architecture could not be rebuilt
+                if base is not None:
+                    _save_checkpoint(trainer, folder)
                 write_document(folder / PENDING, pending)
-            stopped = _drain(trainer, folder, on_progress, stop or threading.Event())
+            stopped = _drain(trainer, folder, report, stop or threading.Event())
 
             def on_mapped(share: float) -> None:
                 done = _TRAINING_SHARE + (0.99 - _TRAINING_SHARE) * share
-                on_progress(Progress(done, "Mapping the whole scene", trainer.replay))
+                report(Progress(done, "Mapping the whole scene", trainer.replay))
 
-            with staged(folder, last=files.RECORD) as stage:
+            with staged(folder, last=files.RECORD) as stage, inputs.unchanged():
                 scores = write_maps(stage, trainer, scene, on_mapped)
                 record = describe_run(trainer, scene, scores, time.monotonic() - started, stopped)
                 write_results(stage, record, trainer)
-            for name in (PENDING, CHECKPOINT):
-                (folder / name).unlink(missing_ok=True)
+            abandon(folder)
     on_progress(Progress(1, "Saved", trainer.replay))
     return Run(folder, record)
-
-
-def _pending(folder: Path, scene: Scene, plan: Plan) -> Pending:
-    here = folder.resolve()
-    # Three levels up is the root of a workspace, which holds both its runs and its uploads.
-    source = scene.source.relative_to(here, here.parent.parent.parent)
-    return Pending(
-        source, scene_fingerprint(scene), plan.settings, files.StoredPartitionings.of(plan)
-    )
 
 
 def _checkpoint(folder: Path) -> Model | None:
@@ -125,13 +122,31 @@ def _checkpoint(folder: Path) -> Model | None:
         return None
 
 
+def _if_trained_on(
+    scene: Scene, plan: Plan, inputs: InputFiles, base: Model, folder: Path
+) -> Model | None:
+    """For a pending.json with no fingerprints of files: a checkpoint knows its pixels' means."""
+    with single_threaded():
+        means = Trainer(scene, plan).base.scaling.mean
+    if means.shape == base.scaling.mean.shape and means.allclose(base.scaling.mean):
+        return base
+    began = (folder / PENDING).stat().st_mtime_ns
+    if changed := [path.name for path in inputs.paths if path.stat().st_mtime_ns > began]:
+        raise ChangedInputError.of(changed, "start anew in another folder")
+    return None  # the split has changed, so the checkpoint has seen test pixels
+
+
+def _save_checkpoint(trainer: Trainer, folder: Path) -> None:
+    write_bytes(folder / CHECKPOINT, encode_model(trainer.base, len(trainer.replay.legend)))
+
+
 def _drain(trainer: Trainer, folder: Path, on_progress: OnProgress, stop: threading.Event) -> bool:
     """Train until the end or until `stop`. Returns whether it was cut short."""
     for replay in trainer:
         moment = replay.snapshots[-1].moment
         in_base = moment.phase == "base"
         if not in_base and replay.history[-2].phase == "base" and (folder / PENDING).exists():
-            write_bytes(folder / CHECKPOINT, encode_model(trainer.base, len(replay.legend)))
+            _save_checkpoint(trainer, folder)
         stage = "Training the base model" if in_base else _STAGES[replay.plan.settings.goal]
         on_progress(Progress(max(_READING_SHARE, _TRAINING_SHARE * moment.progress), stage, replay))
         if stop.is_set():

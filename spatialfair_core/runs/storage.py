@@ -5,8 +5,6 @@ import hashlib
 import json
 import os
 import secrets
-import shutil
-import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -17,9 +15,9 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from spatialfair_core.errors import InputError
+from spatialfair_core.runs.staging import clear_leftovers, move_into_place, staging_folder
 
 FORMAT = 1
-STAGING_PREFIX = ".staging-"
 
 Document = TypeVar("Document")
 
@@ -47,32 +45,29 @@ def staged(folder: Path, last: str | None = None) -> Iterator[Path]:
     The file named `last` marks the set as complete, so it is removed first and arrives last.
     """
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        stage = Path(tempfile.mkdtemp(prefix=STAGING_PREFIX, dir=folder))
+        with staging_folder(folder) as stage:
+            yield stage
+            move_into_place(stage, last)
     except OSError as error:
         raise cannot_write(folder, error) from error
-    try:
-        yield stage
-        files = sorted(stage.iterdir(), key=lambda path: path.name == last)
-        for path in files:
-            with path.open("rb+") as written:
-                os.fsync(written.fileno())
-        if last:
-            (folder / last).unlink(missing_ok=True)
-        for path in files:
-            path.replace(folder / path.name)
-    except OSError as error:
-        raise cannot_write(folder, error) from error
-    finally:
-        shutil.rmtree(stage, ignore_errors=True)
 
 
 def check_free(outputs: Iterable[Path], inputs: Sequence[Path], overwrite: bool) -> None:
-    """Refuse to replace an input at all, and any other file unless told to."""
+    """Refuse to replace an input at all, and any other file unless told to.
+
+    What a killed writer left in their folders is cleared first.
+    """
     outputs = list(outputs)
     if len({path.resolve() for path in outputs}) < len(outputs):
         raise InputError("Two results are to be saved as the same file. Give each its own name.")
-    existing = [path for path in outputs if path.exists()]
+    existing = []
+    for folder in dict.fromkeys(path.parent for path in outputs):
+        names = [path.name for path in outputs if path.parent == folder]
+        try:
+            clear_leftovers(folder, names)
+            existing += [folder / name for name in names if (folder / name).exists()]
+        except OSError as error:
+            raise cannot_write(folder, error) from error
     for path in existing:
         if any(source.exists() and path.samefile(source) for source in inputs):
             raise InputError(
@@ -81,8 +76,7 @@ def check_free(outputs: Iterable[Path], inputs: Sequence[Path], overwrite: bool)
     if existing and not overwrite:
         raise InputError(
             f"{existing[0].absolute().parent} already holds {existing[0].name}. Choose another "
-            "place, or "
-            "replace it with --overwrite (overwrite=True in Python)."
+            "place, or replace it with --overwrite (overwrite=True in Python)."
         )
 
 
@@ -113,10 +107,24 @@ def read_document(path: Path, kind: type[Document]) -> Document:
     )
 
 
-def cannot_write(folder: Path, error: OSError) -> InputError:
-    if folder.is_file():
-        return InputError(f"{folder} is a file, and a folder is needed. Choose another name.")
-    return InputError(
-        f"Cannot write to {folder}: {error.strerror or error}. Free some space or choose another "
-        "folder."
+class StorageError(InputError):
+    """The system refused to write. The request itself may be sound."""
+
+
+def cannot_write(folder: Path, error: OSError) -> StorageError:
+    if os.path.isfile(folder):  # noqa: PTH113 - this one never raises
+        return StorageError(f"{folder} is a file, and a folder is needed. Choose another name.")
+    fix = (
+        "Close any program that has its files open, check your permissions,"
+        if isinstance(error, PermissionError)
+        else "Free some space"
     )
+    return StorageError(
+        f"Cannot write to {folder}: {error.strerror or error}. {fix} or choose another folder."
+    )
+
+
+def describe_os_error(error: OSError) -> str:
+    """For one that no reader or writer has put into words."""
+    cause = f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error
+    return f"{cause}. Check the path, your permissions, and the free space."

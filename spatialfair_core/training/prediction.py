@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from spatialfair_core.scenes.class_maps import MASKED
 from spatialfair_core.scenes.imagery import Imagery, has_data
@@ -15,7 +16,7 @@ from spatialfair_core.training.devices import CPU, copy_to, single_threaded
 from spatialfair_core.training.networks import Dnn, Model, classify
 from spatialfair_core.workers import spread
 
-_UNFAMILIAR_SPREADS = 3
+_LEAST_IMAGES = 16  # with fewer, torch does not hand a 1x1 convolution to oneDNN
 
 
 def predict_strips(
@@ -50,31 +51,26 @@ def _predict_strip(
 def _for_mapping(model: Model, device: torch.device) -> Model:
     model = copy_to(model, device)
     if type(model.network) is Dnn and device == CPU and torch.backends.mkldnn.is_available():
-        model.network = _FusedDnn(model.network)
+        model.network = _ConvolvedDnn(model.network)
     return model
 
 
-class _FusedDnn(nn.Module):
-    """oneDNN runs a layer and its SiLU as one kernel, in about 0.6 of the time. No gradients."""
+class _ConvolvedDnn(nn.Module):
+    """A DNN's layers as 1x1 convolutions, which oneDNN runs in two thirds of the time."""
 
     def __init__(self, network: Dnn) -> None:
         super().__init__()
-        self.layers = nn.ModuleList(each for each in network if isinstance(each, nn.Linear))
+        self.network = network
 
     def forward(self, values: Tensor) -> Tensor:
-        for number, layer in enumerate(self.layers, 1):
-            activation = "swish" if number < len(self.layers) else "none"
-            values = torch.ops.mkldnn._linear_pointwise(
-                values, layer.weight, layer.bias, activation, [], ""
-            )
-        return values
-
-
-def unfamiliar_bands(model: Model, imagery: Imagery) -> list[int]:
-    """Bands whose mean, in the first strip with data, is far from the mean in training."""
-    if model.scaling.limit.isinf():  # a user's trained module: its spread was never measured
-        return []
-    values = next(values for _, values in imagery.strips() if has_data(values).any())
-    means = torch.from_numpy(values).flatten(1).nanmean(1)
-    distance = ((means - model.scaling.centre) / model.scaling.spread).abs()
-    return (distance > _UNFAMILIAR_SPREADS).nonzero().flatten().tolist()
+        pixels, bands = values.shape
+        if spare := -pixels % _LEAST_IMAGES:
+            values = functional.pad(values, (0, 0, 0, spare))
+        # Images of one row, with their bands last in memory, as the pixels already are.
+        images = values.reshape(_LEAST_IMAGES, 1, -1, bands).permute(0, 3, 1, 2)
+        layers = [each for each in self.network if isinstance(each, nn.Linear)]
+        for number, layer in enumerate(layers, 1):
+            images = functional.conv2d(images, layer.weight[:, :, None, None], layer.bias)
+            if number < len(layers):
+                functional.silu(images, inplace=True)
+        return images.permute(0, 2, 3, 1).flatten(0, 2)[:pixels]

@@ -2,8 +2,9 @@
 
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 import streamlit as st
 
@@ -11,6 +12,7 @@ from spatialfair_core.audit.auditor import Auditor
 from spatialfair_core.audit.scored_map import ScoredMap
 from spatialfair_core.errors import InputError
 from spatialfair_core.names import file_stem, safe_file_name
+from spatialfair_core.runs.storage import describe_os_error
 from spatialfair_core.scenes.scene import Scene
 from spatialfair_core.ui.server.access import VISITOR_COOKIE, access_key
 from spatialfair_core.workspace.folder import Workspace
@@ -63,9 +65,13 @@ def busy() -> bool:
     return bool(newest and newest.active)
 
 
-def start_job(kind: str, work: Work, about: str = "") -> Job:
-    """`kind` names the work in the sidebar, unless it is the title of the page that is open."""
-    return JOBS.start(workspace(), kind, work, about)
+def start_job(kind: str, work: Work, about: str = "", needs: Sequence[Path] = ()) -> Job:
+    """`kind` names the work in the sidebar, unless it is the title of the page that is open.
+
+    Until it ends, the open scene and the folders in `needs` cannot be deleted.
+    """
+    own = workspace()
+    return JOBS.start(own, kind, work, about, [own.scene_folder(own.scene_key), *needs])
 
 
 def literal(text: str) -> str:
@@ -91,6 +97,8 @@ def showing_errors() -> Iterator[None]:
         yield
     except InputError as error:
         st.error(literal(str(error)))
+    except OSError as error:
+        st.error(literal(describe_os_error(error)))
 
 
 def delete_button(what: str, consequence: str, key: str, label: str = "Delete") -> bool:

@@ -4,6 +4,7 @@ import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
 from spatialfair_core.errors import InputError
+from spatialfair_core.names import listed
 from spatialfair_core.ui import session
 
 _WITHOUT_SCENE = ("Start here", "Glossary")
@@ -13,6 +14,8 @@ def run_with_sidebar(page: StreamlitPage) -> None:
     if page.title not in _WITHOUT_SCENE:
         with st.sidebar, session.showing_errors():
             _choose_scene()
+        with st.container(), session.showing_errors():
+            _say_what_changed()
     with session.showing_errors():
         page.run()
     job = session.job()
@@ -42,6 +45,20 @@ def _choose_scene() -> None:
     )
     if problem := st.session_state.pop("scene-error", None):
         raise InputError(problem)
+
+
+def _say_what_changed() -> None:
+    workspace = session.workspace()
+    key = workspace.scene_key
+    if changed := workspace.changed_files(key):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.warning(
+                session.literal(
+                    f"Changed since this scene was added: {listed(changed)}. Earlier results "
+                    "describe the old files, and new work reads them as they are now."
+                )
+            )
+            st.button("Dismiss", "changed-files", on_click=workspace.accept_files, args=(key,))
 
 
 @st.fragment(run_every=1)

@@ -15,19 +15,23 @@ from spatialfair_core.names import distinct_names, safe_file_name
 from spatialfair_core.partitionings.drawings import inside_and_elsewhere
 from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.runs.guarantees.attempts import Attempts
-from spatialfair_core.runs.interrupted import PENDING, is_interrupted
+from spatialfair_core.runs.interrupted import PENDING, abandon, is_interrupted
 from spatialfair_core.runs.run import RECORD, Run, open_run
 from spatialfair_core.runs.sharing import copy_run, run_key
 from spatialfair_core.runs.storage import new_key, read_document, write_document
 from spatialfair_core.runs.studies.comparison import COMPARISON, Comparison, open_comparison
+from spatialfair_core.runs.studies.recommendation import RECOMMENDATION
 from spatialfair_core.scenes.farmland import Farmland
 from spatialfair_core.scenes.samples import DEFAULT_SAMPLE, SAMPLES, cached_sample
 from spatialfair_core.scenes.scene import Scene
 from spatialfair_core.training.plan import Plan
+from spatialfair_core.workspace.jobs import JOBS
 from spatialfair_core.workspace.shelf import Shelf
 from spatialfair_core.workspace.stored_scenes import (
     SCENE,
     NewScene,
+    accept_changes,
+    changes_to,
     open_scene,
     scene_title,
     store_scene,
@@ -56,7 +60,7 @@ class Workspace:
         """The scene that is open. Which one that was is no loss, so a damaged record is ignored."""
         with suppress(InputError):
             key = read_document(self.root / "workspace.json", Selection).scene
-            if key in SAMPLES or (self.root / "scenes" / key / SCENE).exists():
+            if key in SAMPLES or (self.scene_folder(key) / SCENE).exists():
                 return key
         return DEFAULT_SAMPLE
 
@@ -70,12 +74,25 @@ class Workspace:
             titles[path.parent.name] = scene_title(path.parent)
         return dict(zip(titles, distinct_names(titles.values()), strict=True))
 
+    def scene_folder(self, key: str) -> Path:
+        return self.root / "scenes" / key
+
     def scene(self, key: str) -> Scene | ScoredMap:
-        return cached_sample(key) if key in SAMPLES else open_scene(self.root / "scenes" / key)
+        return cached_sample(key) if key in SAMPLES else open_scene(self.scene_folder(key))
+
+    def changed_files(self, key: str) -> list[str]:
+        """The names of the scene's files that have changed since it was added or accepted."""
+        with suppress(InputError):  # opening the scene says what is wrong
+            return [] if key in SAMPLES else changes_to(self.scene_folder(key))
+        return []
+
+    def accept_files(self, key: str) -> None:
+        with suppress(InputError):  # then the change is still shown
+            accept_changes(self.scene_folder(key))
 
     def add_scene(self, new: NewScene, key: str | None = None) -> str:
         """Check, keep and open a scene. If it cannot be loaded, nothing changes."""
-        store_scene(self.root / "scenes" / (key := key or new_key()), new)
+        store_scene(self.scene_folder(key := key or new_key()), new)
         self.select_scene(key)
         return key
 
@@ -95,14 +112,16 @@ class Workspace:
 
     def delete_scene(self, key: str) -> None:
         """Remove a scene's uploads and partitionings. Its runs and any local files stay."""
-        if key == self.scene_key:
-            self.select_scene(DEFAULT_SAMPLE)
-        _remove(self.root / "scenes" / key, SCENE)
+        if self.interrupted_runs(key) or self.interrupted_comparisons(key):
+            raise InputError(
+                "Unfinished work still needs this scene. Resume or delete it on the Runs page."
+            )
+        self._remove(self.scene_folder(key), SCENE)
 
     def shelf(self, key: str) -> Shelf:
         """The partitionings kept for a scene."""
         borders = SAMPLES[key].borders if key in SAMPLES else {}
-        return Shelf(self.root / "scenes" / key, self.scene(key).frame, tuple(borders.items()))
+        return Shelf(self.scene_folder(key), self.scene(key).frame, tuple(borders.items()))
 
     def new_run_folder(self, scene_key: str) -> Path:
         return self.root / "runs" / scene_key / new_key()
@@ -131,11 +150,30 @@ class Workspace:
         return []
 
     def delete_run(self, folder: Path) -> None:
-        _remove(folder, RECORD, PENDING)
+        if self.comparison_of(folder):
+            raise InputError("This run belongs to a comparison, which needs it. Delete that.")
+        self._remove(folder, RECORD, PENDING)
 
     def interrupted_runs(self, scene_key: str = "*") -> list[Path]:
-        folders = (path.parent for path in self.root.glob(f"runs/{scene_key}/*/{PENDING}"))
-        return sorted(f for f in folders if is_interrupted(f) and not (f / RECORD).exists())
+        return [f for f in self._interrupted(f"runs/{scene_key}/*") if not (f / RECORD).exists()]
+
+    def interrupted_comparisons(self, scene_key: str = "*") -> list[Path]:
+        return self._interrupted(f"comparisons/{scene_key}/*")
+
+    def interrupted_work(self) -> list[Path]:
+        """The folders of all runs, comparisons and recommendations that can be resumed."""
+        recommendations = self._interrupted("scenes/*/recommendation")
+        return [*self.interrupted_runs(), *self.interrupted_comparisons(), *recommendations]
+
+    def delete_unfinished(self, folder: Path) -> None:
+        """Give up interrupted work. What had finished before it stays."""
+        if not any((folder / name).exists() for name in (COMPARISON, RECOMMENDATION)):
+            self._remove(folder, PENDING)
+            return
+        self._check_unused(folder)
+        for run in folder.glob(f"*/{PENDING}"):
+            self._remove(run.parent, PENDING)
+        abandon(folder)
 
     def replay_folder(self, sample: str, plan: Plan) -> Path:
         """Where a run on a sample is kept for everyone who asks for the same one."""
@@ -187,15 +225,31 @@ class Workspace:
         paths = self.root.glob(f"comparisons/{scene_key}/*/*/{RECORD}")
         return sorted((path.parent for path in paths), key=lambda f: f.parts[-2:], reverse=True)
 
+    def comparison_of(self, run_folder: Path) -> Path | None:
+        """The folder of the comparison that a run belongs to, if any."""
+        return run_folder.parent if run_folder.is_relative_to(self.root / "comparisons") else None
+
     def delete_comparison(self, folder: Path) -> None:
-        _remove(folder, COMPARISON)
+        self._remove(folder, COMPARISON, PENDING)
 
+    def _interrupted(self, pattern: str) -> list[Path]:
+        folders = (path.parent for path in self.root.glob(f"{pattern}/{PENDING}"))
+        return sorted(filter(is_interrupted, folders))
 
-def _remove(folder: Path, *markers: str) -> None:
-    """What marks the folder as whole goes first, so that half of one is never listed."""
-    for name in markers:
-        (folder / name).unlink(missing_ok=True)
-    shutil.rmtree(folder)
+    def _check_unused(self, folder: Path) -> None:
+        job = JOBS.of(self)
+        if job and job.active and any(each.is_relative_to(folder) for each in job.needs):
+            raise InputError(
+                f"Work that has not ended needs this ({job.kind}). Let it finish, or stop it."
+            )
+
+    def _remove(self, folder: Path, *markers: str) -> None:
+        """What marks the folder as whole goes first, so that half of one is never listed."""
+        self._check_unused(folder)
+        for name in markers:
+            (folder / name).unlink(missing_ok=True)
+        with suppress(FileNotFoundError):  # another tab was first
+            shutil.rmtree(folder)
 
 
 _open_run = functools.lru_cache(maxsize=8)(open_run)

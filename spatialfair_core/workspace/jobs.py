@@ -4,11 +4,13 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Literal
 
 from spatialfair_core.errors import InputError
 from spatialfair_core.runs.progress import CancelledError, OnProgress, Progress, cancelling
+from spatialfair_core.runs.storage import describe_os_error
 from spatialfair_core.workspace.turns import Turns
 
 State = Literal["queued", "running", "paused", "stopping", "done", "failed"]
@@ -20,11 +22,13 @@ TURN_SECONDS = 30.0
 class Job:
     """Runs `work(on_progress, stop)`. Pausing, and waiting for a turn, hold it at a report.
 
-    `about` is for the page that shows the job.
+    `about` is for the page that shows the job. The folders that it `needs` cannot be deleted.
     """
 
-    def __init__(self, kind: str, work: Work, about: str, turns: Turns) -> None:
-        self.kind, self.about = kind, about
+    def __init__(
+        self, kind: str, work: Work, about: str, turns: Turns, needs: Sequence[Path] = ()
+    ) -> None:
+        self.kind, self.about, self.needs = kind, about, needs
         self.progress = Progress(0, "Starting")
         self.error: str | None = None
         self.held = False  # a pause has taken hold
@@ -105,6 +109,8 @@ class Job:
             pass
         except InputError as error:
             self.error = str(error)
+        except OSError as error:
+            self.error = describe_os_error(error)
         except Exception as error:
             logging.getLogger(__name__).exception("A background job failed")
             self.error = f"{type(error).__name__}: {error}"
@@ -124,7 +130,9 @@ class Jobs:
     def of(self, owner: object) -> Job | None:
         return self._newest.get(owner)
 
-    def start(self, owner: object, kind: str, work: Work, about: str = "") -> Job:
+    def start(
+        self, owner: object, kind: str, work: Work, about: str = "", needs: Sequence[Path] = ()
+    ) -> Job:
         with self._lock:
             if (running := self.of(owner)) and running.active:
                 raise InputError(
@@ -132,14 +140,14 @@ class Jobs:
                 )
             # What finished well is on disk, and its last report would only hold memory.
             self._newest = {k: job for k, job in self._newest.items() if job.state != "done"}
-            job = self._newest[owner] = Job(kind, work, about, self._turns)
+            job = self._newest[owner] = Job(kind, work, about, self._turns, needs)
             return job
 
-    def stop_all(self) -> None:
-        """Stop and wait: a process that exits while a thread is inside torch aborts."""
+    def cancel_all(self) -> None:
+        """End every job so that it can be resumed, and wait: an exit from inside torch aborts."""
         jobs = list(self._newest.values())
         for job in jobs:
-            job.stop()
+            job.cancel()
         for job in jobs:
             job.wait()
 

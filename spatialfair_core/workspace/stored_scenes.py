@@ -11,8 +11,10 @@ from spatialfair_core.audit.finished_maps import load_map
 from spatialfair_core.audit.scored_map import ScoredMap
 from spatialfair_core.errors import InputError
 from spatialfair_core.names import safe_file_name
+from spatialfair_core.runs.interrupted import source_files
 from spatialfair_core.runs.storage import read_document, write_bytes, write_document
 from spatialfair_core.scenes.files import data_files
+from spatialfair_core.scenes.input_files import Digests, changed_files
 from spatialfair_core.scenes.labels import LabelOptions
 from spatialfair_core.scenes.scene import Scene, SceneSource
 
@@ -39,11 +41,15 @@ class NewScene:
 
 @dataclass(frozen=True)
 class StoredScene:
-    """The content of scene.json. Relative paths start at its folder."""
+    """The content of scene.json. Relative paths start at its folder.
+
+    `files` are as they were when the user last knew of them.
+    """
 
     source: SceneSource
     finished: bool
     matches: tuple[str | Match, ...]
+    files: Digests = ()
 
 
 def store_scene(folder: Path, new: NewScene) -> None:
@@ -55,9 +61,9 @@ def store_scene(folder: Path, new: NewScene) -> None:
         )
         name = new.name.strip() or data_files([folder / each for each in images])[0].stem
         options = new.options | LabelOptions(legend=legend[0] if legend else None)
-        stored = StoredScene(
-            SceneSource(name, images, labels, options), new.finished, tuple(new.matches)
-        )
+        source = SceneSource(name, images, labels, options)
+        files = source_files(source, folder).digests
+        stored = StoredScene(source, new.finished, tuple(new.matches), files)
         _load(folder, stored)
         write_document(folder / SCENE, stored)
     except BaseException:
@@ -67,6 +73,19 @@ def store_scene(folder: Path, new: NewScene) -> None:
 
 def open_scene(folder: Path) -> Scene | ScoredMap:
     return _load(folder, read_document(folder / SCENE, StoredScene))
+
+
+def changes_to(folder: Path) -> list[str]:
+    """The names of the scene's files that have changed since they were last accepted."""
+    stored = read_document(folder / SCENE, StoredScene)
+    now = source_files(stored.source, folder).digests
+    return changed_files(stored.files, now) if stored.files else []
+
+
+def accept_changes(folder: Path) -> None:
+    stored = read_document(folder / SCENE, StoredScene)
+    now = source_files(stored.source, folder).digests
+    write_document(folder / SCENE, replace(stored, files=now))
 
 
 def scene_title(folder: Path) -> str:
@@ -95,14 +114,12 @@ class _Version:
     """Equal for as long as a scene's files stay the same."""
 
     folder: Path
-    modified: tuple[int, ...]
+    files: Digests
     stored: StoredScene = field(compare=False)
 
 
 def _load(folder: Path, stored: StoredScene) -> Scene | ScoredMap:
-    images, labels, _ = stored.source.located(folder)
-    modified = tuple(path.exists() and path.stat().st_mtime_ns for path in (*images, *labels))
-    return _load_version(_Version(folder, modified, stored))
+    return _load_version(_Version(folder, source_files(stored.source, folder).digests, stored))
 
 
 @functools.lru_cache(maxsize=6)

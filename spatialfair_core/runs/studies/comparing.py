@@ -2,14 +2,12 @@
 
 import itertools
 import threading
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from concurrent.futures import Executor
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
-from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from spatialfair_core.choices import COMPARED_METHODS, MethodName
 from spatialfair_core.errors import InputError
@@ -17,17 +15,24 @@ from spatialfair_core.names import StrPath
 from spatialfair_core.partitionings.specs import Spec
 from spatialfair_core.runs.applying import load_model
 from spatialfair_core.runs.findings.score_tables import to_csv
-from spatialfair_core.runs.pipeline import train
-from spatialfair_core.runs.progress import OnProgress, Progress, ignore_progress, part_of
-from spatialfair_core.runs.run import Run
-from spatialfair_core.runs.storage import check_free, write_bytes, write_document
+from spatialfair_core.runs.interrupted import ComparisonRequest, Pending, inputs_of
+from spatialfair_core.runs.progress import (
+    CancelledError,
+    OnProgress,
+    Progress,
+    cancelling,
+    ignore_progress,
+    part_of,
+)
+from spatialfair_core.runs.run import RUN_FILES, Run
+from spatialfair_core.runs.storage import write_bytes, write_document
 from spatialfair_core.runs.studies.comparison import (
     COMPARISON,
     COMPARISON_TABLE,
     TITLES,
     Comparison,
-    Trial,
 )
+from spatialfair_core.runs.studies.study import Study, studying
 from spatialfair_core.scenes.scene import Scene
 from spatialfair_core.training.networks import Model
 from spatialfair_core.training.plan import Plan
@@ -53,66 +58,63 @@ def compare(
     """Train every method at every α and seed. Each is saved as a run in a folder under `out`.
 
     The record is rewritten after each run, so a comparison that is stopped keeps those finished.
+    If the same one was stopped or interrupted in `out`, it goes on.
     """
     folder = Path(out).expanduser()
+    request = ComparisonRequest(tuple(methods), tuple(map(int, seeds)), tuple(map(float, alphas)))
+    choices = itertools.product(request.seeds, request.alphas, request.methods)
     queue = [
         replace(settings, seed=seed, alpha=alpha, method=method)
-        for seed, alpha, method in dict.fromkeys(itertools.product(seeds, alphas, methods))
+        for seed, alpha, method in dict.fromkeys(choices)
     ]
     if not queue or settings.goal == "none":
         raise InputError("A comparison needs a goal, and at least one method, seed and α.")
     plan = Plan.resolve(scene.frame, scene.legend, settings, protect, target)
-    check_free([folder / COMPARISON, folder / COMPARISON_TABLE], [], overwrite)
-    comparison = Comparison(
-        datetime.now(UTC), scene.name, plan.score.title, settings, settings.notice, len(queue), ()
-    )
-    run_one = partial(_train_one, scene, folder.absolute(), plan, overwrite)
-    runs = (
-        spread(run_one, queue, executor)
-        if executor
-        else _in_turn(run_one, queue, on_progress, stop)
-    )
-    with closing(runs):
-        for done, run in enumerate(runs, 1):
-            if run.record.stopped:  # half a run would not compare with whole ones
-                break
-            first = all(trial.seed != run.record.settings.seed for trial in comparison.trials)
-            trials = (*comparison.trials, *[Trial.of(run, base=True)] * first, Trial.of(run))
-            comparison = replace(comparison, trials=trials)
-            write_bytes(folder / COMPARISON_TABLE, to_csv(comparison.rows()))
-            write_document(folder / COMPARISON, comparison)
-            if executor:
-                on_progress(Progress(done / len(queue), "Training on the cluster"))
-            if stop and stop.is_set():
-                break
+    inputs = inputs_of(scene)
+    pending = replace(Pending.of(folder, scene, inputs, plan), comparison=request)
+    run_files = (f"{_name(each)}/{name}" for each in queue for name in RUN_FILES)
+    outputs = [COMPARISON, COMPARISON_TABLE, *run_files]
+    with studying(scene, inputs, folder, pending, outputs, overwrite) as study:
+        comparison = Comparison(
+            study.started, scene.name, plan.score.title, settings, settings.notice, len(queue), ()
+        )
+        # Half a run would not compare with whole ones, so a stop cancels it.
+        report = cancelling(on_progress, stop)
+        runs = (
+            spread(partial(_run_alone, study, plan), queue, executor)
+            if executor
+            else _in_turn(study, plan, queue, report)
+        )
+        with closing(runs), suppress(CancelledError):
+            for run in runs:
+                comparison = comparison.with_run(run)
+                write_bytes(folder / COMPARISON_TABLE, to_csv(comparison.rows()))
+                write_document(folder / COMPARISON, comparison)
+                if executor:
+                    report(Progress(comparison.finished / len(queue), "Training on the cluster"))
+        if comparison.finished == comparison.planned:
+            study.end()
     return comparison
 
 
 def _in_turn(
-    run_one: Callable[..., Run],
-    queue: list[Settings],
-    on_progress: OnProgress,
-    stop: threading.Event | None,
+    study: Study, plan: Plan, queue: list[Settings], on_progress: OnProgress
 ) -> Generator[Run, None, None]:
-    """Here a seed's base model is trained once. A worker trains the same one for itself."""
+    """Here a seed's base model is trained once."""
     bases: dict[int, Model] = {}
     for number, each in enumerate(queue):
         stage = f"Run {number + 1} of {len(queue)} ({TITLES[each.method]}, seed {each.seed})"
         report = part_of(on_progress, number, len(queue), stage)
-        yield (run := run_one(each, base=bases.get(each.seed), on_progress=report, stop=stop))
+        base = bases.get(each.seed)
+        yield (run := study.run(_name(each), each, plan.protected, plan.target, base, report))
         bases = {each.seed: load_model(run, base=True)}
 
 
-def _train_one(
-    scene: Scene, folder: Path, plan: Plan, overwrite: bool, settings: Settings, **options: Any
-) -> Run:
-    out = folder / f"{settings.method}-alpha{settings.alpha:g}-seed{settings.seed}"
-    return train(
-        scene,
-        out,
-        settings,
-        protect=plan.protected,
-        target=plan.target,
-        overwrite=overwrite,
-        **options,
-    )
+def _run_alone(study: Study, plan: Plan, settings: Settings) -> Run:
+    """A worker trains its seed's base model for itself, and sends back no rasters."""
+    run = study.run(_name(settings), settings, plan.protected, plan.target)
+    return Run(run.folder, run.record)
+
+
+def _name(settings: Settings) -> str:
+    return f"{settings.method}-alpha{settings.alpha:g}-seed{settings.seed}"

@@ -1,7 +1,9 @@
 """Several methods, seeds and values of α on one scene, and the record of how they did."""
 
+import itertools
+from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Self
@@ -10,10 +12,12 @@ import numpy as np
 
 from spatialfair_core.audit.assessment import Assessment
 from spatialfair_core.choices import GOAL_TITLES, METHOD_TITLES
-from spatialfair_core.names import StrPath
+from spatialfair_core.errors import InputError
+from spatialfair_core.names import StrPath, listed
 from spatialfair_core.runs.findings.run_findings import points, share_from_lowering
 from spatialfair_core.runs.findings.score_tables import Row, with_notice
 from spatialfair_core.runs.run import Run
+from spatialfair_core.runs.sharing import whole_run_in
 from spatialfair_core.runs.storage import read_document
 from spatialfair_core.training.settings import Settings
 
@@ -93,6 +97,21 @@ class Comparison:
         return sorted({trial.alpha for trial in self.trials if trial.alpha is not None})
 
     @property
+    def seeds(self) -> list[int]:
+        """Those that count: every method and α that has a run has finished them."""
+        variants = {(trial.method, trial.alpha) for trial in self.trials}
+        runs = Counter(trial.seed for trial in self.trials)
+        return [seed for seed, count in runs.items() if count == len(variants)]
+
+    @property
+    def coverage(self) -> str:
+        """How much of what was planned the figures rest on."""
+        made = f"{self.finished} of {self.planned} runs have finished."
+        if all(trial.seed in self.seeds for trial in self.trials):
+            return made
+        return f"{made} Only the seeds that every method has finished count: {listed(self.seeds)}."
+
+    @property
     def title(self) -> str:
         when = f"{self.created.astimezone():%d %b %Y, %H:%M}"
         return f"{when} · {self.scene} · {GOAL_TITLES[self.settings.goal]}"
@@ -108,10 +127,17 @@ class Comparison:
             return Aim("Average gap", lambda t: t.m_fair, -1)
         return Aim("Shortfall", lambda t: t.shortfall, -1)
 
+    def with_run(self, run: Run) -> Self:
+        """One more run and, if it is the first of its seed, its base model."""
+        seen = any(trial.seed == run.record.settings.seed for trial in self.trials)
+        base = () if seen else (Trial.of(run, base=True),)
+        return replace(self, trials=(*self.trials, *base, Trial.of(run)))
+
     def values(self, method: str, alpha: float, of: Callable[[Trial], float | None]) -> np.ndarray:
-        """One for each seed."""
+        """One for each of `seeds`, so that like is compared with like."""
+        seeds = self.seeds
         matching = (t for t in self.trials if t.method == method and t.alpha in (None, alpha))
-        return np.array([of(trial) for trial in matching], float)
+        return np.array([of(trial) for trial in matching if trial.seed in seeds], float)
 
     def ranked(self, alpha: float) -> list[str]:
         """The methods that have a run at this α, the best at the aim first."""
@@ -134,6 +160,22 @@ class Comparison:
             f"{points(base)} points for the base model, then {'; '.join(results)}. Each method "
             f"could give up {100 * alpha:g} of 100 overall."
         ) + (f" Gaps closed mostly by lowering the best: {', '.join(lowered)}." if lowered else "")
+
+    def runs_to_show(self, folder: Path) -> dict[str, Run]:
+        """By method, of the first seed and the smallest α that still has runs in `folder`."""
+        for seed, alpha in itertools.product(self.seeds, self.alphas):
+            runs = {
+                trial.method: run
+                for trial in self.trials
+                if (trial.seed, trial.alpha) == (seed, alpha)
+                and (run := whole_run_in(folder / trial.folder))
+            }
+            if runs:
+                return runs
+        raise InputError(
+            f"The runs in {folder} have been removed, and the maps need one. Their scores are "
+            f"still in {COMPARISON_TABLE}."
+        )
 
     def rows(self) -> list[Row]:
         rows = [{k: v for k, v in vars(each).items() if k != "protected"} for each in self.trials]

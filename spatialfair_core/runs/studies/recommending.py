@@ -1,7 +1,6 @@
 """Choosing what to protect: add the worst plan that a search finds, retrain, and repeat."""
 
 import itertools
-import tempfile
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,7 +14,7 @@ from spatialfair_core.partitionings.border_files import write_borders
 from spatialfair_core.partitionings.regions import Regions
 from spatialfair_core.partitionings.specs import Spec
 from spatialfair_core.runs.applying import load_model
-from spatialfair_core.runs.pipeline import train
+from spatialfair_core.runs.interrupted import STEPS, Pending, RecommendationRequest, inputs_of
 from spatialfair_core.runs.progress import (
     CancelledError,
     OnProgress,
@@ -25,15 +24,17 @@ from spatialfair_core.runs.progress import (
     part_of,
 )
 from spatialfair_core.runs.run import Run
-from spatialfair_core.runs.storage import check_free, encode_document, staged
+from spatialfair_core.runs.storage import encode_document, staged
 from spatialfair_core.runs.studies.recommendation import (
     ATTACK_TARGET,
     RECOMMENDATION,
     Recommendation,
     Room,
 )
+from spatialfair_core.runs.studies.study import Study, studying
 from spatialfair_core.scenes.scene import Scene
 from spatialfair_core.training.networks import Model
+from spatialfair_core.training.plan import Plan
 from spatialfair_core.training.settings import Settings
 
 PLAIN_GRIDS = ("3x3", "2x4", "4x2", "2x3", "3x2", "5x2")
@@ -50,15 +51,20 @@ def recommend(
     on_progress: OnProgress = ignore_progress,
     stop: threading.Event | None = None,
 ) -> Recommendation | None:
-    """Write `count` plans to protect, and how they hold up, into `out`. None if it was stopped."""
+    """Write `count` plans to protect, and how they hold up, into `out`. None if it was stopped.
+
+    If the same request was stopped or interrupted in `out`, it goes on.
+    """
     if not 1 <= count <= len(PLAIN_GRIDS):
         raise InputError(f"A recommended set has from 1 to {len(PLAIN_GRIDS)} plans.")
     folder, names = Path(out).expanduser(), [f"plan-{n + 1}.geojson" for n in range(count)]
-    check_free([folder / name for name in (*names, RECOMMENDATION)], [], overwrite)
-    with tempfile.TemporaryDirectory() as scratch:
-        trials = _Trials(
-            scene, settings, rules, Path(scratch), 2 * count + 8, cancelling(on_progress, stop)
-        )
+    inputs = inputs_of(scene)
+    plain = Plan.resolve(scene.frame, scene.legend, replace(settings, goal="none"))
+    pending = replace(
+        Pending.of(folder, scene, inputs, plain), recommendation=RecommendationRequest(count, rules)
+    )
+    with studying(scene, inputs, folder, pending, [*names, RECOMMENDATION], overwrite) as study:
+        trials = _Trials(study, settings, rules, 2 * count + 8, cancelling(on_progress, stop))
         try:
             base = current = trials.train("none", None)
             plans: list[Regions] = []
@@ -75,10 +81,11 @@ def recommend(
             )
         except CancelledError:
             return None
-    with staged(folder, last=RECOMMENDATION) as stage:
-        for name, plan in zip(names, plans, strict=True):
-            write_borders(stage / name, plan)
-        (stage / RECOMMENDATION).write_bytes(encode_document(recommendation))
+        with staged(folder, last=RECOMMENDATION) as stage:
+            for name, plan in zip(names, plans, strict=True):
+                write_borders(stage / name, plan)
+            (stage / RECOMMENDATION).write_bytes(encode_document(recommendation))
+        study.end()
     return recommendation
 
 
@@ -86,24 +93,17 @@ class _Trials:
     """Trainings from one base model, and searches, as equal steps of one progress bar."""
 
     def __init__(
-        self,
-        scene: Scene,
-        settings: Settings,
-        rules: Rules,
-        scratch: Path,
-        steps: int,
-        on_progress: OnProgress,
+        self, study: Study, settings: Settings, rules: Rules, steps: int, on_progress: OnProgress
     ) -> None:
-        self._scene, self._settings, self._rules, self._scratch = scene, settings, rules, scratch
+        self._study, self._settings, self._rules = study, settings, rules
         self._steps, self._on_progress = steps, on_progress
         self._step = itertools.count()
         self._base: Model | None = None
 
     def train(self, goal: GoalName, protect: Sequence[Spec] | None) -> Run:
         step, settings = next(self._step), replace(self._settings, goal=goal)
-        run = train(
-            self._scene,
-            self._scratch / str(step),
+        run = self._study.run(
+            f"{STEPS}/{step}",
             settings,
             protect=protect,
             target=ATTACK_TARGET if settings.attacks else None,

@@ -56,5 +56,5 @@ async def lifespan(app: object) -> AsyncIterator[None]:
         yield
     finally:
         closing.set()
-        JOBS.stop_all()
-        TOUR_JOBS.stop_all()
+        JOBS.cancel_all()
+        TOUR_JOBS.cancel_all()

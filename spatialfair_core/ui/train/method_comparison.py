@@ -10,10 +10,11 @@ from spatialfair_core.figures.comparisons import method_scores, trade_off
 from spatialfair_core.names import distinct_names
 from spatialfair_core.reports.reporting import report_comparison
 from spatialfair_core.runs.progress import OnProgress
-from spatialfair_core.runs.studies.comparison import Comparison
+from spatialfair_core.runs.studies.comparison import COMPARISON, Comparison, open_comparison
 from spatialfair_core.ui import downloads, session, widgets
 from spatialfair_core.ui.job_controls import following, job_controls, show_failure
 from spatialfair_core.ui.train.run_board import run_board
+from spatialfair_core.ui.train.run_shelf import offer_to_resume
 from spatialfair_core.ui.train.train_form import train_form
 
 KIND = "Compare methods"
@@ -41,6 +42,7 @@ def methods_page() -> None:
         else:
             with controls:
                 show_failure(job)
+                offer_to_resume(workspace.interrupted_comparisons(workspace.scene_key))
                 _queue_form()
         if saved:
             with results:
@@ -53,6 +55,21 @@ def methods_page() -> None:
             session.finding(sentence)
 
     page()
+
+
+def comparison_actions(folder: Path) -> None:
+    """Beside one of its runs, which is the only way to a comparison whose scene was deleted."""
+    if (folder / COMPARISON).exists():
+        downloads.button(
+            "Comparison's report",
+            lambda: report_comparison(folder).html(),
+            session.file_name("methods", "-report.html", open_comparison(folder).notice),
+            "Of the comparison that this run belongs to.",
+        )
+    consequence = "It needs each of its runs, so they all go together."
+    if session.delete_button("this run's comparison", consequence, folder.name):
+        session.workspace().delete_comparison(folder)
+        st.rerun()
 
 
 def _queue_form() -> None:
@@ -109,7 +126,7 @@ def _queue_form() -> None:
             stop=stop,
         )
 
-    session.start_job(KIND, work, about=str(folder))
+    session.start_job(KIND, work, about=str(folder), needs=[folder])
     st.rerun()
 
 
@@ -140,9 +157,8 @@ def _results(saved: dict[Path, Comparison], running: bool) -> str:
         st.warning(comparison.notice)
     widgets.chart(method_scores(comparison, alpha), "methods")
     st.caption(
-        f"{comparison.finished} of {comparison.planned} runs, on test pixels. Marks are means "
-        "and whiskers span "
-        "the seeds; the dashed line is the base model. Each run's maps are on the Runs page."
+        f"{comparison.coverage} Marks are means on test pixels, and whiskers span the seeds; the "
+        "dashed line is the base model. Each run's maps are on the Runs page."
     )
     st.subheader("What it costs")
     widgets.chart(trade_off(comparison), "trade-off")

@@ -23,6 +23,7 @@ class _Mapped:
 
     stem: str = ""
     content: bytes = b""
+    units_doubted: bool = False
     warnings: list[str] = field(default_factory=list)
 
 
@@ -34,10 +35,14 @@ def apply_form(run: Run) -> None:
         watch_until_done(job)
         return
     show_failure(job)
+    mapped = st.session_state.get(key)
+    same_units = bool(mapped and mapped.units_doubted) and st.checkbox(
+        "It is in the same units", help="Map it although its values suggest otherwise."
+    )
     if files and st.button("Map it", type="primary", disabled=session.busy()):
-        st.session_state[key] = _start(run, files)
+        st.session_state[key] = _start(run, files, same_units)
         st.rerun()
-    if (mapped := st.session_state.get(key)) and mapped.content:
+    if mapped and mapped.content:
         for warning in mapped.warnings:
             st.warning(session.literal(warning))
         name = session.file_name(mapped.stem, "-prediction", run.record.notice)
@@ -45,18 +50,24 @@ def apply_form(run: Run) -> None:
             downloads.map_buttons(run, name, lambda: mapped.content, "Its map")
 
 
-def _start(run: Run, files: list[Path | Upload]) -> _Mapped:
+def _start(run: Run, files: list[Path | Upload], same_units: bool) -> _Mapped:
     mapped = _Mapped()
 
     def work(on_progress: OnProgress, stop: threading.Event) -> None:
-        from spatialfair_core.runs.applying import predict  # torch loads off the page's thread
+        from spatialfair_core.runs import applying  # torch loads off the page's thread
 
         with tempfile.TemporaryDirectory() as scratch:
             paths = [Path(scratch, each) for each in keep_files(Path(scratch), "image", files)]
             out, report = Path(scratch, "map.tif"), cancelling(on_progress, stop)
-            mapped.warnings = predict(run, paths, out, on_progress=report)
+            try:
+                mapped.warnings = applying.predict(
+                    run, paths, out, same_units=same_units, on_progress=report
+                )
+            except applying.OtherUnitsError:
+                mapped.units_doubted = True
+                raise
             mapped.stem = paths[0].stem
             mapped.content = out.read_bytes()
 
-    session.start_job(_KIND, work)
+    session.start_job(_KIND, work, needs=[run.folder])
     return mapped

@@ -1,37 +1,54 @@
-"""Runs that were interrupted, and runs from elsewhere."""
+"""Work that was interrupted, and runs from elsewhere."""
 
 import threading
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 import streamlit as st
 
 from spatialfair_core.choices import GOAL_TITLES
-from spatialfair_core.runs.interrupted import CHECKPOINT, PENDING, Pending
+from spatialfair_core.errors import InputError
+from spatialfair_core.runs.interrupted import CHECKPOINT, JobKind, Pending, read_pending
 from spatialfair_core.runs.progress import OnProgress
-from spatialfair_core.runs.storage import read_document
+from spatialfair_core.runs.run import RECORD
+from spatialfair_core.runs.studies.comparison import COMPARISON
 from spatialfair_core.ui import session
+from spatialfair_core.ui.job_controls import show_failure, watch_until_done
+
+# The kind of job that each is resumed as, and the page that shows it, unless it is this one.
+_RESUMED_AS: dict[JobKind, tuple[str, str | None]] = {
+    "run": ("Train", "pages/train.py"),
+    "comparison": ("Compare methods", "pages/methods.py"),
+    "recommendation": ("recommendation", None),
+}
 
 
 def interrupted_runs(scene_key: str = "*") -> None:
+    """Offer to resume the scene's runs, or with no scene all interrupted work of any kind."""
     workspace = session.workspace()
-    for folder in [] if session.busy() else workspace.interrupted_runs(scene_key):
+    if scene_key != "*":
+        offer_to_resume(workspace.interrupted_runs(scene_key))
+        return
+    job = session.job(_RESUMED_AS["recommendation"][0])
+    if job and job.active:
+        watch_until_done(job)
+    show_failure(job)
+    offer_to_resume(workspace.interrupted_work())
+
+
+def offer_to_resume(folders: list[Path]) -> None:
+    for folder in [] if session.busy() else folders:
+        key = "-".join(folder.parts[-2:])
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
             with session.showing_errors():
-                pending = read_document(folder / PENDING, Pending)
-                start = "its base model" if (folder / CHECKPOINT).exists() else "the start"
-                about = f"{pending.scene.name}, {GOAL_TITLES[pending.settings.goal].lower()}"
-                st.markdown(
-                    session.literal(
-                        f"A run was interrupted or cancelled ({about}). It can go on from {start}."
-                    )
-                )
-                if st.button("Resume", key=f"resume-{folder.name}", type="primary"):
-                    workspace.select_scene(folder.parent.name)
-                    session.start_job("Train", partial(_resume, folder), about=folder.parent.name)
-                    st.switch_page("pages/train.py")
-            if session.delete_button("the interrupted run", "", folder.name):
-                workspace.delete_run(folder)
+                pending = read_pending(folder)
+                st.markdown(session.literal(_describe(folder, pending)))
+                if st.button("Resume", key=f"resume-{key}", type="primary"):
+                    _start(folder, pending.kind)
+            kept = "Its finished runs stay." if (folder / COMPARISON).exists() else ""
+            if session.delete_button("the unfinished work", kept, f"unfinished-{key}"):
+                session.workspace().delete_unfinished(folder)
                 st.rerun()
 
 
@@ -42,6 +59,29 @@ def import_form() -> None:
         )
         if file and st.button("Add it to my runs", type="primary"):
             session.workspace().import_run(file.name, file.getvalue())
+
+
+def _describe(folder: Path, pending: Pending) -> str:
+    about = pending.scene.name
+    if not pending.recommendation:
+        about += f", {GOAL_TITLES[pending.settings.goal].lower()}"
+    if pending.kind == "run":
+        start = "its base model" if (folder / CHECKPOINT).exists() else "the start"
+        return f"A run was interrupted or cancelled ({about}). It can go on from {start}."
+    finished = len(list(folder.rglob(RECORD)))
+    start = f"run {finished + 1}" if finished else "the start"
+    return f"A {pending.kind} was interrupted or stopped ({about}). It can go on from {start}."
+
+
+def _start(folder: Path, kind: JobKind) -> None:
+    (job_kind, page), scene_key = _RESUMED_AS[kind], folder.parent.name
+    with suppress(InputError):  # the job itself says what is wrong with its files
+        session.workspace().select_scene(scene_key)
+    about = scene_key if kind == "run" else str(folder)
+    session.start_job(job_kind, partial(_resume, folder), about, [folder])
+    if page:
+        st.switch_page(page)
+    st.rerun()
 
 
 def _resume(folder: Path, on_progress: OnProgress, stop: threading.Event) -> None:

@@ -1,0 +1,27 @@
+"""What the commands that train print when they end."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from spatialfair_core.runs.run import Run
+    from spatialfair_core.runs.studies.comparison import Comparison
+    from spatialfair_core.runs.studies.recommendation import Recommendation
+
+
+def print_result(result: "Run | Comparison | Recommendation | None", folder: Path) -> None:
+    """None is a recommendation that was stopped."""
+    from spatialfair_core.runs.findings import run_findings as findings
+    from spatialfair_core.runs.run import Run
+    from spatialfair_core.runs.studies.comparison import Comparison
+
+    stopped = f"Stopped. To go on, repeat the command, or use: spatialfair resume {folder}"
+    saved = f"Saved in {folder}"
+    if isinstance(result, Run):
+        lines = [result.record.notice, findings.headline(result), *findings.caveats(result), saved]
+    elif isinstance(result, Comparison):
+        lines = [result.notice, *map(result.headline, result.alphas)]
+        lines += [saved] if result.finished == result.planned else [result.coverage, stopped]
+    else:
+        lines = [result.headline, saved] if result else [stopped]
+    print(*filter(None, lines), sep="\n")
