@@ -32,6 +32,7 @@ def interrupted_runs(scene_key: str = "*") -> None:
         return
     job = session.job(_RESUMED_AS["recommendation"][0])
     if job and job.active:
+        st.caption("The recommendation will be on the Gerrymander page, under “What to protect”.")
         watch_until_done(job)
     show_failure(job)
     offer_to_resume(workspace.interrupted_work())
