@@ -124,8 +124,11 @@ class Visitor:
         self.settle()
 
     def upload(self, index: int, *paths: Path) -> None:
-        self.page.locator("input[type=file]").nth(index).set_input_files(paths)
-        self.page.wait_for_timeout(700)
+        """Wait until the files have arrived: no script runs meanwhile, so `settle` cannot tell."""
+        uploader = self.page.get_by_test_id("stFileUploader").nth(index)
+        with self.page.expect_response(lambda reply: reply.request.method == "PUT"):
+            uploader.locator("input[type=file]").set_input_files(paths)
+        expect(self.page.get_by_test_id("stFileChipIconSpinner")).to_have_count(0)
         self.settle()
 
     def sees(self, text: Any) -> None:

@@ -7,6 +7,12 @@ from tests.browser.driver import Server, Visitor
 from tests.browser.test_main_job import load_scene
 from tests.rasters import lopsided_land, write_raster
 
+# As on a busy machine or a school's network.
+SLOW_UPLOADS = """() => {
+  const send = XMLHttpRequest.prototype.send;
+  XMLHttpRequest.prototype.send = function (body) { setTimeout(() => send.call(this, body), 1500) };
+}"""
+
 
 def test_visitors_need_the_key_have_their_own_work_and_share_identical_runs(
     browser, workspace_folder, land_files
@@ -36,12 +42,13 @@ def test_visitors_need_the_key_have_their_own_work_and_share_identical_runs(
     assert "Traceback" not in server.log.read_text()
 
 
-def test_a_question_is_answered_and_a_killed_servers_run_is_resumed(
+def test_a_question_is_answered_and_a_closed_servers_run_is_resumed(
     browser, workspace_folder, land_files, tmp_path
 ):
     framed = write_raster(tmp_path / "framed.tif", np.pad(lopsided_land()[1][3:-3, 3:-3] + 1, 3))
     with Server(workspace_folder) as server:
         visitor = Visitor(browser, server.url)
+        visitor.page.evaluate(SLOW_UPLOADS)
         load_scene(visitor, land_files[0], framed)
         visitor.view("Empty ground")
         visitor.press("Load")
@@ -52,7 +59,8 @@ def test_a_question_is_answered_and_a_killed_servers_run_is_resumed(
         visitor.page.keyboard.press("Escape")
         visitor.press("Start")
         visitor.sees("So far")
-        server.process.kill()
+        server.process.terminate()
+        server.process.wait()
         visitor.page.close()
 
     with Server(workspace_folder) as server:

@@ -207,4 +207,6 @@ def test_a_researcher_hides_an_attack_applies_the_model_and_compares_methods(
     )
     visitor.open("Compare")
     visitor.view("Two models")
-    visitor.sees(re.compile("From “The base model”|only one model"))
+    visitor.sees("made unfair on purpose")  # the attack, and not one of the compared runs
+    visitor.sees("From “The base model”")
+    assert visitor.fills(0) != visitor.fills(1)
