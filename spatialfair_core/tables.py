@@ -1,12 +1,14 @@
 """CSV and Excel files, as people save them, to tidy columns of text."""
 
 import csv
+import hashlib
 import io
 import re
 import unicodedata
 import zipfile
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -15,7 +17,7 @@ import pandas as pd
 
 from spatialfair_core.archives import check_size
 from spatialfair_core.errors import InputError
-from spatialfair_core.names import StrPath, distinct_names, listed
+from spatialfair_core.names import StrPath, distinct_names, folded, listed, tidy
 
 MAX_BYTES = 200_000_000
 MISSING = -1
@@ -24,6 +26,7 @@ _SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
 _SEPARATORS = ",;\t|"
 _MISSING_WORDS = {"", "?", "na", "n/a", "#n/a", "nan", "null", "-"}
 _PLAINLY_DECIMAL = re.compile(r"[-+−]?(?:0?([.,])\d+|[\d.,]*\d([.,])(?:\d\d?|\d{4,}))")
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 _MOSTLY = 0.95
 _HEAD_LINES = 200
 
@@ -73,15 +76,20 @@ class Column:
 
 @dataclass(frozen=True, eq=False)
 class Table:
+    """Named columns. `sha256` and `path` are their file's. A `sample` ships with SpatialFair."""
+
     name: str
     columns: tuple[Column, ...]
     notes: tuple[str, ...] = ()
+    sha256: str | None = None
+    path: Path | None = None
+    sample: bool = False
 
     def __len__(self) -> int:
         return len(self.columns[0].codes)
 
     def __getitem__(self, name: str) -> Column:
-        for spelling in (str, lambda text: " ".join(text.split()).casefold()):
+        for spelling in (str, folded):
             for column in self.columns:
                 if spelling(column.name) == spelling(name):
                     return column
@@ -101,7 +109,8 @@ def read_table(file: StrPath, *, header_optional: bool = False) -> Table:
         raise InputError(f"{path}: there is no such file. Check the path.")
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path.name} is over {MAX_BYTES // 10**6} MB. Use a sample of its rows.")
-    return parse_table(path.name, path.read_bytes(), header_optional=header_optional)
+    table = parse_table(path.name, path.read_bytes(), header_optional=header_optional)
+    return replace(table, path=path)
 
 
 def parse_table(name: str, content: bytes, *, header_optional: bool = False) -> Table:
@@ -129,16 +138,20 @@ def parse_table(name: str, content: bytes, *, header_optional: bool = False) -> 
             )
     cells = pd.DataFrame([row for _, row in body if row != header], dtype=object)
     cells = cells.reindex(columns=range(len(header)))
-    names = distinct_names(
-        " ".join(cell.split()) or f"column {at + 1}" for at, cell in enumerate(header)
-    )
+    names = distinct_names(_as_seen(cell) or f"column {at + 1}" for at, cell in enumerate(header))
     columns = [_column(title, cells[at], decimal_comma) for at, title in enumerate(names)]
     if unnamed := [
         c.name for c, cell in zip(columns, header, strict=True) if c.levels and not cell.strip()
     ]:
         notes.append(f"Without a header, and not used: {', '.join(unnamed)}.")
     kept = tuple(c for c, cell in zip(columns, header, strict=True) if cell.strip())
-    return Table(name, kept, tuple(notes))
+    return Table(name, kept, tuple(notes), hashlib.sha256(content).hexdigest())
+
+
+def parse_number(text: str) -> float | None:
+    """A number as people type it, or None."""
+    key = _key(text, decimal_comma=False)
+    return None if isinstance(key, str) else key
 
 
 def _read_text(name: str, content: bytes) -> tuple[list[list[str]], bool, list[str]]:
@@ -176,36 +189,52 @@ def _read_text(name: str, content: bytes) -> tuple[list[list[str]], bool, list[s
 
 
 def _read_sheet(name: str, content: bytes) -> tuple[list[list[str]], bool, list[str]]:
-    from python_calamine import CalamineError, CalamineWorkbook
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     try:
         if zipfile.is_zipfile(io.BytesIO(content)):
             check_size(zipfile.ZipFile(io.BytesIO(content)), name, 10 * MAX_BYTES)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = (
-            book.get_sheet_by_name(each, load_merged_cells=False) for each in book.sheet_names
-        )
-        sheet = max(sheets, key=lambda each: each.height)
-        rows = [[str(cell) for cell in row] for row in sheet.to_python()]
+        worksheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+        visible = [each.name for each in worksheets if each.visible == SheetVisibleEnum.Visible]
+        sheets = (book.get_sheet_by_name(each, load_merged_cells=False) for each in visible)
+        sheet = max(sheets, key=lambda each: each.height, default=None)
+        cells = sheet.to_python() if sheet else []
     except CalamineError as error:
         raise InputError(
             f"{name} is not a spreadsheet that can be read. Save it as .xlsx."
         ) from error
-    return (
-        rows,
-        False,
-        [f"The longest sheet, {sheet.name}, was read."] * (len(book.sheet_names) > 1),
+    if len(cells) < 2 and (
+        hidden := [each.name for each in worksheets if each.name not in visible]
+    ):
+        raise InputError(
+            f"{name} has no table on a visible sheet. Unhide the one to read: {listed(hidden)}."
+        )
+    # Numbers that were typed as text set the decimal mark, and true numbers are written to match.
+    typed = (cell for row in cells[:_HEAD_LINES] for cell in row if isinstance(cell, str))
+    point = "," if _has_decimal_comma(typed, default=False) else "."
+    rows = [
+        [str(cell).replace(".", point) if isinstance(cell, float) else str(cell) for cell in row]
+        for row in cells
+    ]
+    notes = []
+    if sheet and len(worksheets) > 1:
+        notes.append(f"The longest visible sheet, {sheet.name}, was read.")
+    return rows, point == ",", notes
+
+
+def _has_decimal_comma(texts: Iterable[str], default: bool) -> bool:
+    """Only its neighbours can tell 1,234 from 1.234: values such as 0.5 or 0,5 settle it."""
+    marks = Counter(
+        found[1] or found[2] for text in texts if (found := _PLAINLY_DECIMAL.fullmatch(text))
     )
+    return marks[","] > marks["."] if marks else default
 
 
 def _column(name: str, cells: pd.Series, decimal_comma: bool) -> Column:
     raw, spellings = pd.factorize(cells)
-    texts = [" ".join(str(each).split()) for each in spellings]
-    # Only its column can tell 1,234 from 1.234: values such as 0.5 or 0,5 settle it.
-    marks = Counter(
-        found[1] or found[2] for text in texts if (found := _PLAINLY_DECIMAL.fullmatch(text))
-    )
-    decimal_comma = marks[","] > marks["."] if marks else decimal_comma
+    texts = [_as_seen(str(each)) for each in spellings]
+    decimal_comma = _has_decimal_comma(texts, decimal_comma)
     groups: dict[str | float, list[int]] = {}
     for at, text in enumerate(texts):
         if text.casefold() not in _MISSING_WORDS:
@@ -238,4 +267,8 @@ def _key(text: str, decimal_comma: bool) -> str | float:
         bare = bare.replace(grouping, "").replace(point, ".")
         if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,2})?", bare, re.IGNORECASE):
             return float(bare)
-    return " ".join(text.split()).removesuffix(".").casefold()
+    return folded(_as_seen(text)).replace("’", "'").removesuffix(".")
+
+
+def _as_seen(text: str) -> str:
+    return tidy(_INVISIBLE.sub("", text))
