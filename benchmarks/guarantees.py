@@ -40,7 +40,7 @@ def point_estimate(setting: Setting, sample: Table, question: sf.Question) -> np
     """The paper's way: train against the gap itself, and pass if its estimate is within ε."""
     problem = Problem.pose(sample, question)
     with single_threaded():
-        *_, last = select_candidate(problem, "adapt", against_the_bound=False)
+        *_, last = select_candidate(problem, "adapt", question.delta, against_the_bound=False)
     test = problem.parts[1]
     evidence = problem.evidence(problem.tally(test, last.best.predict(sample, test)))
 

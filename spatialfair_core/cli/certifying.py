@@ -2,6 +2,8 @@
 
 import csv
 import json
+import re
+import sys
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
@@ -15,6 +17,10 @@ from spatialfair_core.errors import InputError
 
 if TYPE_CHECKING:
     from spatialfair_core.shift.problem import Question
+    from spatialfair_core.shift.retries import Cost
+
+# In order, so that "income=>50K" and "age>30=yes" each name a value.
+_LABEL_FORMS = (r"([^=]+)([<>]=.+)", r"([^=]+)=(.+)", r"(.+)([<>≥≤].+)")
 
 
 def _option(panel: str, explanation: str, *names: str, **more: Any) -> Any:
@@ -24,13 +30,22 @@ def _option(panel: str, explanation: str, *names: str, **more: Any) -> Any:
 def certify(
     table: Annotated[Path | None, _option("A table", "A CSV or Excel file.")] = None,
     label: Annotated[
-        str | None, _option("A table", "What to predict.", metavar="COLUMN=POSITIVE")
+        str | None,
+        _option(
+            "A table",
+            'What to predict. For a measurement, a threshold: "gpa>=3".',
+            metavar="COLUMN=POSITIVE",
+        ),
     ] = None,
     group: Annotated[
         str | None, _option("A table", "Whom to be fair to.", metavar="COLUMN[=A,B]")
     ] = None,
     drop: Annotated[
         list[str] | None, _option("A table", "A column that is no feature. Repeatable.")
+    ] = None,
+    keep: Annotated[
+        list[str] | None,
+        _option("A table", "A feature that only looks like an identifier. Repeatable."),
     ] = None,
     constraint: Annotated[
         str, _option("A table", ", ".join(get_args(ConstraintName)) + ".")
@@ -63,7 +78,12 @@ def certify(
             help="The largest gap allowed.", show_default="0.05; disparate impact 0.2; maps 0.1"
         ),
     ] = None,
-    delta: Annotated[float, typer.Option(help="The risk of a false certificate.")] = 0.05,
+    delta: Annotated[
+        float, typer.Option(help="The risk of a false certificate, over all tests on the data.")
+    ] = 0.05,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Say what the test would cost, and do not make it.")
+    ] = False,
     out: Annotated[
         Path | None, typer.Option(help="A folder for the certificate and the model.")
     ] = None,
@@ -76,11 +96,18 @@ def certify(
 
     shares = parse_mix(mix or [])
     if run and partitioning and not (table or sample):
-        from spatialfair_core.runs.guarantees.certifying_maps import MAP_EPSILON, certify_map
+        from spatialfair_core.runs.guarantees.certifying_maps import (
+            MAP_EPSILON,
+            certify_map,
+            certify_map_cost,
+        )
         from spatialfair_core.runs.run import open_run
 
+        opened = open_run(run)
+        cost = certify_map_cost(opened, partitioning, mix=shares, strata=shift, delta=delta)
+        _announce(cost, dry_run, as_json)
         certificate = certify_map(
-            open_run(run),
+            opened,
             partitioning,
             out,
             mix=shares,
@@ -90,7 +117,9 @@ def certify(
             overwrite=overwrite,
         )
     elif bool(table) != bool(sample) and not run:
+        from spatialfair_core.runs.guarantees.table_tests import certify_cost
         from spatialfair_core.shift.adult import ADULT_QUESTION, load_adult
+        from spatialfair_core.tables import read_table
 
         question = replace(
             ADULT_QUESTION
@@ -102,14 +131,17 @@ def certify(
             model=model,
             penalty=_penalty(penalty),
             seed=seed,
+            keep=keep or (),
         )
         question = replace(question, mix=shares or question.mix, drop=drop or question.drop)
+        rows = read_table(table) if table else load_adult()
+        _announce(certify_cost(rows, question), dry_run, as_json)
 
         from spatialfair_core.runs.guarantees import certifying
 
         with stop_on_interrupt() as stop, progress_bar() as on_progress:
             guarantee = certifying.certify(
-                table or load_adult(),
+                rows,
                 question,
                 out,
                 overwrite=overwrite,
@@ -125,14 +157,24 @@ def certify(
     )
 
 
+def _announce(cost: "Cost", dry_run: bool, as_json: bool) -> None:
+    if not dry_run:
+        print(cost.text, file=sys.stderr)
+        return
+    print(json.dumps(asdict(cost) | {"risk": cost.risk}) if as_json else cost.text)
+    raise typer.Exit
+
+
 def _question(label: str | None, group: str | None, shift: str | None) -> "Question":
     from spatialfair_core.shift.problem import Question
 
-    if not (label and "=" in label and group and shift):
+    parts = next(filter(None, (re.fullmatch(form, label or "") for form in _LABEL_FORMS)), None)
+    if not (parts and group and shift):
         raise InputError(
-            "A table needs --label COLUMN=POSITIVE, --group COLUMN and --shift COLUMN."
+            'A table needs --label COLUMN=POSITIVE (or "COLUMN>=THRESHOLD", in quotes), '
+            "--group COLUMN and --shift COLUMN."
         )
-    (column, _, positive), (by, _, groups) = label.partition("="), group.partition("=")
+    (column, positive), (by, _, groups) = parts.groups(), group.partition("=")
     chosen = next(csv.reader([groups]))
     return Question(label=column, positive=positive, group=by, groups=chosen, shift=shift)
 

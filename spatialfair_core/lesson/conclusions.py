@@ -30,7 +30,7 @@ def of_board(left: PartitioningScores, right: PartitioningScores) -> str:
 def of_states(states: PartitioningScores, chosen: int) -> str:
     best, worst = (states.partitions[int(f(states.scores))] for f in (np.nanargmax, np.nanargmin))
     own = states.partitions[chosen]
-    yours = f", and {own.name} gets {points(own.score)}" * (own not in (best, worst))
+    yours = "" if own in (best, worst) else f", and {own.name} gets {points(own.score)}"
     return (
         f"One overall score of {points(states.overall)} hides that {best.name} gets "
         f"{points(best.score)} while {worst.name} gets {points(worst.score)}{yours}."
@@ -80,7 +80,9 @@ def of_shift(guarantee: Guarantee, sweep: Sweep, percent: int) -> str:
     opening = (
         f"{'Certified' if certificate.certified else 'Trained'} when {now}% were married, the "
         f"model treats women and men {points(gaps[percent])} points apart"
-    ) + f" at {percent}%" * (percent != now)
+    )
+    if percent != now:
+        opening += f" at {percent}%"
     if gaps[percent] > certificate.epsilon:
         return f"{opening}, over the {allowed} allowed: the guarantee has expired."
     over = np.flatnonzero(gaps > certificate.epsilon)

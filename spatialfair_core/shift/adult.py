@@ -2,6 +2,7 @@
 
 import functools
 import gzip
+from dataclasses import replace
 
 from spatialfair_core.locations import APP_ROOT
 from spatialfair_core.shift.problem import Question
@@ -22,6 +23,5 @@ ADULT_QUESTION = Question(
 @functools.cache
 def load_adult() -> Table:
     """The Adult sample."""
-    return parse_table(
-        "Adult", gzip.decompress((APP_ROOT / "sample_data/adult.csv.gz").read_bytes())
-    )
+    content = gzip.decompress((APP_ROOT / "sample_data/adult.csv.gz").read_bytes())
+    return replace(parse_table("Adult", content), sample=True)

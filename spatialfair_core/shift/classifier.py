@@ -50,7 +50,7 @@ class Input:
             return column.codes[rows, None] == np.array(positions, float)
         values = column.values[rows]
         standard = np.nan_to_num((values - self.mean) / self.spread).clip(-_OUTLIER, _OUTLIER)
-        return np.column_stack([standard, *[np.isnan(values)] * self.flags_missing])
+        return np.column_stack([standard, np.isnan(values)] if self.flags_missing else [standard])
 
 
 @dataclass(frozen=True)

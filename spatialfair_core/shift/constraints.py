@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +10,9 @@ import numpy as np
 from spatialfair_core.audit.scores import Array
 from spatialfair_core.choices import ConstraintName
 from spatialfair_core.errors import InputError
-from spatialfair_core.shift.bounds import Gap
+from spatialfair_core.names import tidy
+from spatialfair_core.shift.formulas import formula_gap
+from spatialfair_core.shift.gaps import Gap, LinearGap, RatioGap
 
 # For each rate, indexed [label, prediction]: 1 is the event, 0 another trial, and -1 not counted.
 RATES = {
@@ -19,7 +21,6 @@ RATES = {
     "false_positive": ((0, 1), (-1, -1)),
     "accuracy": ((1, 0), (0, 1)),
 }
-_TINY = 1e-9
 
 
 @dataclass(frozen=True)
@@ -47,9 +48,7 @@ class Constraint:
     def gap(self, groups: Sequence[str]) -> Gap:
         pairs = np.array([*itertools.permutations(range(len(groups)), 2)])
         slots = np.vstack([pairs + len(groups) * at for at in range(len(self.rates))])
-        if self.relative:
-            return Gap(lambda pair: 1 - (pair[1] + _TINY) / (pair[0] + _TINY), slots)
-        return Gap(lambda pair: pair[0] - pair[1], slots)
+        return RatioGap(slots) if self.relative else LinearGap.of_differences(slots)
 
 
 @dataclass(frozen=True)
@@ -62,19 +61,36 @@ class OwnConstraint:
     rates: tuple[str, ...] = tuple(RATES)
 
     def gap(self, groups: Sequence[str]) -> Gap:
-        def formula(values: list[Array]) -> Array:
-            each = iter(values)
+        def formula(rate: Callable[[int], Array]) -> Array:
+            firsts = range(0, len(RATES) * len(groups), len(groups))
             try:
-                return self.formula(
-                    Rates(*({group: next(each) for group in groups} for _ in RATES))
-                )
+                return self.formula(Rates(*(_ByGroup(groups, rate, first) for first in firsts)))
             except KeyError as error:
                 raise InputError(
                     f"There is no group {error}. They are {', '.join(groups)}."
                 ) from error
 
-        size = len(RATES) * len(groups)
-        return Gap(formula, np.arange(size)[None], tuple(at % len(groups) for at in range(size)))
+        return formula_gap(formula, [*range(len(groups))] * len(RATES))
+
+
+@dataclass(frozen=True)
+class _ByGroup(Mapping[str, Array]):
+    """One rate by group name. It is fetched on demand, which shows what a formula reads."""
+
+    groups: Sequence[str]
+    rate: Callable[[int], Array]
+    first_slot: int
+
+    def __getitem__(self, group: str) -> Array:
+        if (name := tidy(str(group))) not in self.groups:
+            raise KeyError(group)
+        return self.rate(self.first_slot + self.groups.index(name))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.groups)
+
+    def __len__(self) -> int:
+        return len(self.groups)
 
 
 CONSTRAINTS: dict[ConstraintName, Constraint] = {

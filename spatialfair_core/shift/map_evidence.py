@@ -1,5 +1,6 @@
 """A map's test pixels as evidence: partitions are the groups, and the whole is one more."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -11,17 +12,26 @@ from spatialfair_core.errors import InputError
 from spatialfair_core.partitionings.drawings import ELSEWHERE
 from spatialfair_core.partitionings.partitioning import OUTSIDE, Partitioning
 from spatialfair_core.scenes.class_maps import MASKED
-from spatialfair_core.shift.bounds import Evidence, Gap
+from spatialfair_core.scenes.frame import Frame
+from spatialfair_core.shift.bounds import Evidence
+from spatialfair_core.shift.gaps import Gap, LinearGap
 from spatialfair_core.workers import spread
 
 MAX_PARTITIONS = 500
 
 _RIGHT, _UNTESTED = 1, 2  # and 0 is wrong
 
+# From a column of rows and a row of columns to each pixel's sampling unit, numbered from 0.
+UnitOf = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
 
 @dataclass(frozen=True, eq=False)
 class MapEvidence:
-    """`sizes` are the strata's labelled pixels, and `tested` their test pixels."""
+    """Evidence on each partition's accuracy, and on the whole's.
+
+    `sizes` are the strata's labelled pixels, and `tested` their test pixels. `units` counts the
+    sampling units that were tested.
+    """
 
     evidence: tuple[Evidence, Evidence]
     groups: tuple[str, ...]
@@ -40,7 +50,7 @@ class MapEvidence:
         pairs = np.column_stack(
             [np.arange(len(self.groups)), np.full(len(self.groups), len(self.groups))]
         )
-        return Gap(lambda pair: pair[0] - pair[1], np.vstack([pairs, pairs[:, ::-1]]))
+        return LinearGap.of_differences(np.vstack([pairs, pairs[:, ::-1]]))
 
 
 def gather_evidence(
@@ -55,10 +65,11 @@ def gather_evidence(
     names = (
         [*strata.partition_names, ELSEWHERE] if strata else [c.name for c in scored.legend.classes]
     )
-    tally = partial(_tally, scored, partitioning, block_size, strata)
-    zones, blocks, codes, outcome, pixels = np.hstack(list(spread(tally, scored.frame.strips())))
+    unit_of = _sampling_units(scored.frame, block_size)
+    tally = partial(_tally, scored, partitioning, unit_of, strata)
+    zones, units, codes, outcome, pixels = np.hstack(list(spread(tally, scored.frame.strips())))
     present, stratum = np.unique(codes, return_inverse=True)
-    sizes, test, right = _sums(stratum, pixels), outcome != _UNTESTED, outcome == _RIGHT
+    sizes, test = _sums(stratum, pixels), outcome != _UNTESTED
 
     partitions = np.array(partitioning.partition_names)
     tested_by_zone = _sums(zones[test], pixels[test], len(partitions))
@@ -71,14 +82,14 @@ def gather_evidence(
         )
 
     def evidence(group: np.ndarray, count: int) -> Evidence:
-        used = test & (group >= 0)
-        if block_size > 1:
-            columns = (each[used] for each in (group, blocks, stratum, pixels * right, pixels))
-            return _by_block(count, sizes, *columns)
-        copies, possible = np.zeros((count, 2, len(sizes))), np.zeros((count, len(sizes)), bool)
-        np.add.at(copies, (group[used], right[used].astype(int), stratum[used]), pixels[used])
-        possible[group[group >= 0], stratum[group >= 0]] = True
-        return Evidence.of_single_trials(copies, sizes, possible)
+        used = group >= 0
+        counts = np.zeros((count, 3, len(sizes)))
+        np.add.at(counts, (group[used], outcome[used], stratum[used]), pixels[used])
+        population = counts.sum(axis=1)
+        if unit_of is None:
+            return Evidence.of_single_trials(counts[:, :_UNTESTED], sizes, population)
+        columns = (each[used] for each in (group, units, stratum, outcome, pixels))
+        return _by_unit(sizes, population, *columns)
 
     groups = np.where(eligible, eligible.cumsum() - 1, -1)[zones]
     populated = np.bincount(zones, minlength=len(partitions)) > 0
@@ -89,24 +100,31 @@ def gather_evidence(
         tuple(names[code] for code in present),
         sizes,
         _sums(stratum[test], pixels[test], len(sizes)),
-        len(np.unique(blocks[test])) if block_size > 1 else int(pixels[test].sum()),
+        len(np.unique(units[test])) if unit_of else int(pixels[test].sum()),
     )
+
+
+def _sampling_units(frame: Frame, block_size: int) -> UnitOf | None:
+    """None where each pixel was sampled on its own."""
+    if block_size == 1:
+        return None
+    across = frame.width // block_size + 1
+    return lambda rows, cols: rows // block_size * across + cols // block_size
 
 
 def _tally(
     scored: ScoredMap,
     partitioning: Partitioning,
-    block_size: int,
+    unit_of: UnitOf | None,
     strata: Partitioning | None,
     strip: slice,
 ) -> np.ndarray:
-    """Columns of zone, block, stratum and outcome, each with its labelled pixels in the strip."""
+    """Columns of zone, unit, stratum and outcome, each with its labelled pixels in the strip."""
     place, truth = np.ogrid[strip, : scored.frame.width], scored.ground.classes[strip]
     zones, tested = partitioning.zones(*place), scored.labels.classes[strip] != MASKED
-    across = scored.frame.width // block_size + 1
     layers = (
         zones,
-        place[0] // block_size * across + place[1] // block_size if block_size > 1 else 0,
+        unit_of(*place) if unit_of else 0,
         strata.zones(*place) - OUTSIDE if strata else truth,
         np.where(tested, scored.prediction.classes[strip] == truth, np.uint8(_UNTESTED)),
     )
@@ -114,30 +132,38 @@ def _tally(
     columns = [np.broadcast_to(each, used.shape)[used] for each in layers]
     shape = [int(each.max(initial=0)) + 1 for each in columns]
     keys, pixels = np.unique(np.ravel_multi_index(columns, shape), return_counts=True)
-    zone, block, stratum, outcome = np.unravel_index(keys, shape)
-    return np.stack([zone, block, stratum + (OUTSIDE if strata else 0), outcome, pixels])
+    zone, unit, stratum, outcome = np.unravel_index(keys, shape)
+    return np.stack([zone, unit, stratum + (OUTSIDE if strata else 0), outcome, pixels])
 
 
 def _sums(groups: np.ndarray, pixels: np.ndarray, size: int = 0) -> np.ndarray:
     return np.bincount(groups, pixels, size).astype(int)
 
 
-def _by_block(
-    count: int,
+def _by_unit(
     sizes: np.ndarray,
+    population: np.ndarray,
     group: np.ndarray,
-    block: np.ndarray,
+    unit: np.ndarray,
     stratum: np.ndarray,
-    right: np.ndarray,
+    outcome: np.ndarray,
     pixels: np.ndarray,
 ) -> Evidence:
-    """Each block's part in each group is a kind of unit of its own."""
-    span = block.max() + 1
-    pairs, unit = np.unique(group * span + block, return_inverse=True)
-    owner = pairs // span
-    place = np.arange(len(pairs)) - np.searchsorted(owner, owner)
-    events, trials = np.zeros((2, count, place.max() + 1, len(sizes)))
-    np.add.at(trials, (group, place[unit], stratum), pixels)
-    np.add.at(events, (group, place[unit], stratum), right)
-    seen = trials.sum(axis=2) > 0
-    return Evidence(events, trials, seen.astype(float), seen, sizes)
+    """Evidence from units of any size and shape. A unit's part in each group is a kind of its own.
+
+    Untested units count among the possible ones: the heaviest may be the one that was missed.
+    """
+
+    def by_part(chosen: np.ndarray | slice, counts: np.ndarray) -> np.ndarray:
+        span = unit.max() + 1
+        pairs, part = np.unique(group[chosen] * span + unit[chosen], return_inverse=True)
+        owner = pairs // span
+        place = np.arange(len(pairs)) - np.searchsorted(owner, owner)
+        totals = np.zeros((len(population), place.max() + 1, len(sizes)))
+        np.add.at(totals, (group[chosen], place[part], stratum[chosen]), counts[chosen])
+        return totals
+
+    tested = outcome != _UNTESTED
+    events, trials = by_part(tested, pixels * (outcome == _RIGHT)), by_part(tested, pixels)
+    copies = trials.any(axis=2).astype(float)
+    return Evidence(events, trials, copies, by_part(slice(None), pixels), sizes, population)

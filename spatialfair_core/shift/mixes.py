@@ -46,7 +46,7 @@ class MixBox:
         rest = current * ~np.isin(np.arange(len(names)), list(shares))
         if low.sum() > 1 + _ROUNDING or (not rest.any() and high.sum() < 1 - _ROUNDING):
             listed = ", ".join(
-                f"{names[at]} {low[at]:g}" + f" to {high[at]:g}" * bool(high[at] > low[at])
+                f"{names[at]} {low[at]:g}" + (f" to {high[at]:g}" if high[at] > low[at] else "")
                 for at in shares
             )
             total = low.sum() if low.sum() > 1 else high.sum()

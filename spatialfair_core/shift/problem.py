@@ -9,7 +9,7 @@ import numpy as np
 
 from spatialfair_core.audit.scores import Array
 from spatialfair_core.errors import InputError
-from spatialfair_core.shift.bounds import Convert, Evidence, Gap
+from spatialfair_core.shift.bounds import Convert, Evidence
 from spatialfair_core.shift.constraints import (
     RATES,
     Constraint,
@@ -17,8 +17,11 @@ from spatialfair_core.shift.constraints import (
     find_constraint,
     rate_selector,
 )
+from spatialfair_core.shift.gaps import Gap
+from spatialfair_core.shift.identifiers import is_identifier
 from spatialfair_core.shift.mixes import MixBox, Share
 from spatialfair_core.shift.safety_test import check_tolerances
+from spatialfair_core.shift.target import Target
 from spatialfair_core.tables import MISSING, Column, Table
 
 MAX_GROUPS = 120
@@ -31,11 +34,13 @@ _MERGES_LISTED = 4
 class Question:
     """Can a model predict `label` = `positive` fairly across `group`, once `shift` has changed?
 
+    positive: the value that is a yes or, for a measurement, a threshold such as ">=3".
     groups: the values of `group` to compare, by default all. Other rows are left out.
     mix: future shares of `shift` by value: a number, a (low, high) pair, or text such as "+20%".
-    drop: columns that are not features. The label, group and shift never are.
+    drop: columns that are not features. The label, group, shift and identifiers never are.
+    keep: columns that are features although they look like identifiers, such as a rank.
     epsilon: the largest gap allowed; by default 0.05, or 0.2 for disparate impact.
-    delta: the risk that a certificate is false.
+    delta: the risk that a certificate is false, over all tests on this table.
     penalty: λ, as a number, or "grid" to try several, or "adapt" to let it follow the gap.
     """
 
@@ -52,6 +57,7 @@ class Question:
     model: Literal["linear", "mlp"] = "linear"
     penalty: float | Literal["adapt", "grid"] = "adapt"
     seed: int = 0
+    keep: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         check_tolerances(self.tolerance, self.delta)
@@ -83,6 +89,7 @@ class Problem:
 
     table: Table
     question: Question
+    target: Target
     groups: tuple[str, ...]
     box: MixBox
     cells: np.ndarray
@@ -98,7 +105,7 @@ class Problem:
             raise InputError(
                 f"{label.name} is what is predicted. Choose another group or shift column."
             )
-        positive = label.find(str(question.positive))
+        target = Target.of(label, str(question.positive))
         chosen = list(dict.fromkeys(group.find(str(name)) for name in question.groups)) or list(
             range(len(group.levels))
         )
@@ -106,12 +113,10 @@ class Problem:
             raise InputError(
                 f"{group.name} gives {len(chosen):,} groups. Compare from 2 to {MAX_GROUPS}."
             )
-        complete = (label.codes != MISSING) & (group.codes != MISSING) & (shift.codes != MISSING)
+        complete = target.known & (group.codes != MISSING) & (shift.codes != MISSING)
         used = complete & np.isin(group.codes, chosen)
-        if len(np.unique(label.codes[used] == positive)) < 2:
-            raise InputError(
-                f"In the rows that are used, {label.name} is always or never {question.positive}."
-            )
+        if len(np.unique(target.yes[used])) < 2:
+            raise InputError(f"In the rows that are used, {target.text} holds always or never.")
 
         strata, sizes = np.unique(shift.codes[used], return_counts=True)
         shares = {}
@@ -124,27 +129,29 @@ class Problem:
         box = MixBox.around([shift.levels[code] for code in strata], sizes / sizes.sum(), shares)
         in_group = np.zeros(len(group.levels), int)
         in_group[chosen] = range(len(chosen))
-        cells = (in_group[group.codes] * len(strata) + np.searchsorted(strata, shift.codes)) * 2 + (
-            label.codes == positive
-        )
+        cells = in_group[group.codes] * len(strata) + np.searchsorted(strata, shift.codes)
+        cells = np.where(used, 2 * cells + target.yes, MISSING)
 
         unused = [label, group, shift, *(table[name] for name in question.drop)]
-        features = tuple(column for column in table.columns if column not in unused)
+        kept = [table[name] for name in question.keep]
+        identifiers = [c for c in table.columns if c not in unused + kept and is_identifier(c)]
+        features = tuple(c for c in table.columns if c not in unused + identifiers)
         notes = [
             *table.notes,
             *_merges([label, group, shift, *(c for c in features if not c.is_numeric)]),
         ]
-        if len(label.levels) > 2:
-            notes.append(f"Every value of {label.name} but {label.levels[positive]} counts as no.")
+        if target.note:
+            notes.append(target.note)
+        if identifiers:
+            notes.append(f"Not used, being identifiers: {', '.join(c.name for c in identifiers)}.")
         for count, reason in (
             ((~complete).sum(), f"lack {label.name}, {group.name} or {shift.name}"),
             ((complete & ~used).sum(), "are in other groups"),
         ):
-            notes += [f"{count:,} rows {reason}, and play no part in the guarantee."] * bool(count)
+            if count:
+                notes.append(f"{count:,} rows {reason}, and play no part in the guarantee.")
         groups = tuple(group.levels[code] for code in chosen)
-        return cls(
-            table, question, groups, box, np.where(used, cells, MISSING), features, tuple(notes)
-        )
+        return cls(table, question, target, groups, box, cells, features, tuple(notes))
 
     @cached_property
     def parts(self) -> tuple[np.ndarray, np.ndarray]:
@@ -183,6 +190,13 @@ class Problem:
     ) -> Evidence:
         return tally_evidence(tally, self.question.definition.rates, sizes, convert)
 
+    def rows_counted_by(self, rate: str) -> str:
+        """In words."""
+        without, with_ = (outcomes[0] >= 0 for outcomes in RATES[rate])
+        if without and with_:
+            return "rows"
+        return f"rows {'with' if with_ else 'without'} {self.target.text}"
+
     def _check_filled(self, tally: np.ndarray, purpose: str) -> None:
         question, fix = self.question, "Add rows, or merge it with another."
         for name, rows, share in zip(
@@ -195,15 +209,12 @@ class Problem:
         own = isinstance(question.constraint, OwnConstraint)
         for rate in ["positive"] if own else question.definition.rates:
             counted = np.array(RATES[rate])[:, 0] >= 0
-            which = (
-                ""
-                if counted.all()
-                else f" with{'out' * bool(counted[0])} {question.label} {question.positive}"
-            )
             by_group = tally[:, self.box.high > 0][:, :, counted].sum(axis=(1, 2, 3))
             for name in np.array(self.groups)[by_group == 0]:
-                after = " in the strata that the mix leaves" * bool((self.box.high == 0).any())
-                raise InputError(f"The group {name} has no rows{which}{after} to {purpose}. {fix}")
+                which = self.rows_counted_by(rate)
+                if (self.box.high == 0).any():
+                    which += " in the strata that the mix leaves"
+                raise InputError(f"The group {name} has no {which} to {purpose}. {fix}")
 
 
 def tally_evidence(

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from spatialfair_core.audit.scores import Array
 from spatialfair_core.errors import InputError
-from spatialfair_core.shift.bounds import Convert, normal_quantile
+from spatialfair_core.shift.bounds import Convert
 from spatialfair_core.shift.classifier import Classifier, Input, Layer, encode
 from spatialfair_core.shift.problem import CANDIDATE_SHARE, Problem, shifted_accuracy
 from spatialfair_core.training.learner import Learner, one_cycle
@@ -50,13 +50,14 @@ class Step:
 
 
 def select_candidate(
-    problem: Problem, penalty: float | str, *, against_the_bound: bool = True
+    problem: Problem, penalty: float | str, risk: float, *, against_the_bound: bool = True
 ) -> Iterator[Step]:
     """The candidate is the checkpoint with the most accuracy to gain, times its chance to pass.
 
-    Not `against_the_bound`, g is the point estimate less ε, as in the paper.
+    `risk` is the δ at which it will be tested. Not `against_the_bound`, g is the point estimate
+    less ε, as in the paper.
     """
-    selection = _Selection(problem, against_the_bound)
+    selection = _Selection(problem, risk, against_the_bound)
     penalties = PENALTY_GRID if penalty == "grid" else [penalty]
     best, highest = None, -np.inf
     for number, each in enumerate(penalties):
@@ -69,8 +70,8 @@ def select_candidate(
 
 
 class _Selection:
-    def __init__(self, problem: Problem, against_the_bound: bool) -> None:
-        self._problem, question, rows = problem, problem.question, problem.parts[0]
+    def __init__(self, problem: Problem, risk: float, against_the_bound: bool) -> None:
+        self._problem, rows = problem, problem.parts[0]
         self._against_the_bound = against_the_bound
         self._inputs = tuple(filter(None, (Input.fit(column, rows) for column in problem.features)))
         if not self._inputs:
@@ -97,7 +98,7 @@ class _Selection:
             torch.from_numpy(weights).float(),
             torch.from_numpy(2 * (cells % 2) - 1).float(),
         )
-        self._z, self._mixes = normal_quantile(question.delta), self._centre[None]
+        self._z, self._mixes = problem.gap.quantile(risk), self._centre[None]
 
     def descend(self, penalty: float | str) -> Iterator[tuple[int, nn.Module, np.ndarray]]:
         question = self._problem.question
@@ -133,7 +134,8 @@ class _Selection:
         problem = self._problem
         limits = problem.evidence(tally).scaled(_TEST_ROWS).limits(self._mixes, self._z)
         gaps, bounds = problem.gap.estimate(limits), problem.gap.upper_bound(limits)
-        room = (problem.question.tolerance - bounds) / (_SURPRISE * (bounds - gaps) / self._z)
+        surprise = _SURPRISE * (bounds - gaps).clip(min=1e-9) / self._z
+        room = (problem.question.tolerance - bounds) / surprise
         if not self._against_the_bound:
             room = np.where(gaps <= problem.question.tolerance, np.inf, -1e3 * gaps)
         accuracy = float(shifted_accuracy(tally, self._centre))
@@ -144,14 +146,13 @@ class _Selection:
         return accuracy, float(gaps.max()), float(worth)
 
     def export(self, network: nn.Module) -> Classifier:
-        question = self._problem.question
         linears = (each for each in network.modules() if isinstance(each, nn.Linear))
         layers = tuple(Layer(each.weight.tolist(), each.bias.tolist()) for each in linears)
-        return Classifier(f"{question.label} = {question.positive}", self._inputs, layers)
+        return Classifier(self._problem.target.text, self._inputs, layers)
 
     def _new_network(self) -> nn.Module:
         question, inputs = self._problem.question, self._features.shape[1]
-        widths = [inputs, *[HIDDEN] * (question.model == "mlp"), 1]
+        widths = [inputs, HIDDEN, 1] if question.model == "mlp" else [inputs, 1]
         layers = [
             each for pair in itertools.pairwise(widths) for each in (nn.Linear(*pair), nn.ReLU())
         ]
@@ -171,8 +172,10 @@ class _Selection:
         evidence = problem.evidence(tally, self._sizes, convert).scaled(_TEST_ROWS)
         limits = evidence.limits(self._mixes, self._z, convert)
         gaps = problem.gap.estimate(limits)
+        if not self._against_the_bound:
+            return gaps.max()
         width = problem.gap.upper_bound(limits) - gaps
-        return (gaps + self._against_the_bound * width * (1 + MARGIN * _SURPRISE / self._z)).max()
+        return (gaps + width * (1 + MARGIN * _SURPRISE / self._z)).max()
 
     def _refresh_mixes(self, tally: np.ndarray) -> None:
         problem = self._problem

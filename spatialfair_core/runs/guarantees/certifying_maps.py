@@ -1,19 +1,25 @@
 """Will every partition's accuracy stay within ε of the whole's, once the land has changed?"""
 
+import functools
+import hashlib
 import itertools
 from collections.abc import Mapping
 from pathlib import Path
 
+import numpy as np
+
 from spatialfair_core.errors import InputError
-from spatialfair_core.names import StrPath, listed
+from spatialfair_core.names import StrPath, listed, tidy
+from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.partitionings.specs import Spec, resolve_one
-from spatialfair_core.runs.guarantees.attempts import Attempts
+from spatialfair_core.runs.guarantees.attempts import Attempts, PlannedTest
 from spatialfair_core.runs.guarantees.guarantee import GUARANTEE_FILES, Guarantee, save_guarantee
-from spatialfair_core.runs.run import Run
+from spatialfair_core.runs.run import LABELS, PREDICTION, SPLIT, Run
 from spatialfair_core.runs.storage import check_free, fingerprint
 from spatialfair_core.shift.certificate import Certificate
 from spatialfair_core.shift.map_evidence import MapEvidence, gather_evidence
 from spatialfair_core.shift.mixes import MixBox, Share
+from spatialfair_core.shift.retries import Cost
 from spatialfair_core.shift.safety_test import check_tolerances, limits_at, safety_test
 
 MAP_EPSILON = 0.1
@@ -34,23 +40,17 @@ def certify_map(
     """Test a run's model on its test pixels, by the unit that its split sampled.
 
     What shifts is the class mix, such as `{"Cropland": "+20%"}`, or the shares of the areas in
-    `strata`.
+    `strata`. `certify_map_cost` says beforehand what the test spends.
     """
     check_tolerances(epsilon, delta)
     if out is not None:
         check_free([Path(out).expanduser() / name for name in GUARANTEE_FILES], [], overwrite)
-    groups, areas = (
-        resolve_one(partitioning, run.frame),
-        resolve_one(strata, run.frame) if strata else None,
-    )
-    if groups.searched not in (None, run.record.settings.held_in_pixels):
-        raise InputError(f"{groups.name} was chosen by looking at test pixels. Use other borders.")
-    found = gather_evidence(run.scored_map, groups, run.record.block_size, areas)
+    groups, areas = _resolve(run, partitioning, strata)
+    found = map_evidence(run, groups, areas)
     box = _box(run, found, mix or {}, by_class=areas is None)
-    outcome = safety_test(found.evidence, found.gap, box, epsilon, delta)
+    cost = (attempts or Attempts.kept_in()).spend(_planned_test(run, found, box, delta))
+    outcome = safety_test(found.evidence, found.gap, box, epsilon, cost.risk)
 
-    rates = limits_at(found.evidence, box.centre[None], delta).estimate[0]
-    data, attempt = fingerprint(run.labels.classes), fingerprint(rates, box.low, box.high)
     side, worst = divmod(outcome.piece, len(found.groups))
     stratum = f"area of {areas.name}" if areas else "class"
     count, total = len(found.groups), len(found.groups) + len(found.left_out)
@@ -58,36 +58,125 @@ def certify_map(
         f"only {count} of the {total} partitions" if found.left_out else f"all {count} partitions"
     )
     size = run.record.block_size
-    left_out = f"Too few test pixels, and so not covered: {listed(found.left_out, 100)}."
+    unit = "pixels" if size == 1 else f"blocks of {size} × {size} pixels"
+    assumptions = [
+        f"Each {stratum} keeps its places and its error rates: only its share of the land changes.",
+        "It does not cover new imagery, another year or season, other ground, or wrong labels.",
+    ]
+    if found.left_out:
+        assumptions.append(
+            f"Too few test pixels, and so not covered: {listed(found.left_out, 100)}."
+        )
+    if run.record.notice:
+        assumptions.append(run.record.notice)
     certificate = Certificate.of(
         outcome,
         box,
-        (attempts or Attempts.kept_in()).record(data, attempt, delta),
-        found.units,
-        "pixels" if size == 1 else f"blocks of {size} × {size} pixels",
+        cost,
+        unit_count=found.units,
+        unit=unit,
+        least_known=_least_known(found, outcome.least_known, unit),
         epsilon=epsilon,
-        accuracy=float(rates[-1]),
-        subject=f"a map of {run.record.scene.name}",
-        claim=f"accuracy in {covered} of {groups.name} stays close to that over all its ground",
+        accuracy=float(_accuracies(found, box)[-1]),
+        subject=f"a map of {run.record.scene.name} on {groups.name}",
+        claim=f"accuracy in {covered} stays close to that over all their ground",
         worst_case=f"in “{found.groups[worst]}”, {('above', 'below')[side]} the whole",
-        assumptions=(
-            f"Each {stratum} keeps its places and its error rates: only its share of the land "
-            "changes.",
-            "It does not cover new imagery, another year or season, other ground, or wrong labels.",
-            *[left_out] * bool(found.left_out),
-            *filter(None, [run.record.notice]),
-        ),
+        assumptions=assumptions,
         notes=(),
+        source=_source(run, groups, areas),
     )
     if out is not None:
         save_guarantee(Path(out).expanduser(), Guarantee(certificate, found.groups))
     return certificate
 
 
+def certify_map_cost(
+    run: Run,
+    partitioning: Spec,
+    *,
+    mix: Mapping[str, Share] | None = None,
+    strata: Spec | None = None,
+    delta: float = 0.05,
+    attempts: Attempts | None = None,
+) -> Cost:
+    """What `certify_map` would spend of the risk, at any ε. Nothing is tested or recorded."""
+    check_tolerances(MAP_EPSILON, delta)
+    groups, areas = _resolve(run, partitioning, strata)
+    found = map_evidence(run, groups, areas)
+    box = _box(run, found, mix or {}, by_class=areas is None)
+    return (attempts or Attempts.kept_in()).quote(_planned_test(run, found, box, delta))
+
+
+@functools.lru_cache(maxsize=1)  # a test's cost is asked for just before it
+def map_evidence(run: Run, groups: Partitioning, areas: Partitioning | None) -> MapEvidence:
+    return gather_evidence(run.scored_map, groups, run.record.block_size, areas)
+
+
+def _resolve(
+    run: Run, partitioning: Spec, strata: Spec | None
+) -> tuple[Partitioning, Partitioning | None]:
+    groups, areas = (
+        resolve_one(partitioning, run.frame),
+        resolve_one(strata, run.frame) if strata else None,
+    )
+    if groups.searched not in (None, run.record.settings.held_in_pixels):
+        raise InputError(f"{groups.name} was chosen by looking at test pixels. Use other borders.")
+    return groups, areas
+
+
+def _planned_test(run: Run, found: MapEvidence, box: MixBox, delta: float) -> PlannedTest:
+    """Another ε or δ reads the same bound again, and so is no new attempt."""
+    attempt = fingerprint(*(each.round(9) for each in (_accuracies(found, box), box.low, box.high)))
+    on_sample = run.record.scene.sample is not None
+    return PlannedTest.of(_labels_fingerprint(run), attempt, delta, on_sample)
+
+
+@functools.lru_cache(maxsize=1)
+def _labels_fingerprint(run: Run) -> str:
+    return fingerprint(run.labels.classes)
+
+
+def _accuracies(found: MapEvidence, box: MixBox) -> np.ndarray:
+    """Each partition's, then the whole's, in the middle of the box."""
+    return limits_at(found.evidence, box.centre[None], 0).estimate[0]
+
+
+def _least_known(found: MapEvidence, slot: int, unit: str) -> str:
+    whole, at = divmod(slot, len(found.groups))
+    evidence, name = found.evidence[whole], "the whole" if whole else f"“{found.groups[at]}”"
+    text = f"{name}, with {evidence.copies[at].sum():,.0f} held-out {unit}"
+    if untested := list(itertools.compress(found.strata, evidence.unsampled[at])):
+        text += f", none of which holds its {listed(untested, 3)}"
+    return text
+
+
+def _source(run: Run, groups: Partitioning, areas: Partitioning | None) -> dict[str, str]:
+    record = run.record
+    source = {
+        "Run": f"{run.folder.resolve().name}, trained {record.created:%Y-%m-%d %H:%M %Z}",
+        "Scene": record.scene.name,
+        "Split": record.settings.split,
+        "Seed": str(record.settings.seed),
+        "Partitioning": _identified(groups),
+        "What shifts": _identified(areas) if areas else "the classes",
+    }
+    for name in (PREDICTION, LABELS, SPLIT):
+        with (run.folder / name).open("rb") as file:
+            source[f"SHA-256 of {name}"] = hashlib.file_digest(file, "sha256").hexdigest()
+    return source
+
+
+def _identified(partitioning: Partitioning) -> str:
+    """Borders can be redrawn under the same name."""
+    return f"{partitioning.name}, with the fingerprint {fingerprint(partitioning.record())}"
+
+
 def _box(run: Run, found: MapEvidence, mix: Mapping[str, Share], *, by_class: bool) -> MixBox:
     legend, shares = run.record.scene.legend, {}
+    spellings = {tidy(name): name for name in found.strata}
     for given, share in mix.items():
-        name = legend[legend.find(given)].name if by_class else given.strip()
+        name = legend[legend.find(given)].name if by_class else given
+        name = spellings.get(tidy(name), name)
         if name not in found.strata or not found.tested[found.strata.index(name)]:
             known = ", ".join(itertools.compress(found.strata, found.tested))
             raise InputError(f"The stratum {name} has no test pixels here. Choose from: {known}.")

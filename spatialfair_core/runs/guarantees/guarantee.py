@@ -36,7 +36,7 @@ class Contender:
 
 @dataclass(frozen=True)
 class Guarantee:
-    """The content of guarantee.json. There is a `model` only if it was certified."""
+    """The content of guarantee.json. A test that found no solution leaves no `model`."""
 
     certificate: Certificate
     groups: tuple[str, ...] = ()
@@ -48,13 +48,15 @@ class Guarantee:
 def save_guarantee(
     folder: Path, guarantee: Guarantee, predictions: np.ndarray | None = None
 ) -> None:
+    """`predictions` is (rows, 2): each row's prediction, and whether it was held out."""
     with staged(folder, last=GUARANTEE) as stage:
         (stage / GUARANTEE).write_bytes(encode_document(guarantee))
         (stage / CERTIFICATE_TEXT).write_text(guarantee.certificate.to_text(), encoding="utf-8")
         if guarantee.model and predictions is not None:
             (stage / MODEL).write_bytes(encode_document(guarantee.model))
             rows = np.column_stack([np.arange(1, len(predictions) + 1), predictions])
-            np.savetxt(stage / PREDICTIONS, rows, "%d", ",", header="row,prediction", comments="")
+            header = "row,prediction,held_out"
+            np.savetxt(stage / PREDICTIONS, rows, "%d", ",", header=header, comments="")
         else:  # an earlier model must not pass for this one's
             for name in (MODEL, PREDICTIONS):
                 (folder / name).unlink(missing_ok=True)

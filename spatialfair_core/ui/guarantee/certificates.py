@@ -17,15 +17,11 @@ from spatialfair_core.runs.guarantees.guarantee import (
     Guarantee,
     open_guarantee,
 )
-from spatialfair_core.shift.certificate import in_points
+from spatialfair_core.shift.certificate import ASSUMPTIONS, in_points
 from spatialfair_core.shift.mixes import MixBox, Share
 from spatialfair_core.ui import session
 
-_DOWNLOADS = {
-    CERTIFICATE_TEXT: "Test result (text)",
-    MODEL: "Model (JSON)",
-    PREDICTIONS: "Predictions (CSV)",
-}
+_DOWNLOADS = {MODEL: "Model (JSON)", PREDICTIONS: "Predictions (CSV)"}
 
 
 def mix_form(
@@ -70,7 +66,13 @@ def tolerances(left: DeltaGenerator, right: DeltaGenerator, usual: float) -> tup
         "Gap allowed", 0.1, 99.0, 100 * usual, 1.0, "%.1f", help="ε, in points."
     )
     risk = right.number_input(
-        "Risk, %", 0.1, 40.0, 5.0, 1.0, "%.1f", help="δ: how often a certificate may be false."
+        "Risk, %",
+        0.1,
+        40.0,
+        5.0,
+        1.0,
+        "%.1f",
+        help="δ: the chance of a false certificate, over all your tests on this data.",
     )
     return gap / 100, risk / 100
 
@@ -89,30 +91,25 @@ def choose_saved(folders: list[Path]) -> tuple[Path, Guarantee]:
 
 def show(folder: Path, guarantee: Guarantee) -> None:
     certificate = guarantee.certificate
-    smallest = in_points(certificate.upper_bound)
-    lines = [
-        *certificate.details,
-        f"The smallest gap that this test can certify is {smallest} points.",
-    ]
+    lines = certificate.details
+    if certificate.risk is not None and certificate.upper_bound < 1:
+        smallest = in_points(certificate.upper_bound)
+        lines.append(f"The smallest gap that this test can certify is {smallest} points.")
     st.markdown(session.literal(" ".join(lines)))
-    sections = {
-        "The mix that was tested": certificate.shares,
-        "What it assumes, and does not cover": certificate.assumptions,
-        "What was done to the data": certificate.notes,
-    }
-    for title, items in sections.items():
-        if items:
-            with st.expander(title, items is certificate.assumptions):
-                st.markdown("\n".join(f"- {session.literal(item)}" for item in items))
+    for title, items in certificate.sections.items():
+        with st.expander(title, title == ASSUMPTIONS):
+            st.markdown("\n".join(f"- {session.literal(item)}" for item in items))
     with st.container(horizontal=True):
+        # Not the stored text, in which an earlier release may have said more than it could.
+        st.download_button(
+            "Certificate (text)" if certificate.certified else "Test result (text)",
+            certificate.to_text(),
+            CERTIFICATE_TEXT,
+            on_click="ignore",
+        )
         for name, label in _DOWNLOADS.items():
             if (folder / name).exists():
-                shown = (
-                    "Certificate (text)"
-                    if name == CERTIFICATE_TEXT and certificate.certified
-                    else label
-                )
-                st.download_button(shown, (folder / name).read_bytes, name, on_click="ignore")
+                st.download_button(label, (folder / name).read_bytes, name, on_click="ignore")
 
 
 @functools.lru_cache(maxsize=500)
@@ -121,5 +118,5 @@ def _title(folder: Path) -> str:
         each = open_guarantee(folder).certificate
     except InputError:
         return f"{folder.name} (cannot be opened)"
-    result = "certified" if each.certified else "no solution"
+    result = "certified" if each.certified else "not certified"
     return f"{each.created.astimezone():%d %b %Y, %H:%M} · {each.subject} · {result}"

@@ -1,20 +1,20 @@
 """The Guarantee page for a run's map."""
 
-import functools
-
 import streamlit as st
 
 from spatialfair_core.audit.scored_map import ScoredMap
 from spatialfair_core.partitionings.grids import Grid
-from spatialfair_core.runs.guarantees.certifying_maps import MAP_EPSILON, certify_map
-from spatialfair_core.shift.map_evidence import gather_evidence
+from spatialfair_core.runs.guarantees.certifying_maps import (
+    MAP_EPSILON,
+    certify_map,
+    certify_map_cost,
+    map_evidence,
+)
 from spatialfair_core.ui import session
 from spatialfair_core.ui.guarantee import certificates
 from spatialfair_core.ui.subjects import choose_scene_run
 
 _CLASSES = "The mix of classes"
-
-_gather = functools.lru_cache(maxsize=2)(gather_evidence)
 
 
 def map_view() -> str:
@@ -47,7 +47,7 @@ def map_view() -> str:
     )
     strata = available.get(shifting)
     with session.showing_errors():
-        found = _gather(run.scored_map, districts, run.record.block_size, strata)
+        found = map_evidence(run, districts, strata)
         shares = found.sizes / found.sizes.sum()
         usual = {"Cropland": "+20%"} if "Cropland" in found.strata else {}
         mix = certificates.mix_form(
@@ -67,6 +67,10 @@ def map_view() -> str:
                 delta=delta,
                 attempts=workspace.attempts,
             )
+        cost = certify_map_cost(
+            run, districts, mix=mix, strata=strata, delta=delta, attempts=workspace.attempts
+        )
+        st.caption(cost.text)
 
     if not (folders := workspace.guarantee_folders(workspace.scene_key)):
         return (

@@ -4,15 +4,20 @@ import functools
 import threading
 from typing import Any
 
+import numpy as np
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from spatialfair_core.figures.guarantee_charts import sweep_curves, training_curves
 from spatialfair_core.runs.guarantees.guarantee import Guarantee, Sweep
+from spatialfair_core.runs.guarantees.table_tests import certify_cost
 from spatialfair_core.runs.progress import OnProgress
 from spatialfair_core.shift.adult import ADULT_DESCRIPTION, ADULT_QUESTION, load_adult
 from spatialfair_core.shift.constraints import CONSTRAINTS
+from spatialfair_core.shift.identifiers import is_identifier
 from spatialfair_core.shift.problem import MAX_GROUPS, Problem, Question
-from spatialfair_core.tables import MAX_BYTES, Table, parse_table
+from spatialfair_core.shift.target import has_many_numbers
+from spatialfair_core.tables import MAX_BYTES, Column, Table, parse_table
 from spatialfair_core.ui import session, widgets
 from spatialfair_core.ui.guarantee import certificates
 from spatialfair_core.ui.job_controls import following, job_controls, show_failure
@@ -20,6 +25,7 @@ from spatialfair_core.ui.job_controls import following, job_controls, show_failu
 KIND = "Guarantee"
 _TABLES = "tables"
 _PENALTIES = {"adapt": "Adapted to the gap", "grid": "The best of a grid", "fixed": "Fixed"}
+_COMPARISONS = {"≥": "At least", ">": "Over", "≤": "At most", "<": "Under", "=": "Exactly"}
 
 _parse = functools.lru_cache(maxsize=2)(parse_table)
 
@@ -75,6 +81,9 @@ def _question_form() -> None:
     if chosen is None:
         st.info("Choose what to predict, the groups, and the column whose mix will change.")
         return
+    if chosen["positive"] is None:
+        st.info(session.literal(f"Give the threshold at which {chosen['label']} counts as a yes."))
+        return
     box = Problem.pose(table, Question(**chosen)).box
     usual = ADULT_QUESTION.mix if not file and chosen["shift"] == ADULT_QUESTION.shift else {}
     chosen["mix"] = certificates.mix_form(
@@ -110,15 +119,17 @@ def _question_form() -> None:
             else mode
         )
         chosen["seed"] = st.number_input("Seed", 0, 2**31, 0, help=widgets.SEED_HELP)
+    question = Question(**chosen)
+    st.caption(certify_cost(table, question, attempts=session.workspace().attempts).text)
     if st.button("Train and test", type="primary", disabled=session.busy()):
-        start_certifying(table, Question(**chosen))
+        start_certifying(table, question)
         st.rerun()
 
 
 def _columns(table: Table, usual: Question | None) -> dict[str, Any] | None:
     names = [column.name for column in table.columns]
 
-    def column(place: Any, label: str, field: str, explanation: str) -> str | None:
+    def column(place: DeltaGenerator, label: str, field: str, explanation: str) -> str | None:
         key = f"{field}-{table.name}"
         st.session_state.setdefault(key, getattr(usual, field, None))
         return place.selectbox(
@@ -136,32 +147,49 @@ def _columns(table: Table, usual: Question | None) -> dict[str, Any] | None:
     )
     if not (label and group and shift):
         return None
-    outcomes, values = (table[name].levels[: MAX_GROUPS + 1] for name in (label, group))
     features = [name for name in names if name not in (label, group, shift)]
+    identifiers = [name for name in features if is_identifier(table[name])]
+    unused = second[2].multiselect(
+        "Columns not to use",
+        features,
+        [name for name in features if name in identifiers or (usual and name in usual.drop)],
+        placeholder="None",
+        help="Leave out anything that gives the outcome away, as row numbers and codes can.",
+        wrap=False,
+    )
     return {
         **{"label": label, "group": group, "shift": shift},
-        "positive": second[0].selectbox(
-            "Yes means",
-            outcomes,
-            len(outcomes) - 1,
-            help="The value that counts as the good outcome.",
-        ),
+        "positive": _positive(second[0], table[label]),
         "groups": second[1].multiselect(
             "Groups",
-            values,
+            table[group].levels[: MAX_GROUPS + 1],
             usual.groups if usual and group == usual.group else [],
             placeholder="All",
             help="The groups to compare.",
         ),
-        "drop": second[2].multiselect(
-            "Columns not to use",
-            features,
-            [name for name in (usual.drop if usual else ()) if name in features],
-            placeholder="None",
-            help="Leave out anything that gives the outcome away.",
-            wrap=False,
-        ),
+        "drop": [name for name in unused if name not in identifiers],
+        "keep": [name for name in identifiers if name not in unused],
     }
+
+
+def _positive(place: DeltaGenerator, label: Column) -> str | None:
+    """None while a threshold is awaited."""
+    explanation = "What counts as the good outcome."
+    if not has_many_numbers(label):
+        outcomes = label.levels[: MAX_GROUPS + 1]
+        return place.selectbox("Yes means", outcomes, len(outcomes) - 1, help=explanation)
+    left, right = place.columns(2)
+    sign = left.selectbox(
+        "Yes means", _COMPARISONS, format_func=_COMPARISONS.__getitem__, help=explanation
+    )
+    threshold = right.number_input(
+        "Threshold",
+        value=None,
+        format="%g",
+        key=f"threshold-{label.name}",
+        help=f"Its values run from {np.nanmin(label.numbers):g} to {np.nanmax(label.numbers):g}.",
+    )
+    return None if threshold is None else f"{sign}{threshold}"
 
 
 def preset(table: Table, question: Question) -> None:
