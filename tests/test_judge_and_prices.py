@@ -19,7 +19,7 @@ ALPHA, BLOCK = 0.05, 15
 ROWS, COLS = (each.ravel() for each in np.indices((60, 120)))
 BLOCKS = ROWS // BLOCK * 8 + COLS // BLOCK
 EAST = COLS >= 60
-TRUTH = np.random.default_rng(0).integers(3, size=len(ROWS)).astype("uint8")
+TRUTH = np.random.default_rng(0).choice(3, len(ROWS), p=[0.7, 0.2, 0.1]).astype("uint8")
 
 
 def with_errors(rate, seed):
