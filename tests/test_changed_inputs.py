@@ -56,13 +56,15 @@ def test_a_pending_run_with_no_fingerprints_is_checked_against_its_checkpoint(fi
     interrupt(files, out := tmp_path / "run")
     stored = json.loads((out / PENDING).read_bytes())
     first_fields = ("format", "scene", "labels", "settings", "partitionings")
+    stored["settings"]["split"] = "random"
     (out / PENDING).write_text(json.dumps({name: stored[name] for name in first_fields}))
     os.utime(out / PENDING, (0, 0))
     write_raster(files[0], RESCALED)
     with pytest.raises(sf.InputError, match="changed"):
         sf.resume(out)
     write_raster(files[0], BANDS)
-    assert [moment.phase for moment in sf.resume(out).record.history].count("base") == 1
+    run = sf.train(sf.load_scene(*files), out, QUICK, protect="1x2")
+    assert [moment.phase for moment in run.record.history].count("base") == 1
 
 
 @pytest.mark.parametrize(

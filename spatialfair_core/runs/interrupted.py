@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, Self
@@ -91,6 +91,10 @@ class Pending:
         """Whether they are one job: on the files at the same paths, or on copies of them."""
         places = [(each.scene.images, each.scene.labels) for each in (self, other)]
         same_files = places[0] == places[1] or self.files == other.files
+        # Release 0.1.0 stored no `files`, and its default split was "random".
+        defaults = self.settings.split == "random" and other.settings.split == Settings().split
+        if defaults and not self.files:
+            other = replace(other, settings=replace(other.settings, split="random"))
         return same_files and self._request() == other._request()
 
     def changes_in(self, later: "Pending") -> list[str]:
