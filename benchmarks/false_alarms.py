@@ -1,4 +1,4 @@
-"""How often a fair map is called unfair at the 5% level, and a biased one is caught.
+"""How often a fair map is called unfair, a biased one is caught, and an interval holds the truth.
 
 python -m benchmarks.false_alarms
 """
@@ -12,24 +12,46 @@ import numpy as np
 
 import spatialfair_core as sf
 from benchmarks.harness import print_table
-from spatialfair_core.audit.noise import LEVEL, p_values
+from spatialfair_core.audit.chance import LEVEL, p_values
 from spatialfair_core.scenes.class_maps import MASKED
-from tests.simulated_errors import clumped_map
+from tests.audit_trials import SIDES, Trial, audit_trial, coverage, share
+from tests.simulated_errors import RARE, Simulation, clumped_map
 
-SCENES = 200
-GRIDS = ("2x2", "4x4", "8x8")
+SCENES = 300
 SHUFFLES = 19
-CASES: dict[str, dict[str, Any]] = {
-    **{f"Fair, blur {blur}": {"blur": blur} for blur in (0, 1, 2, 4, 8, 16)},
-    "Fair, blur 4, ragged": {"blur": 4, "ragged": True},
-    "+3 points, blur 0": {"blur": 0, "planted": 0.03},
-    "+10 points, blur 2": {"blur": 2, "planted": 0.1},
-    "+20 points, blur 4": {"blur": 4, "planted": 0.2},
+ONE_CLASS = f"class:{RARE}"
+Case = tuple[str, dict[str, Any]]
+FAIR: dict[str, Case] = {
+    **{f"Blur {blur}": ("f1", {"blur": blur}) for blur in (0, 2, 4, 8, 16)},
+    "Blurs 1 and 8 together": ("f1", {"blur": 1, "wide_blur": 8}),
+    "Ragged": ("f1", {"blur": 4, "sample": "ragged"}),
+    "1% wrong": ("f1", {"blur": 2, "rate": 0.01}),
+    "Accuracy": ("accuracy", {"blur": 2}),
+    "Macro F1": ("macro", {"blur": 2}),
+    "Macro F1, a class of 0.5%": ("macro", {"blur": 2, "rare": 0.005}),
+    "F1 of one class": (ONE_CLASS, {"blur": 2}),
+    "F1 of a class of 2%": (ONE_CLASS, {"blur": 2, "rare": 0.02}),
+    "Fields": ("f1", {"blur": 2, "sample": "fields"}),
+    "Points weighted by region": ("f1", {"blur": 2, "sample": "by region"}),
+    "Points weighted by class": ("f1", {"rare": 0.05, "sample": "by class"}),
+    "The same, F1 of its class of 5%": (ONE_CLASS, {"rare": 0.05, "sample": "by class"}),
 }
+BIASED: dict[str, Case] = {
+    "+3 points, blur 0": ("f1", {"planted": 0.03}),
+    "+10 points, blur 2": ("f1", {"blur": 2, "planted": 0.1}),
+    "+20 points, blur 4": ("f1", {"blur": 4, "planted": 0.2}),
+}
+GRIDS = [f"{side}x{side}" for side in SIDES]
 
 
-def pixel_shuffle_alarm(scored: sf.ScoredMap, seed: int) -> bool:
-    rng, valid = np.random.default_rng(seed), np.flatnonzero(scored.labels.classes != MASKED)
+def trial(case: Case, seed: int) -> Trial:
+    score, options = case
+    return audit_trial(Simulation(seed, **options), score)
+
+
+def pixel_shuffle_alarm(seed: int) -> bool:
+    scored, rng = clumped_map(seed, 2), np.random.default_rng(seed)
+    valid = np.flatnonzero(scored.labels.classes != MASKED)
 
     def m_fair(order: np.ndarray) -> float:
         maps = [
@@ -45,26 +67,31 @@ def pixel_shuffle_alarm(scored: sf.ScoredMap, seed: int) -> bool:
     return bool(p_values(m_fair(valid), simulated) <= LEVEL)
 
 
-def alarms(case: dict[str, Any], seed: int) -> list[bool]:
-    scored = clumped_map(seed, **case)
-    auditor = sf.Auditor(scored, seed=seed)
-    noise = auditor.audit(GRIDS).noise
-    return [
-        *((noise[grid].m_fair.p_value or 1) <= LEVEL for grid in GRIDS),
-        np.nanmin(noise["4x4"].p_values) <= LEVEL,
-        bool(auditor.hot_spots),
-        pixel_shuffle_alarm(scored, seed),
-    ]
+def row(name: str, trials: list[Trial]) -> list[str]:
+    flags = ("picked_gap", "same_classes", "hot_spot")
+    cells = [share(trials, "real_gap"), share(trials, "any_verdict")]
+    cells += [[share(trials, each)] for each in flags]
+    cells += [coverage(trials), [share(trials, "whole_covered")]]
+    texts = (["–" if np.isnan(v) else f"{100 * v:.0f}" for v in each] for each in cells)
+    return [name, *map(", ".join, texts)]
 
 
 def main() -> None:
+    header = ["Average gap", "Any partition", "Least fair grid", "Same classes", "Hot spot"]
+    header += ["Partitions' coverage", "The whole's"]
+    contradictions = 0
     with ProcessPoolExecutor() as pool:
-        rates = {
-            name: np.mean([*pool.map(partial(alarms, case), range(SCENES))], axis=0)
-            for name, case in CASES.items()
-        }
-    header = ["Errors", *GRIDS, "Any cell of 4x4", "Hot spot", "4x4, pixel shuffle"]
-    print_table(header, [[name, *(f"{rate:.1%}" for rate in row)] for name, row in rates.items()])
+        for title, cases in (("Fair maps", FAIR), ("Biased maps", BIASED)):
+            rows = []
+            for name, case in cases.items():
+                trials = list(pool.map(partial(trial, case), range(SCENES)))
+                contradictions += sum(each.contradictions for each in trials)
+                rows.append(row(name, trials))
+            print_table([title, *header], rows)
+        shuffled = np.mean(list(pool.map(pixel_shuffle_alarm, range(SCENES))))
+    print(f"In percent. Three figures are for {', '.join(GRIDS)}.")
+    print(f"Verdicts whose interval holds the overall score: {contradictions}")
+    print(f"False alarms on 4x4 at blur 2, if pixels are shuffled: {shuffled:.0%}")
 
 
 if __name__ == "__main__":

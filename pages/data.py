@@ -14,11 +14,11 @@ key = workspace.scene_key
 
 def show_scene() -> None:
     scene = session.scene()
-    frame, counts = scene.frame, scene.labels.pixel_counts()
+    frame, counts = scene.frame, scene.labels.class_counts()
     commonest = scene.legend[int(counts.argmax())].name
     session.finding(
-        f"“{scene.name}” has {scene.pixels:,} labelled pixels in {len(scene.legend)} classes; the "
-        f"commonest is {commonest} ({counts.max() / scene.pixels:.0%})."
+        f"“{scene.name}” has {counts.sum():,} labelled {scene.labels.noun} in {len(scene.legend)} "
+        f"classes; the commonest is {commonest} ({counts.max() / counts.sum():.0%})."
     )
     if key in SAMPLES:
         st.caption(SAMPLES[key].description)
@@ -35,12 +35,12 @@ def show_scene() -> None:
         maps.show_map(frame, "labels", below=[maps.classes_url(scene.labels)], group="data")
 
     left, right = st.columns(2)
-    right.html(class_table(scene.legend, counts))
+    right.html(class_table(scene.legend, counts, scene.labels.noun))
     with left:
         place = frame.crs_name if frame.on_earth else "no CRS, so it is shown as a plain pixel map"
         bands = f"{len(scene.imagery.band_names)} bands, " if isinstance(scene, Scene) else ""
         st.markdown(f"{frame.height:,} × {frame.width:,} pixels, {bands}{session.literal(place)}.")
-        unscored = frame.height * frame.width - scene.pixels
+        unscored = frame.height * frame.width - int(scene.labels.pixel_counts().sum())
         st.markdown(
             f"**Masked:** {unscored:,} pixels, blank in the labels and left out of every score."
             if unscored

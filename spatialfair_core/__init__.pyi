@@ -1,11 +1,11 @@
 from .audit.assessment import Assessment as Assessment
-from .audit.auditor import Audit as Audit
 from .audit.auditor import Auditor as Auditor
 from .audit.districts.gerrymander import Gerrymander as Gerrymander
 from .audit.districts.gerrymander import Rules as Rules
 from .audit.districts.placing import place as place
 from .audit.finished_maps import load_map as load_map
 from .audit.partition_detail import partition_detail as partition_detail
+from .audit.results import Audit as Audit
 from .audit.scored_map import ScoredMap as ScoredMap
 from .audit.streaming import score_files as score_files
 from .errors import InputError as InputError
@@ -24,7 +24,9 @@ from .runs.findings.run_findings import caveats as caveats
 from .runs.findings.run_findings import headline as headline
 from .runs.guarantees.certifying import certify as certify
 from .runs.guarantees.certifying_maps import certify_map as certify_map
+from .runs.guarantees.certifying_maps import certify_map_cost as certify_map_cost
 from .runs.guarantees.guarantee import open_guarantee as open_guarantee
+from .runs.guarantees.table_tests import certify_cost as certify_cost
 from .runs.pipeline import train as train
 from .runs.progress import Progress as Progress
 from .runs.resuming import resume as resume

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-SplitKind = Literal["random", "blocks"]
+SplitKind = Literal["auto", "random", "blocks"]
 GoalName = Literal["none", "fair", "level", "bias", "hide"]
 MethodName = Literal["steer", "paper", "reg", "adl", "uniform", "score"]
 Extreme = Literal["fairest", "unfairest"]

@@ -12,6 +12,7 @@ import numpy as np
 from spatialfair_core.audit.scored_map import ScoredMap
 from spatialfair_core.scenes.class_maps import MASKED, ClassMap
 from spatialfair_core.scenes.frame import Frame
+from spatialfair_core.scenes.sampling_units import SamplingUnits
 from spatialfair_core.shift.bounds import Evidence, Limits
 from spatialfair_core.shift.constraints import OwnConstraint, find_constraint, rate_selector
 from spatialfair_core.shift.map_evidence import gather_evidence
@@ -286,7 +287,7 @@ def _split_trial(scored, groups, areas, shares, block_size, *, tested_share, tes
         sample = replace(
             scored, labels=replace(scored.labels, classes=np.where(test, truth, MASKED))
         )
-        found = gather_evidence(sample, groups, block_size, areas)
+        found = gather_evidence(sample, groups, SamplingUnits(scored.labels, block_size), areas)
         return safety_test(found.evidence, found.gap, box, epsilon, DELTA).certified
 
     return trial

@@ -23,10 +23,11 @@ def grid_zones(shape, m, n):
 
 def partition_scores(truth, predicted, zones, kind="f1"):
     """By zone number, for flat arrays. Zones below 0 are outside, and small ones are left out."""
+    counted = truth == int(kind.removeprefix("class:")) if kind.startswith("class:") else True
     found = {
         zone: score(truth[zones == zone], predicted[zones == zone], kind)
         for zone in np.unique(zones[zones >= 0]).tolist()
-        if (zones == zone).sum() >= 30
+        if (counted & (zones == zone)).sum() >= 30
     }
     return {zone: value for zone, value in found.items() if value is not None}
 
@@ -41,3 +42,15 @@ def shortfall(truth, predicted, base, zones, kind="f1"):
     overall = score(truth[zones >= 0], base[zones >= 0], kind)
     scores = partition_scores(truth, predicted, zones, kind).values()
     return np.mean([max(0, overall - value) for value in scores])
+
+
+def score_of_confusion(confusion, kind="f1"):
+    """From a matrix of true by predicted classes. NaN where the score is not defined."""
+    hits, true, predicted = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
+    with np.errstate(invalid="ignore"):
+        f1 = 2 * hits / (true + predicted)
+        if kind.startswith("class:"):
+            return f1[int(kind.removeprefix("class:"))]
+        if kind == "macro":
+            return np.nansum(f1) / np.count_nonzero(true + predicted)
+        return (hits.sum() if kind == "accuracy" else np.nansum(f1 * true)) / true.sum()

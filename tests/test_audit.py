@@ -1,6 +1,5 @@
 import json
 import sys
-from dataclasses import replace
 from subprocess import check_output
 
 import numpy as np
@@ -12,13 +11,10 @@ from rasterio.crs import CRS
 from rasterio.transform import from_origin
 
 import spatialfair_core as sf
-from spatialfair_core.audit.partition_detail import interval
 from spatialfair_core.audit.scores import Score
-from spatialfair_core.partitionings.regions import Regions
 from spatialfair_core.scenes.frame import Frame
 from tests import oracle
 from tests.rasters import ORIGIN, lopsided_land, read_raster, write_raster
-from tests.simulated_errors import clumped_map
 from tests.test_cli import spatialfair
 
 TRUTH = lopsided_land()[1]
@@ -54,8 +50,10 @@ def test_the_json_of_a_finished_map_matches_scikit_learn(tmp_path):
     assert [p["f1"] for p in grid["partitions"]] == pytest.approx(
         [*oracle.partition_scores(*scored).values()]
     )
-    assert grid["noise_floor"] > 0
-    assert 0 < grid["p_value"] <= 1
+    assert result["value"] == result["f1"]
+    assert result["low"] < result["value"] < result["high"] < result["low"] + 0.03
+    assert grid["verdict"] == "Could be chance"
+    assert [p["verdict"] for p in grid["partitions"]] == ["unclear"] * 6
 
 
 def test_a_run_is_audited_on_its_test_pixels_without_torch(fair_run):
@@ -89,32 +87,6 @@ def test_swapped_values_are_noticed_but_a_merely_bad_map_is_not(tmp_path):
         load(tmp_path, swapped)
     assert sf.Auditor(load(tmp_path, swapped, match=["same"])).audit("2x2").scores.overall == 0
     assert load(tmp_path, TRUTH[::-1]).pixels == TRUTH.size
-
-
-@pytest.mark.parametrize(("blur", "ragged"), [(0, False), (2, True), (5, False)])
-def test_clumped_but_even_errors_rarely_raise_an_alarm(blur, ragged):
-    auditors = [sf.Auditor(clumped_map(seed, blur, size=128, ragged=ragged)) for seed in range(25)]
-    chances = [each.audit("4x4").m_fair for each in auditors]
-    assert sum(each.p_value <= 0.05 for each in chances) <= 4
-    assert sum(bool(each.hot_spots) for each in auditors) <= 4
-    # The noise floor claims to be the usual gap of such maps, and here that can be checked.
-    usual = np.mean([each.observed for each in chances])
-    assert np.mean([each.noise_floor for each in chances]) == pytest.approx(usual, rel=0.2)
-
-
-@pytest.mark.parametrize("score", ["f1", "accuracy", "macro", "class:1"])
-def test_planted_bias_is_called_real_in_the_right_partition(score):
-    noise = sf.Auditor(clumped_map(0, 1.5, planted=0.2), score).audit("2x2").noise["2x2"]
-    assert noise.m_fair.verdict.startswith("Real")
-    assert noise.p_values[1] == noise.p_values.min() <= 0.01
-
-
-def test_borders_over_part_of_a_map_are_judged_on_that_part_alone():
-    scored = clumped_map(1, 1, planted=0.5)
-    south = Regions.resolve(scored.frame, "South", "ab", sf.Grid(scored.frame, 2, 2).shapes()[2:])
-    chance = sf.Auditor(scored).audit(south).m_fair
-    assert chance.noise_floor < 0.01
-    assert sf.Auditor(scored).audit(replace(south, searched="these pixels")).m_fair.p_value is None
 
 
 def test_the_scan_finds_the_planted_region_in_the_farmland_and_nothing_without_it(tmp_path):
@@ -155,10 +127,3 @@ def test_hectares_are_true_areas_whatever_the_projection(crs, transform):
     outline = shapely.transform(frame.outline.segmentize(1), frame.to_world)
     expected = abs(pyproj.Geod(ellps="WGS84").geometry_area_perimeter(outline)[0]) / 1e4
     assert frame.hectares(*np.indices(frame.shape)).sum() == pytest.approx(expected, rel=0.005)
-
-
-def test_the_interval_is_wilsons():
-    from scipy.stats import binomtest
-
-    expected = binomtest(30, 100).proportion_ci(method="wilson")
-    assert interval(0.3, 0.8, np.sqrt(0.8 * 0.2 / 100)) == pytest.approx(tuple(expected), abs=1e-4)

@@ -61,7 +61,7 @@ def test_splits_have_the_distribution_of_kruskals_trees_counted_by_hand():
 
 @pytest.mark.parametrize(("seed", "parts", "balance"), [(0, 2, 0.02), (1, 5, 0.05), (2, 13, 0.1)])
 def test_plans_are_connected_balanced_complete_and_scored_rightly(seed, parts, balance):
-    scored = clumped_map(seed, 4, size=160, ragged=True)
+    scored = clumped_map(seed, 4, size=160, sample="ragged")
     scored.labels.classes[60:100, 60:100] = MASKED
     search = sf.Gerrymander(scored, sf.Rules(parts=parts, balance=balance), seed=seed)
     fairest, unfairest = search.find("fairest"), search.find("unfairest")

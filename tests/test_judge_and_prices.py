@@ -6,6 +6,9 @@ import numpy as np
 import pytest
 import torch
 
+from spatialfair_core.scenes.class_maps import ClassMap
+from spatialfair_core.scenes.legend import Legend
+from spatialfair_core.scenes.sampling_units import SamplingUnits
 from spatialfair_core.training import multipliers as feedback
 from spatialfair_core.training.judge import MARGIN_ERRORS, Judge, Verdict
 from spatialfair_core.training.multipliers import Multipliers
@@ -39,15 +42,27 @@ def pixel_set(land, weights=None, **settings):
     return PixelSet(plan, 3, ROWS, COLS, TRUTH, torch.eye(3)[BASE.astype(int)], weights)
 
 
+def squares(pixels, side):
+    frame = pixels.plan.protected[0].frame
+    return SamplingUnits(ClassMap(frame, Legend(()), np.zeros(frame.shape, "uint8")), side)
+
+
 def judge_of(pixels, block):
     """Its sampling units are squares of this side."""
-    return Judge(pixels, BASE, block, np.random.default_rng(0))
+    return Judge(pixels, BASE, squares(pixels, block), np.random.default_rng(0))
 
 
 def task_of(pixels):
     network = torch.nn.Linear(3, 3, bias=False)
     torch.nn.init.eye_(network.weight)
-    return Task(pixels.plan, network, pixels, np.random.default_rng(0), 1, Standing(ALPHA, 0))
+    return Task(
+        pixels.plan,
+        network,
+        pixels,
+        np.random.default_rng(0),
+        squares(pixels, 1),
+        Standing(ALPHA, 0),
+    )
 
 
 def standard_error(pixels, predicted, block, loss):

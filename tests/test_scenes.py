@@ -183,7 +183,7 @@ def test_the_split_is_20_20_60_of_valid_pixels_and_repeats(tmp_path, kind):
     assert (split.roles != other.roles).any()
     if kind == "blocks":
         blocks = split.roles[:88].reshape(11, 8, 15, 8).swapaxes(1, 2).reshape(-1, 64)
-        assert split.block_size == 8
+        assert split.units.block_size == 8
         assert all(len(set(block) - {UNUSED}) <= 1 for block in blocks)
 
 

@@ -15,11 +15,14 @@ from spatialfair_core.partitionings.partitioning import Partitioning
 
 @dataclass(frozen=True)
 class PartitionScore:
-    """`score` is None for a partition that is left out."""
+    """`score` is None for a partition that is left out, for too little `support`: the pixels that
+    the score is about. Release 0.1.0 did not store that.
+    """
 
     name: str
     pixels: int
     score: float | None
+    support: int | None = None
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,15 @@ class PartitioningScores:
     def scores(self) -> np.ndarray:
         """One for each partition, NaN where it is left out."""
         return np.array([each.score for each in self.partitions], float)
+
+    @property
+    def left_out(self) -> int:
+        """How many partitions have pixels, but no score."""
+        return sum(each.score is None and each.pixels > 0 for each in self.partitions)
+
+    @property
+    def scored(self) -> int:
+        return sum(each.score is not None for each in self.partitions)
 
 
 @dataclass(frozen=True)
@@ -82,7 +94,7 @@ def assess(
     scores = np.where(yardstick.weights > 0, score(counts), np.nan)
     pixels = pixels_of(counts).astype(int)
 
-    rows = zip(pixels.tolist(), scores.tolist(), strict=True)
+    rows = zip(pixels.tolist(), scores.tolist(), score.support(counts).tolist(), strict=True)
     details = [
         PartitioningScores(
             each.name,
@@ -90,8 +102,8 @@ def assess(
             m_fair=_figure(m_fair[index], scorable),
             shortfall=_figure(shortfall[index], scorable),
             partitions=tuple(
-                PartitionScore(name, n, _figure(value, not math.isnan(value)))
-                for name, (n, value) in zip(each.partition_names, rows, strict=False)
+                PartitionScore(name, n, _figure(value, not math.isnan(value)), int(support))
+                for name, (n, value, support) in zip(each.partition_names, rows, strict=False)
             ),
         )
         for index, (each, scorable) in enumerate(

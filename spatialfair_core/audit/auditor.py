@@ -1,86 +1,23 @@
-"""Audits of one map over any partitionings, sharing the fair worlds between them."""
+"""The auditor: audits of one map over any partitionings, which share their fair worlds."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from spatialfair_core.audit.assessment import Assessment, assess
+from spatialfair_core.audit.assessment import assess
 from spatialfair_core.audit.counts import count_maps
 from spatialfair_core.audit.fair_worlds import FairWorlds
 from spatialfair_core.audit.hot_spots import HotSpot, find_hot_spots
-from spatialfair_core.audit.noise import Chance, Noise, measure_noise
-from spatialfair_core.audit.origin import Origin
+from spatialfair_core.audit.noise import Noise, measure_noise, overall_interval
+from spatialfair_core.audit.results import Audit
 from spatialfair_core.audit.scored_map import ScoredMap
 from spatialfair_core.audit.scores import Score
 from spatialfair_core.errors import InputError
 from spatialfair_core.partitionings.partitioning import OUTSIDE, Partitioning
 from spatialfair_core.partitionings.regions import Regions
 from spatialfair_core.partitionings.specs import DEFAULT_SPEC, Spec, resolve_specs
-from spatialfair_core.scenes.class_maps import MASKED
-
-_FULL_COVER = 0.98
-
-
-@dataclass(frozen=True, eq=False)
-class Audit:
-    """`noise` is by partitioning, for those that can be scored, if noise floors were asked for.
-
-    `reach` is the distance in pixels up to which errors were taken to clump. An audit that was
-    streamed has no `auditor`.
-    """
-
-    score: Score
-    score_name: str
-    partitionings: tuple[Partitioning, ...]
-    scores: Assessment
-    notes: tuple[str, ...]
-    origin: Origin
-    auditor: "Auditor | None" = None
-    noise: dict[str, Noise] = field(default_factory=dict)
-    reach: int | None = None
-
-    @property
-    def m_fair(self) -> Chance | None:
-        """M_fair against chance."""
-        return Chance.mean_of([each.m_fair for each in self.noise.values()]) if self.noise else None
-
-    def cover(self, name: str) -> float:
-        """The share of the scored pixels that a partitioning covers: 1 where it is nearly all."""
-        share = sum(each.pixels for each in self.scores[name].partitions) / self.scores.pixels
-        return 1 if share >= _FULL_COVER else share
-
-    def to_dict(self) -> dict[str, Any]:
-        """What `spatialfair audit --json` prints. "f1" holds whichever score was chosen."""
-        partitionings = []
-        for each in self.scores.partitionings:
-            noise = self.noise.get(each.name)
-            corrected = noise.p_values if noise else np.full(len(each.partitions), np.nan)
-            partitions = [
-                {
-                    "name": p.name,
-                    "pixels": p.pixels,
-                    "f1": p.score,
-                    "p_value": None if np.isnan(q) else q,
-                }
-                for p, q in zip(each.partitions, corrected.tolist(), strict=True)
-            ]
-            figures = {"name": each.name, "f1": each.overall, "m_fair": each.m_fair}
-            partitionings.append(
-                figures | _chance(noise.m_fair if noise else None) | {"partitions": partitions}
-            )
-        return {
-            "score": self.score.title,
-            "pixels": self.scores.pixels,
-            "f1": self.scores.overall,
-            "m_fair": self.scores.m_fair,
-            **_chance(self.m_fair),
-            "reach_pixels": self.reach,
-            "notes": [*filter(None, [self.origin.notice]), *self.notes],
-            "partitionings": partitionings,
-        }
 
 
 class Auditor:
@@ -103,11 +40,13 @@ class Auditor:
         scores = assess(self.score, found, self._count(found))
         notes, origin = self.scored.notes, self.scored.origin
         audit = Audit(self.score, self.score_name, tuple(found), scores, notes, origin, self)
+        audit = replace(audit, noun=self.scored.labels.noun)
         if not noise_floor:
             return audit
         self._measure_noise([each for each in found if each not in self._noise], audit)
         noise = {each.name: known for each in found if (known := self._noise[each])}
-        return replace(audit, noise=noise, reach=self.worlds.reach)
+        interval = overall_interval(self.worlds)
+        return replace(audit, noise=noise, reach=self.worlds.reach, interval=interval)
 
     @cached_property
     def worlds(self) -> FairWorlds:
@@ -147,18 +86,13 @@ class Auditor:
         if covering:
             self._noise.update(zip(covering, self._against(self.worlds, covering), strict=True))
 
-    def _against(self, worlds: FairWorlds, found: list[Partitioning]) -> list[Noise | None]:
-        return measure_noise(worlds, self.score, found, self._count(found))
+    def _against(self, worlds: FairWorlds, found: list[Partitioning]) -> list[Noise]:
+        return measure_noise(worlds, found, self._count(found))
 
     def _worlds_within(self, partitioning: Partitioning) -> FairWorlds:
         """Borders that cover part of the map are judged against that part alone."""
         labels = self.scored.labels
         zones = partitioning.zones(*np.ogrid[: labels.frame.height, : labels.frame.width])
-        inside = replace(labels, classes=np.where(zones == OUTSIDE, MASKED, labels.classes))
-        return FairWorlds(inside, self.scored.prediction, self.score, self.seed)
-
-
-def _chance(chance: Chance | None) -> dict[str, Any]:
-    return {
-        name: chance and getattr(chance, name) for name in ("noise_floor", "p_value", "verdict")
-    }
+        return FairWorlds(
+            labels.only(zones != OUTSIDE), self.scored.prediction, self.score, self.seed
+        )

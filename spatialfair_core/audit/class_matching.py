@@ -152,8 +152,12 @@ def _overlap(mapped: ClassMap, reference: ClassMap, path: Path) -> Overlap:
 
 def class_overlap(mapped: ClassMap, reference: ClassMap) -> np.ndarray:
     """Sampled pixels by reference class and mapped class."""
-    step = 1 + max(reference.frame.shape) // _SAMPLE_SIDE
-    truth, predicted = (each.classes[::step, ::step] for each in (reference, mapped))
+    if reference.points:  # thinning would lose nearly all of them
+        points = reference.observed()
+        truth, predicted = points.classes, points.pick(mapped.classes, 0)
+    else:
+        step = 1 + max(reference.frame.shape) // _SAMPLE_SIDE
+        truth, predicted = (each.classes[::step, ::step] for each in (reference, mapped))
     return confusion_matrix(truth, predicted)[: len(reference.legend), : len(mapped.legend)]
 
 

@@ -1,7 +1,8 @@
 """Counts: for each zone and class, the true positives, true pixels and predicted pixels.
 
 An array of counts has shape (..., 3, classes), with HITS, TRUE and PREDICTED on the middle axis.
-Where pixels have weights those three are weighted, and a fourth layer holds the plain true pixels.
+Where pixels have weights those three are weighted, and two more layers hold each true class's PLAIN
+number of pixels and the sum of their SQUARED weights.
 """
 
 import functools
@@ -14,7 +15,7 @@ from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.scenes.class_maps import MASKED, ClassMap
 from spatialfair_core.workers import spread
 
-HITS, TRUE, PREDICTED = range(3)
+HITS, TRUE, PREDICTED, PLAIN, SQUARED = range(5)
 
 
 def count_by_zone(
@@ -29,13 +30,25 @@ def count_by_zone(
     plain = _count(zones, truth, predicted, n_zones, n_classes, None)
     if weights is None:
         return plain
-    weighted = _count(zones, truth, predicted, n_zones, n_classes, weights.ravel())
-    return np.concatenate([weighted, plain[:, [TRUE]]], axis=1)
+    weighted, squared = (
+        _count(zones, truth, predicted, n_zones, n_classes, each.ravel())
+        for each in (weights, np.square(weights, dtype=float))
+    )
+    return np.concatenate([weighted, plain[:, [TRUE]], squared[:, [TRUE]]], axis=1)
+
+
+def is_weighted(counts: np.ndarray) -> bool:
+    return counts.shape[-2] > PLAIN
+
+
+def pixels_by_class(counts: np.ndarray) -> np.ndarray:
+    """The number of scored pixels of each true class, whatever their weights."""
+    return counts[..., PLAIN if is_weighted(counts) else TRUE, :]
 
 
 def pixels_of(counts: np.ndarray) -> np.ndarray:
     """The number of scored pixels, whatever their weights."""
-    return counts[..., TRUE if counts.shape[-2] == 3 else -1, :].sum(axis=-1)
+    return pixels_by_class(counts).sum(axis=-1)
 
 
 def _count(
@@ -88,15 +101,27 @@ def count_zones(
     prediction: ClassMap,
 ) -> np.ndarray:
     """(zones, 3, classes) counts of a whole map. `zones` gives the zone at rows and columns."""
-    frame, n_classes = labels.frame, len(labels.legend)
 
     def count(strip: slice) -> np.ndarray:
-        maps, weights = (labels.classes[strip], prediction.classes[strip]), labels.weights_at(strip)
+        seen = labels.observed(strip)
+        maps = seen.classes, seen.pick(prediction.classes[strip], strip.start)
         return count_by_zone(
-            zones(*np.ogrid[strip, : frame.width]), *maps, n_zones, n_classes, weights
+            zones(seen.rows, seen.cols), *maps, n_zones, len(labels.legend), seen.weights
         )
 
-    return functools.reduce(np.add, spread(count, frame.strips()))
+    return functools.reduce(np.add, spread(count, labels.frame.strips()))
+
+
+def count_confusion(labels: ClassMap, prediction: ClassMap) -> np.ndarray:
+    """True classes by predicted ones, over a whole map."""
+
+    def count(strip: slice) -> np.ndarray:
+        seen = labels.observed(strip)
+        predicted = seen.pick(prediction.classes[strip], strip.start)
+        return confusion_matrix(seen.classes, predicted, seen.weights)
+
+    size = len(labels.legend)
+    return functools.reduce(np.add, spread(count, labels.frame.strips()))[:size, :size]
 
 
 def count_partitions(
@@ -127,9 +152,14 @@ def count_strip(
     partitionings: Sequence[Partitioning], labels: ClassMap, rows: slice, maps: Iterable[np.ndarray]
 ) -> np.ndarray:
     """One strip's share of `count_maps`. `maps` hold only those rows."""
-    atoms = overlay(partitionings, *np.ogrid[rows, : labels.frame.width])
-    truth, size, weights = labels.classes[rows], len(labels.legend), labels.weights_at(rows)
-    return np.stack([count_partitions(atoms, truth, each, size, weights) for each in maps])
+    seen, size = labels.observed(rows), len(labels.legend)
+    atoms = overlay(partitionings, seen.rows, seen.cols)
+    return np.stack(
+        [
+            count_partitions(atoms, seen.classes, seen.pick(each, rows.start), size, seen.weights)
+            for each in maps
+        ]
+    )
 
 
 def pixels_by_partition(partitioning: Partitioning, labels: ClassMap) -> np.ndarray:

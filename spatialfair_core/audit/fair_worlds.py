@@ -1,54 +1,82 @@
-"""Simulated fair worlds: maps whose errors clump like the real ones, but favour no place.
+"""Fair worlds: maps whose errors and classes clump like the real ones, but favour no place."""
 
-A world is a quilt of square patches, each copied from a random spot on the real map. The seams cut
-some correlation, so a world's deviations are widened to the variance that the real map implies.
-"""
-
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 
-from spatialfair_core.audit.clumping import Clumping, measure_clumping
-from spatialfair_core.audit.counts import count_zones
+from spatialfair_core.audit.class_mix import evenly_wrong, score_of_class_mix
+from spatialfair_core.audit.clumping import measure_clumping
+from spatialfair_core.audit.counts import TRUE, count_confusion, count_zones, counts_of_confusion
+from spatialfair_core.audit.crowding import Crowding
+from spatialfair_core.audit.evidence import effective_trials
+from spatialfair_core.audit.quilts import Quilts
 from spatialfair_core.audit.scores import Score, ratio
 from spatialfair_core.audit.tiles import Tiles
-from spatialfair_core.partitionings.atoms import overlay
+from spatialfair_core.partitionings.atoms import Atoms, overlay
 from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.scenes.class_maps import ClassMap
 
-WORLDS = 399
 TILES = 9000
 
-_CHUNK = 21
-_PATCHING_ROUNDS = 3
+_CLASS_BLENDS = 3
+_WIDEST_CLASS_PATCH = 1 / 5  # of the map's side; a wider pattern is the lie of the land
+
+
+@dataclass(frozen=True, eq=False)
+class Draws:
+    """(worlds, partitions) figures, with the whole map as the last partition.
+
+    `deviations` are scores less the real map's overall score. `same_classes` is the part of them
+    that the class mix does not explain, and `unlifted` the part that is not `FairWorlds.lift`.
+    In `any_classes`, the lift is that of classes which fall by chance. `trials` are the independent
+    trials behind each score, 0 where it is not defined, and `real_trials` the real map's.
+    """
+
+    deviations: np.ndarray
+    same_classes: np.ndarray
+    unlifted: np.ndarray
+    any_classes: np.ndarray
+    trials: np.ndarray
+    real_trials: np.ndarray
 
 
 class FairWorlds:
-    """`sources[w, t]` is the tile that world w copies to tile t; both count tiles with pixels.
+    """Quilts of one map. Arrays by tile hold only the tiles with pixels, which are `present`.
 
-    `widening[w]` multiplies that world's deviations. It varies between worlds by as much as the
-    real map's variance is uncertain.
+    `residuals` is how far each tile pulls the overall score down.
     """
 
     def __init__(self, labels: ClassMap, prediction: ClassMap, score: Score, seed: int = 0) -> None:
-        rng = np.random.default_rng(seed)
-        self.labels, self.tiles = labels, Tiles.covering(labels, TILES)
+        self.seed, rng = seed, np.random.default_rng(seed)
+        self.labels, self.score, self.tiles = labels, score, Tiles.covering(labels, TILES)
         counts = count_zones(self.tiles.zones, len(self.tiles), labels, prediction)
         self.present: np.ndarray = (counts.sum(axis=(1, 2)) > 0).reshape(self.tiles.shape)
-        self._counts = counts[self.present.ravel()].astype(np.float32)
+        self.counts, whole = counts[self.present.ravel()], counts.sum(axis=0)
+        self.confusion, self.overall = count_confusion(labels, prediction), float(score(whole))
         self._pixels = [each[self.present.ravel()] for each in self.tiles.one_pixel_each(labels)]
 
-        self.errors, self.trials = score.errors(counts[self.present.ravel()])
-        self.residuals = self.errors - ratio(self.errors.sum(), self.trials.sum()) * self.trials
-        self.clumping = measure_clumping(self.as_raster(self.residuals), self.present)
-        self.sources = _quilt(self.present, max(1, self.clumping.reach), rng)
-        self.widening = _widening(self.clumping, self.residuals[self.sources], rng)
+        self.residuals = -np.tensordot(self.counts[:, :3], score.gradient(whole))
+        fields = None if labels.fields is None else labels.fields[*self._pixels]
+        self.crowding = Crowding.measure(score, self.counts, self.present, fields)
+        clumping = measure_clumping(self.residuals[None], self.present)
+        self.quilts = Quilts(self.present, [clumping, self.crowding.clumping], rng)
+        self._class_quilts = None
+        if score.kind != "accuracy":
+            classes = measure_clumping(_class_residuals(self.counts[:, TRUE], rng), self.present)
+            if self.quilts.reach < classes.reach <= _WIDEST_CLASS_PATCH * len(self.counts) ** 0.5:
+                self._class_quilts = Quilts(self.present, [classes], rng)
 
     @property
     def reach(self) -> int:
         """In pixels: up to this distance, errors are taken to clump."""
-        return max(1, self.clumping.reach) * self.tiles.size
+        return max(1, self.quilts.reach) * self.tiles.size
+
+    @cached_property
+    def spread(self) -> float:
+        """How far chance moves the overall score, as a standard deviation."""
+        return self.quilts.spread(self.residuals)
 
     def as_raster(self, by_tile: np.ndarray) -> np.ndarray:
         """(..., tiles with pixels) values laid out as (..., rows, columns), 0 elsewhere."""
@@ -56,51 +84,71 @@ class FairWorlds:
         raster[..., self.present] = by_tile
         return raster
 
-    def counts(self, partitionings: Sequence[Partitioning]) -> Iterator[np.ndarray]:
-        """(worlds, partitions, 3, classes) counts, a few worlds at a time."""
+    def class_mix(self, counts: np.ndarray) -> np.ndarray:
+        """The gap from the overall score that the mix of classes in `counts` explains."""
+        return score_of_class_mix(self.score, self.confusion, counts) - self.overall
+
+    def lift(self, counts: np.ndarray) -> np.ndarray:
+        """The gap that the mix of classes gives even if every pixel is as likely to be wrong.
+
+        It is arithmetic, and no unfairness: F1 rises wherever one class dominates.
+        """
+        even = evenly_wrong(self.confusion)
+        overall = float(self.score(counts_of_confusion(even)))
+        return score_of_class_mix(self.score, even, counts) - overall
+
+    def draw(self, partitionings: Sequence[Partitioning], counts: np.ndarray) -> Draws:
+        """`counts` are the real map's."""
         atoms = overlay(partitionings, *self._pixels)
-        order, members = np.argsort(atoms.of_pixel), atoms.members.astype(np.float32)
-        sizes = np.bincount(atoms.of_pixel, minlength=len(atoms))
-        flat = self._counts.reshape(len(self._counts), -1)
-        for start in range(0, WORLDS, _CHUNK):
-            sources = self.sources[start : start + _CHUNK, order]
-            starts = np.r_[0, np.tile(sizes, len(sources)).cumsum()].astype(np.int32)
-            picks = sparse.csr_array(
-                (np.ones(sources.size, np.float32), sources.ravel(), starts),
-                shape=(len(starts) - 1, len(flat)),
+        crowding = np.column_stack([self.crowding.variances, self.crowding.trials])
+        chunks = [
+            (self.score(each), self.class_mix(each), self.lift(each), self._trials(each, crowded))
+            for each, crowded in zip(
+                self.quilts.sums(self.counts, atoms), self.quilts.sums(crowding, atoms), strict=True
             )
-            by_atom = (picks @ flat).reshape(len(sources), len(atoms), -1)
-            summed = np.stack([members @ world for world in by_atom])
-            yield summed.reshape(len(sources), -1, *self._counts.shape[1:])
-
-
-def _quilt(present: np.ndarray, side: int, rng: np.random.Generator) -> np.ndarray:
-    rows, cols = np.nonzero(present)
-    sources = rng.integers(len(rows), size=(WORLDS, len(rows)), dtype=np.int32)
-    if side == 1:
-        return sources
-    # Tiled twice over, so that a patch which runs off one edge goes on from the other.
-    numbers = np.tile(
-        np.where(present, present.cumsum().reshape(present.shape) - 1, -1), (2, 2)
-    ).astype(np.int32)
-    stride = 2 * present.shape[1]
-    side = min(side, *present.shape)
-    for world in np.array_split(sources, WORLDS // _CHUNK):
-        (down, inner_row), (across, inner_col) = (
-            np.divmod(each + rng.integers(side), side) for each in (rows, cols)
+        ]
+        scores, mix, lift, trials = np.concatenate(chunks, axis=1, dtype=float)
+        widening = self.quilts.widening_by_partition(atoms)
+        deviations, same_classes, unlifted = (
+            _widened(scores - self.overall - part, trials, widening) for part in (0, mix, lift)
         )
-        patch, inner = down * (across.max() + 1) + across, inner_row * stride + inner_col
-        # Where a patch has a hole, the one beneath it shows.
-        for _ in range(1 if present.all() else _PATCHING_ROUNDS):
-            corners = [rng.integers(n, size=(len(world), patch.max() + 1)) for n in present.shape]
-            copied = numbers.ravel()[(corners[0] * stride + corners[1])[:, patch] + inner]
-            np.copyto(world, copied, where=copied >= 0)
-    return sources
+        any_classes = deviations
+        if self._class_quilts:
+            any_classes = unlifted + self._lift_by_chance(self._class_quilts, atoms)
+        by_atom = [np.bincount(atoms.of_pixel, each, len(atoms)) for each in crowding.T]
+        crowded = atoms.to_partitions(np.column_stack(by_atom))
+        real_trials = self._trials(counts, crowded)
+        return Draws(deviations, same_classes, unlifted, any_classes, trials, real_trials)
+
+    def _trials(self, counts: np.ndarray, crowding: np.ndarray) -> np.ndarray:
+        """`crowding` is (..., 2) sums over tiles. A partition too small for a tile has none."""
+        usual = ratio(self.crowding.variances.sum(), self.crowding.trials.sum()) or 1
+        clump = np.where(crowding[..., 1] > 0, ratio(crowding[..., 0], crowding[..., 1]), usual)
+        return effective_trials(self.score, counts, clump) * self.score.defined(counts)
+
+    def _lift_by_chance(self, quilts: Quilts, atoms: Atoms) -> np.ndarray:
+        """Where classes lie in wider patches than errors do, quilts of their own deal them."""
+        shares, lifts = self.confusion.sum(axis=1) / self.confusion.sum(), []
+        widenings = iter(quilts.widening_by_partition(atoms)[..., None])
+        for chunk in quilts.sums(self.counts[:, :3], atoms):
+            for true in chunk[:, :, TRUE]:
+                even = true.sum(axis=1, keepdims=True) * shares
+                true[:] = (even + next(widenings) * (true - even)).clip(min=0)
+            lifts.append(self.lift(chunk))
+        return np.concatenate(lifts)
 
 
-def _widening(clumping: Clumping, residuals: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    if not clumping.reach:
-        return np.ones(WORLDS)
-    kept = residuals.sum(axis=1).var() / residuals.shape[1]
-    doubt = clumping.degrees_of_freedom / rng.chisquare(clumping.degrees_of_freedom, WORLDS)
-    return np.sqrt(max(1, ratio(clumping.variance, kept)) * doubt)
+def usual_value(drawn: np.ndarray, trials: np.ndarray) -> np.ndarray:
+    """The mean over worlds, each counting by its evidence."""
+    return ratio((drawn * trials).sum(axis=0), trials.sum(axis=0))
+
+
+def _widened(drawn: np.ndarray, trials: np.ndarray, widening: np.ndarray) -> np.ndarray:
+    usual = usual_value(drawn, trials)
+    return usual + (drawn - usual) * widening
+
+
+def _class_residuals(true: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A few random blends of each tile's surplus of each class, which clump as the classes do."""
+    surplus = true - np.outer(true.sum(axis=1), true.sum(axis=0) / true.sum())
+    return rng.normal(size=(_CLASS_BLENDS, true.shape[1])) @ surplus.T

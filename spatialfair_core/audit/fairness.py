@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 
-from spatialfair_core.audit.counts import pixels_of
 from spatialfair_core.audit.scores import Array, Score, ratio
 from spatialfair_core.partitionings.atoms import WHOLE
 from spatialfair_core.partitionings.partitioning import Partitioning
@@ -86,7 +85,7 @@ class Yardstick:
 
 
 def is_eligible(
-    score: Score, counts: np.ndarray, min_pixels: int = MIN_PARTITION_PIXELS
+    score: Score, counts: np.ndarray, min_pixels: float = MIN_PARTITION_PIXELS
 ) -> np.ndarray:
-    """Partitions with enough pixels, and with a score that is defined."""
-    return (pixels_of(counts) >= min_pixels) & score.defined(counts)
+    """Partitions with enough of the pixels that the score is about."""
+    return score.support(counts) >= min_pixels

@@ -6,8 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Unpack
 
-import numpy as np
-
 from spatialfair_core.audit.class_matching import (
     Match,
     check_same_legend,
@@ -73,15 +71,12 @@ def load_map(
         for m, each in zip(maps, common.mapped_positions, strict=True)
     ]
 
-    unmapped = 0
+    labelled = reference.class_counts().sum()
     for each in maps:
-        missing = (each.classes == MASKED) & (reference.classes != MASKED)
-        if count := int(np.count_nonzero(missing)):
-            reference.classes[missing] = MASKED
-            unmapped += count
+        reference.classes[each.classes == MASKED] = MASKED
     if (reference.classes == MASKED).all():
         raise no_common_pixels(paths[0], reference_path)
-    notes += unmapped_notes(unmapped)
+    notes += unmapped_notes(labelled - reference.class_counts().sum(), reference.noun)
     return ScoredMap(
         paths[0].stem,
         labels=reference,
@@ -179,8 +174,8 @@ def _without_fills(
     return [each.without(own) for each, own in zip(cleaned, fills, strict=True)], notes
 
 
-def unmapped_notes(pixels: int) -> list[str]:
-    return [f"{pixels:,} labelled pixels have no prediction, and are not scored."] if pixels else []
+def unmapped_notes(count: int, noun: str = "pixels") -> list[str]:
+    return [f"{count:,} labelled {noun} have no prediction, and are not scored."] if count else []
 
 
 def no_common_pixels(prediction: Path, reference: Path) -> InputError:

@@ -9,15 +9,19 @@ from dataclasses import dataclass
 
 import numpy as np
 import shapely
+from scipy import ndimage
 
-from spatialfair_core.audit.fair_worlds import WORLDS, FairWorlds
+from spatialfair_core.audit.chance import LEVEL, p_values
+from spatialfair_core.audit.evidence import without_scarce_classes
+from spatialfair_core.audit.fair_worlds import FairWorlds
 from spatialfair_core.audit.fairness import MIN_PARTITION_PIXELS
-from spatialfair_core.audit.noise import LEVEL, p_values
+from spatialfair_core.audit.quilts import WORLDS
 from spatialfair_core.audit.scores import ratio
 
 _SIZE_RATIO = 1.35
 _MOST_WINDOWS = 20
 _SMALLEST_SIDE = 4
+_MOST_GROUND = 0.5  # more than this is no spot
 
 
 @dataclass(frozen=True)
@@ -30,14 +34,15 @@ class HotSpot:
 
 def find_hot_spots(worlds: FairWorlds) -> list[HotSpot]:
     """The most significant first. Windows that touch are joined."""
-    trials, errors = worlds.as_raster(worlds.trials), worlds.as_raster(worlds.errors)
     sides = _sides(worlds)
     if not sides:
         return []
-    scales = [_scale(trials, side) for side in sides]
+    errors, trials = worlds.score.errors(worlds.counts)
+    residuals = (errors - errors.sum() / trials.sum() * trials).astype(np.float32)
+    scales = [_scale(worlds, side) for side in sides]
     worst = np.concatenate(
         [
-            _worst_by_size(worlds, chunk, sides, scales)
+            _worst_by_size(worlds, residuals, chunk, sides, scales)
             for chunk in np.array_split(np.arange(WORLDS), WORLDS // 20)
         ]
     )
@@ -46,10 +51,9 @@ def find_hot_spots(worlds: FairWorlds) -> list[HotSpot]:
     fair_extremes = ((worst - usual) / spread).max(axis=1)
 
     windows: list[HotSpot] = []
-    unexplained = np.ones(trials.shape, bool)
-    while len(windows) < _MOST_WINDOWS:
-        rate = ratio(errors[unexplained].sum(), trials[unexplained].sum())
-        summed = _integral((errors - rate * trials) * unexplained)
+    found, tried = np.zeros((2, *worlds.present.shape), bool)
+    for _ in range(_MOST_WINDOWS):
+        summed = _integral(worlds.as_raster(residuals) * ~tried)
         excesses = [_window_sums(summed, s) * scale for s, scale in zip(sides, scales, strict=True)]
         peaks = np.array([each.max() for each in excesses])
         p_by_size = p_values((peaks - usual) / spread, fair_extremes)
@@ -58,42 +62,65 @@ def find_hot_spots(worlds: FairWorlds) -> list[HotSpot]:
         size = int(np.where(p_by_size <= LEVEL, peaks, -np.inf).argmax())
         corner = np.unravel_index(excesses[size].argmax(), excesses[size].shape)
         (top, left), side = np.multiply(corner, _stride(sides[size])), sides[size]
-        unexplained[top : top + side, left : left + side] = False
-        windows.append(HotSpot(_outline(worlds, top, left, side), float(p_by_size.min())))
-
+        window = np.zeros_like(found)
+        window[top : top + side, left : left + side] = True
+        tried |= window
+        if _is_hot_spot(worlds, found, window):
+            found |= window
+            windows.append(HotSpot(_outline(worlds, top, left, side), float(p_by_size.min())))
     joined = shapely.get_parts(shapely.union_all([each.outline for each in windows]))
     firsts = [next(i for i, w in enumerate(windows) if w.outline.within(part)) for part in joined]
     return [HotSpot(joined[at], windows[firsts[at]].p_value) for at in np.argsort(firsts)]
 
 
+def _is_hot_spot(worlds: FairWorlds, found: np.ndarray, window: np.ndarray) -> bool:
+    """The scan counts errors. Is a window worse by the score itself, also once it is joined?"""
+    regions, _ = ndimage.label(found | window)
+    if (regions[worlds.present] > 0).mean() > _MOST_GROUND:
+        return False
+    joined = regions == regions[window][0]
+    counts = np.stack([worlds.counts[m[worlds.present]].sum(axis=0) for m in (window, joined)])
+    scores = worlds.score(counts), without_scarce_classes(worlds.score, counts)
+    return bool(np.all(np.less(scores, worlds.overall)))
+
+
 def _sides(worlds: FairWorlds) -> list[int]:
     """From the reach of the clumps up to half of the ground, in tiles."""
-    smallest = max(_SMALLEST_SIDE, worlds.clumping.reach)
-    largest = min(*worlds.present.shape, np.sqrt(worlds.present.sum() / 2))
+    smallest = max(_SMALLEST_SIDE, worlds.quilts.reach)
+    largest = min(*worlds.present.shape, np.sqrt(worlds.present.sum() * _MOST_GROUND))
     sides = np.unique((smallest * _SIZE_RATIO ** np.arange(30)).round().astype(int))
     return sides[sides <= largest].tolist()
 
 
-def _scale(trials: np.ndarray, side: int) -> np.ndarray:
+def _scale(worlds: FairWorlds, side: int) -> np.ndarray:
     """Turns a window's excess errors into its score statistic, the likelihood ratio's twin."""
-    inside = _window_sums(_integral(trials), side)
-    usable = (inside >= max(MIN_PARTITION_PIXELS, inside.max() / 5)) & (inside <= trials.sum() / 2)
-    return (usable / np.sqrt((inside * (1 - inside / trials.sum())).clip(min=1))).astype(np.float32)
+    variances = worlds.crowding.variances
+    inside, support = (
+        _window_sums(_integral(worlds.as_raster(each)), side)
+        for each in (variances, worlds.score.support(worlds.counts))
+    )
+    share = (inside / variances.sum()).clip(0, 1)
+    usable = (support >= MIN_PARTITION_PIXELS) & (share >= share.max() / 5) & (share <= 1 / 2)
+    return ratio(usable, np.sqrt(share * (1 - share))).astype(np.float32)
 
 
 def _worst_by_size(
-    worlds: FairWorlds, chunk: np.ndarray, sides: list[int], scales: list[np.ndarray]
+    worlds: FairWorlds,
+    residuals: np.ndarray,
+    chunk: np.ndarray,
+    sides: list[int],
+    scales: list[np.ndarray],
 ) -> np.ndarray:
-    residuals = worlds.residuals.astype(np.float32)[worlds.sources[chunk]]
+    residuals, variances = residuals[worlds.quilts.sources[chunk]], worlds.crowding.variances
     residuals -= residuals.mean(axis=1, keepdims=True)
     # A tile at the coast holds fewer pixels than the one that was copied to it, and varies less.
-    residuals *= np.sqrt(worlds.trials / worlds.trials.mean())
+    residuals *= np.sqrt(variances / variances.mean())
     summed = _integral(worlds.as_raster(residuals))
     peaks = [
         (_window_sums(summed, s) * scale).max(axis=(1, 2))
         for s, scale in zip(sides, scales, strict=True)
     ]
-    return np.stack(peaks, axis=1) * worlds.widening[chunk, None]
+    return np.stack(peaks, axis=1) * worlds.quilts.widening[chunk, None]
 
 
 def _integral(raster: np.ndarray) -> np.ndarray:

@@ -1,125 +1,220 @@
-"""Is a gap real? Each score beside what fair worlds give by chance."""
+"""Is a gap real? Each score's interval and test, from what fair worlds give by chance.
+
+All of them measure a partition against one baseline: the overall score.
+"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
 
-from spatialfair_core.audit.counts import HITS, PREDICTED, TRUE
-from spatialfair_core.audit.fair_worlds import FairWorlds
-from spatialfair_core.audit.fairness import Yardstick
+from spatialfair_core.audit.chance import Chance, GapTests
+from spatialfair_core.audit.evidence import effective_trials, without_scarce_classes
+from spatialfair_core.audit.fair_worlds import FairWorlds, usual_value
+from spatialfair_core.audit.fairness import is_eligible
+from spatialfair_core.audit.intervals import binomial_tail, wilson_interval, wilson_p_value
 from spatialfair_core.audit.scores import Score, ratio
 from spatialfair_core.partitionings.atoms import WHOLE
 from spatialfair_core.partitionings.partitioning import Partitioning
 
-LEVEL = 0.05
-
-
-@dataclass(frozen=True, eq=False)
-class Chance:
-    """A gap, and the same gap in each fair world. `testable` is false for a searched plan."""
-
-    observed: float
-    simulated: np.ndarray
-    testable: bool = True
-
-    @classmethod
-    def mean_of(cls, parts: Sequence["Chance"]) -> Self:
-        return cls(
-            float(np.mean([each.observed for each in parts])),
-            np.mean([each.simulated for each in parts], axis=0),
-            all(each.testable for each in parts),
-        )
-
-    @property
-    def noise_floor(self) -> float:
-        """The gap that chance alone gives, on average."""
-        return float(self.simulated.mean())
-
-    @property
-    def noise_ceiling(self) -> float:
-        """The gap that chance alone rarely passes."""
-        return float(np.quantile(self.simulated, 1 - LEVEL))
-
-    @property
-    def p_value(self) -> float | None:
-        return float(p_values(self.observed, self.simulated)) if self.testable else None
-
-    @property
-    def is_real(self) -> bool:
-        return (self.p_value or 1) <= LEVEL
-
-    @property
-    def verdict(self) -> str:
-        if self.p_value is None:
-            return "Chosen for its score, so not tested"
-        return "Real: more than chance" if self.is_real else "Could be chance"
+_FEWEST_DRAWS = 40
+_TAIL, _NORMAL_TAIL = 40, 1.755  # the mean of a standard normal's highest tenth
 
 
 @dataclass(frozen=True, eq=False)
 class Noise:
-    """For one partitioning. The arrays have one entry a partition, NaN where it is left out.
+    """What chance means for one partitioning. Arrays are by partition, NaN where it is left out.
 
-    `spreads` is the standard deviation of a partition's gap by chance, and `p_values` are
-    corrected for the number of partitions.
+    `intervals` is (partitions, 2), and `overall` the interval over all its ground. `gaps` tests
+    each partition against the overall score. `class_mix` is the part of each gap that the mix of
+    classes explains, and `same_classes` tests the rest.
     """
 
     m_fair: Chance
-    spreads: np.ndarray
-    p_values: np.ndarray
+    overall: tuple[float, float]
+    intervals: np.ndarray
+    gaps: GapTests
+    class_mix: np.ndarray
+    same_classes: GapTests
 
-
-def p_values(observed: float | np.ndarray, simulated: np.ndarray) -> np.ndarray:
-    """The share of worlds, the real one included, that reach each observed value."""
-    reached = simulated >= np.asarray(observed)[..., None] - 1e-9
-    return (1 + reached.sum(axis=-1)) / (1 + len(simulated))
+    @property
+    def class_mix_gap(self) -> float:
+        """The average gap that the class mix alone would give."""
+        return float(np.nanmean(np.abs(self.class_mix)))
 
 
 def measure_noise(
-    worlds: FairWorlds, score: Score, partitionings: Sequence[Partitioning], counts: np.ndarray
-) -> list[Noise | None]:
-    """For partitionings that cover the ground of `worlds`. None where none can be scored."""
-    yardstick = Yardstick.fit(score, partitionings, counts)
-    gaps = yardstick.gaps(counts)
-    chunks = [
-        np.where(score.defined(each), score(each) - yardstick.whole(each)[:, None], np.nan)
-        for each in worlds.counts(partitionings)
-    ]
-    simulated = np.concatenate(chunks)
-    drawn = ~np.isnan(simulated) & (yardstick.weights > 0)
-    simulated = np.where(drawn, simulated, 0)
-    usual = ratio(simulated.sum(axis=0), drawn.sum(axis=0))
-    deviations = drawn * (simulated - usual) * worlds.widening[:, None]
-    expected = _class_mix_effect(yardstick, counts) if score.kind == "f1" else usual
-    spreads = np.sqrt(ratio((deviations**2).sum(axis=0), drawn.sum(axis=0)))
+    worlds: FairWorlds, partitionings: Sequence[Partitioning], counts: np.ndarray
+) -> list[Noise]:
+    """For partitionings that cover the ground of `worlds`, each with a partition to score."""
+    draws, start, found = worlds.draw(partitionings, counts), 0, []
+    for each in partitionings:
+        own = slice(start, start := start + len(each.partition_names))
+        rows = np.r_[own, WHOLE]
+        fit = partial(_Null.fit, worlds, draws.real_trials[rows], draws.trials[:, rows])
+        drawn = draws.deviations, draws.unlifted, draws.any_classes, draws.same_classes
+        alone, unlifted, any_classes, same_classes = (fit(each[:, rows]) for each in drawn)
+        with_mix = replace(unlifted, usual=unlifted.usual + worlds.lift(counts[rows]))
+        chance = _average_gap(worlds, counts[rows], alone, with_mix, tested=not each.searched)
+        found.append(_judge(worlds, counts[rows], chance, any_classes, same_classes))
+    return found
 
-    results: list[Noise | None] = []
-    for each, holds, m_fair in zip(
-        partitionings, yardstick.holds > 0, yardstick.m_fair(counts), strict=True
-    ):
-        sizes = drawn[:, holds] * np.abs(expected[holds] + deviations[:, holds])
-        chance = Chance(
-            float(m_fair), ratio(sizes.sum(axis=1), drawn[:, holds].sum(axis=1)), not each.searched
+
+def overall_interval(worlds: FairWorlds) -> tuple[float, float]:
+    """The 95% interval of the score over all the ground of `worlds`."""
+    whole = worlds.counts.sum(axis=0, keepdims=True)
+    trials = _trials(worlds, whole, np.array([worlds.spread]))
+    ((low, high),) = _intervals(worlds, whole, trials, trials).tolist()
+    return low, high
+
+
+def allowing_for_choice(noises: dict[str, Noise]) -> dict[str, Noise]:
+    """Each partitioning judged as one of all these: what is right once the worst is picked out."""
+    tested = [each for each in noises.values() if each.m_fair.testable]
+    if len(tested) < 2:
+        return noises
+    highest = np.max([each.m_fair.standardised for each in tested], axis=0)
+    gaps = np.max([each.gaps.extremes for each in tested], axis=0)
+    same_classes = np.max([each.same_classes.extremes for each in tested], axis=0)
+    return {
+        name: replace(
+            each,
+            m_fair=each.m_fair.among(highest),
+            gaps=replace(each.gaps, extremes=gaps),
+            same_classes=replace(each.same_classes, extremes=same_classes),
         )
-        spread = np.where(spreads[holds] > 0, spreads[holds], np.inf)
-        most_extreme = (np.abs(deviations[:, holds]) / spread).max(axis=1)
-        corrected = p_values(np.abs(gaps - expected)[holds] / spread, most_extreme)
-        known = np.where(drawn[:, holds].any(axis=0), 1, np.nan)
-        noise = Noise(
-            chance, known * spreads[holds], known * corrected * (np.nan if each.searched else 1)
-        )
-        results.append(noise if drawn[:, holds].any() else None)
-    return results
+        for name, each in noises.items()
+    }
 
 
-def _class_mix_effect(yardstick: Yardstick, counts: np.ndarray) -> np.ndarray:
-    """The gaps in F1 if every pixel were equally likely to be wrong.
+@dataclass(frozen=True, eq=False)
+class _Null:
+    """How far each partition's score lies from the overall score in fair worlds.
 
-    F1 rises where one class dominates, even at the same error rate, and that is no unfairness.
+    That is `usual`, an offset that small areas have even there, plus (worlds, partitions) `noise`.
+    The last partition is the whole.
     """
-    true, whole = counts[:, TRUE], counts[WHOLE]
-    hits = true * ratio(whole[HITS].sum(), whole[TRUE].sum())
-    mistaken_for = (whole[PREDICTED] - whole[HITS]) * (1 - np.eye(len(whole[HITS])))
-    wrongly = (true - hits) @ ratio(mistaken_for, mistaken_for.sum(axis=1, keepdims=True))
-    return yardstick.gaps(np.stack([hits, true, hits + wrongly], axis=1))
+
+    usual: np.ndarray
+    noise: np.ndarray
+
+    @classmethod
+    def fit(
+        cls, worlds: FairWorlds, trials: np.ndarray, drawn_trials: np.ndarray, drawn: np.ndarray
+    ) -> Self:
+        """A world gives a partition other pixels, so its noise is rescaled to the real evidence."""
+        known = (drawn_trials > 0).sum(axis=0) >= _FEWEST_DRAWS
+        drawn_trials, overall = drawn_trials * known, worlds.overall
+        usual = usual_value(drawn, drawn_trials)
+        shape = (drawn - usual) * np.sqrt(drawn_trials)
+        per_trial = np.where(known, usual_value(shape**2, drawn_trials), overall * (1 - overall))
+        shape = ratio(shape, np.sqrt(usual_value(shape**2, drawn_trials > 0)))
+        undrawn = drawn_trials == 0
+        shape[undrawn] = np.random.default_rng(worlds.seed).normal(size=undrawn.sum())
+        noise = shape * np.sqrt(ratio(per_trial * (trials > 0), trials))
+        return cls(usual, (usual + noise).clip(-overall, 1 - overall) - usual)
+
+    def of_gaps(self, shares: np.ndarray) -> "_Null":
+        """Against each world's own overall score, of which partitions make up these shares."""
+        noise = self.noise[:, :WHOLE]
+        return _Null(self.usual[:WHOLE] - self.usual[WHOLE], noise - (noise @ shares)[:, None])
+
+    @property
+    def drawn(self) -> np.ndarray:
+        return self.usual + self.noise
+
+    def spreads(self, drawn: np.ndarray | None = None) -> np.ndarray:
+        """(2, partitions): how far chance moves a score down and up, as standard deviations.
+
+        F1 rises wherever one class happens to dominate, so its two sides can differ much.
+        """
+        ordered = np.sort(self.drawn if drawn is None else drawn, axis=0)
+        down, up = -ordered[:_TAIL].mean(axis=0), ordered[-_TAIL:].mean(axis=0)
+        even = ordered.std(axis=0)
+        widest = even + (-self.usual / _NORMAL_TAIL).clip(min=0)
+        return np.array(
+            [(down / _NORMAL_TAIL).clip(even / 2, widest), (up / _NORMAL_TAIL).clip(min=even)]
+        )
+
+
+def _average_gap(worlds: FairWorlds, counts: np.ndarray, *nulls: _Null, tested: bool) -> Chance:
+    """`counts` are one partitioning's, and then the whole's."""
+    score, parts = worlds.score, counts[:WHOLE]
+    eligible, shares = is_eligible(score, parts), _shares(score, parts)
+    observed = np.abs(score(parts[eligible]) - score(parts.sum(axis=0))).mean()
+    simulated = [np.abs(each.of_gaps(shares).drawn[:, eligible]).mean(axis=1) for each in nulls]
+    return Chance(float(observed), np.array(simulated), tested)
+
+
+def _shares(score: Score, counts: np.ndarray) -> np.ndarray:
+    """Each partition's part in the overall score."""
+    trials = score.errors(counts)[1]
+    return trials / trials.sum()
+
+
+def _judge(
+    worlds: FairWorlds, counts: np.ndarray, m_fair: Chance, null: _Null, same_classes: _Null
+) -> Noise:
+    """Each partition's interval and tests."""
+    score, parts = worlds.score, counts[:WHOLE]
+    eligible, shares = is_eligible(score, parts), _shares(score, parts)
+    overall = float(score(parts.sum(axis=0)))
+    gaps, mix = score(counts) - overall, worlds.class_mix(counts)
+
+    def trials(own: _Null) -> np.ndarray:
+        return _trials(worlds, counts, np.maximum(own.spreads(), same_classes.noise.std(axis=0)))
+
+    def tests(observed: np.ndarray, own: _Null) -> GapTests:
+        evidence = np.where(observed < 0, *trials(own))
+        least = np.maximum(
+            wilson_p_value(observed, overall, evidence),
+            # Seams smooth away the long tail of a partition with only a few clumps.
+            (eligible.sum() * binomial_tail(observed, overall, evidence)).clip(max=1),
+        )
+        observed, relative = observed[:WHOLE], own.of_gaps(shares)
+        included = eligible & ~np.isnan(observed)
+        # The real map is one more world, so that it is standardised just as they are.
+        drawn = included * np.vstack([np.nan_to_num(observed), relative.drawn])
+        spreads = np.where(drawn < 0, *relative.spreads(drawn))
+        real, *fair = ratio(drawn, spreads)
+        statistics = np.where(included & m_fair.testable, real, np.nan)
+        return GapTests(statistics, np.abs(fair).max(axis=1), least[:WHOLE])
+
+    intervals = _intervals(worlds, counts, *trials(null))
+    rest = np.full(len(counts), np.nan) if score.kind == "macro" else gaps - mix
+    return Noise(
+        m_fair,
+        overall_interval(worlds),
+        np.where(eligible[:, None], intervals[:WHOLE], np.nan),
+        tests(_firm_gaps(worlds, counts, overall), null),
+        np.where(eligible, mix[:WHOLE], np.nan),
+        tests(rest, same_classes),
+    )
+
+
+def _firm_gaps(worlds: FairWorlds, counts: np.ndarray, overall: float) -> np.ndarray:
+    """The part of each gap that holds both with and without the scarce classes."""
+    ample = without_scarce_classes(worlds.score, counts)
+    versions = [worlds.score(counts) - overall, ample - overall]
+    if worlds.score.kind == "macro":
+        versions.append(ample - ample[WHOLE])
+    return np.clip(0, np.min(versions, axis=0), np.max(versions, axis=0))
+
+
+def _intervals(
+    worlds: FairWorlds, counts: np.ndarray, downward: np.ndarray, upward: np.ndarray
+) -> np.ndarray:
+    """(partitions, 2). The truth lies below a score that chance has moved up, and the reverse."""
+    versions = worlds.score(counts), without_scarce_classes(worlds.score, counts)
+    low, _ = wilson_interval(np.fmin(*versions), upward)
+    _, high = wilson_interval(np.fmax(*versions), downward)
+    return np.column_stack([low, high])
+
+
+def _trials(worlds: FairWorlds, counts: np.ndarray, spread: np.ndarray) -> np.ndarray:
+    """The independent trials that would vary as much, and never more than there are."""
+    most = effective_trials(worlds.score, counts)
+    alike = ratio(worlds.overall * (1 - worlds.overall), spread**2)
+    return np.where(alike * spread > 0, np.minimum(alike, most), most)

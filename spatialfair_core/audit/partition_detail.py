@@ -6,21 +6,23 @@ from functools import partial
 import numpy as np
 import shapely
 
+from spatialfair_core.audit.class_mix import score_of_class_mix
 from spatialfair_core.audit.counts import confusion_matrix, counts_of_confusion
 from spatialfair_core.audit.scored_map import ScoredMap
 from spatialfair_core.audit.scores import Score, ratio
 from spatialfair_core.partitionings.partitioning import OUTSIDE, Partitioning
 from spatialfair_core.scenes.class_maps import MASKED
+from spatialfair_core.scenes.frame import Frame
+from spatialfair_core.scenes.observations import Observations
 from spatialfair_core.workers import spread
-
-_Z_95 = 1.96
 
 
 @dataclass(frozen=True, eq=False)
 class PartitionDetail:
     """Matrices are true classes by predicted ones; `everywhere` is over the whole study area.
 
-    `areas` is in `area_unit`, scaled up to all labelled ground where only a sample is scored.
+    `areas` is in `area_unit`. It is scaled up to all labelled ground from a run's test pixels, and
+    to all mapped ground from points or a weighted sample.
     `extent` is the box around its scored pixels. The gap is `from_class_mix`, what the map's usual
     confusions would give on this partition's classes, plus `from_same_classes`, the rest.
     """
@@ -44,21 +46,17 @@ def partition_detail(
 ) -> PartitionDetail:
     frame = scored.frame
     strips = spread(partial(_tally, scored, partitioning, partition), frame.strips())
-    matrices, labelled, corners = zip(*strips, strict=True)
+    matrices, ground, corners = zip(*strips, strict=True)
     confusion, everywhere, areas = np.sum(matrices, axis=0, dtype=float)
     points = np.concatenate(corners)
 
-    usual_rates = ratio(everywhere, everywhere.sum(axis=1, keepdims=True))
-    expected = confusion.sum(axis=1, keepdims=True) * usual_rates
-    if score.kind == "macro":  # or every class would count as present, by a fraction of a pixel
-        expected *= confusion.any(axis=0) | confusion.any(axis=1)
-    actual, typical, overall = (
-        float(score(counts_of_confusion(each))) for each in (confusion, expected, everywhere)
-    )
+    counts = counts_of_confusion(confusion)
+    actual, overall = float(score(counts)), float(score(counts_of_confusion(everywhere)))
+    typical = float(score_of_class_mix(score, everywhere, counts))
     return PartitionDetail(
         confusion,
         everywhere,
-        areas * ratio(sum(labelled), confusion.sum()),
+        areas * ratio(sum(ground), areas.sum()),
         "hectares" if frame.on_earth else "pixels",
         shapely.multipoints(points).envelope if len(points) else frame.outline,
         from_class_mix=typical - overall,
@@ -69,28 +67,28 @@ def partition_detail(
 def _tally(
     scored: ScoredMap, partitioning: Partitioning, partition: int, strip: slice
 ) -> tuple[np.ndarray, float, np.ndarray]:
-    """One strip's three matrices, its labelled pixels, and the corners of its scored ones."""
-    frame, size, weights = scored.frame, len(scored.legend), scored.labels.weights_at(strip)
-    zones = partitioning.zones(*np.ogrid[strip, : frame.width])
-    truth, predicted = scored.labels.classes[strip], scored.prediction.classes[strip]
-    everywhere = confusion_matrix(np.where(zones == OUTSIDE, MASKED, truth), predicted, weights)
-
-    inside = np.flatnonzero(zones == partition)
-    here = truth.take(inside), predicted.take(inside)
-    own = np.ones(len(inside)) if weights is None else weights.take(inside)
-    rows, cols = np.divmod(inside + strip.start * frame.width, frame.width)
-    hectares = frame.hectares(rows, cols) if frame.on_earth else 1
-    matrices = confusion_matrix(*here, own), everywhere, confusion_matrix(*here, own * hectares)
-
-    xy = np.stack([cols, rows])[:, here[0] != MASKED]
+    """One strip's three matrices, the area of its ground, and the corners of its scored pixels."""
+    frame, size, seen = scored.frame, len(scored.legend), scored.labels.observed(strip)
+    zones = partitioning.zones(seen.rows, seen.cols)
+    predicted = seen.pick(scored.prediction.classes[strip], strip.start)
+    covered = np.where(zones == OUTSIDE, MASKED, seen.classes)
+    everywhere = confusion_matrix(covered, predicted, seen.weights)
+    inside = np.flatnonzero((zones == partition) & (seen.classes != MASKED))
+    own = seen.take(inside)
+    here = own.classes, predicted.take(inside)
+    weights = np.ones(len(inside)) if own.weights is None else own.weights
+    # Each pixel of a raster has an area of its own, but a sampled point stands for others.
+    areas = weights if scored.labels.samples_the_map else _areas(frame, own)
+    matrices = confusion_matrix(*here, weights), everywhere, confusion_matrix(*here, areas)
+    xy = np.stack([own.cols, own.rows])
     corners = np.array([xy.min(axis=1), xy.max(axis=1) + 1]) if xy.size else np.empty((0, 2))
-    labelled = own[scored.ground.classes[strip].take(inside) != MASKED].sum()
-    return np.stack([each[:size, :size] for each in matrices]), labelled, corners
+    ground = (scored.prediction if scored.labels.samples_the_map else scored.ground).observed(strip)
+    if scored.labels.points:
+        zones = partitioning.zones(ground.rows, ground.cols)
+    ground = ground.take(np.flatnonzero((zones == partition) & (ground.classes != MASKED)))
+    area = float(_areas(frame, ground).sum())
+    return np.stack([each[:size, :size] for each in matrices]), area, corners
 
 
-def interval(score: float, overall: float, deviation: float) -> tuple[float, float]:
-    """Wilson's 95% interval, for as many independent pixels as would give `deviation` by chance."""
-    weight = ratio(_Z_95**2 * deviation**2, overall * (1 - overall))
-    centre = (score + weight / 2) / (1 + weight)
-    half = np.sqrt(weight * score * (1 - score) + weight**2 / 4) / (1 + weight)
-    return float(centre - half), float(centre + half)
+def _areas(frame: Frame, pixels: Observations) -> np.ndarray:
+    return frame.hectares(pixels.rows, pixels.cols) if frame.on_earth else np.ones(len(pixels.rows))

@@ -4,8 +4,6 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import numpy as np
-
 from spatialfair_core.audit.origin import Origin
 from spatialfair_core.errors import InputError
 from spatialfair_core.scenes.class_maps import MASKED, ClassMap
@@ -45,7 +43,8 @@ class ScoredMap:
 
     @cached_property
     def pixels(self) -> int:
-        return int(np.count_nonzero(self.labels.classes != MASKED))
+        """The scored pixels, or points."""
+        return int(self.labels.class_counts().sum())
 
     @property
     def is_sample(self) -> bool:

@@ -9,7 +9,7 @@ from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 
-from spatialfair_core.audit.counts import HITS, PREDICTED, TRUE
+from spatialfair_core.audit.counts import HITS, PREDICTED, TRUE, pixels_by_class
 from spatialfair_core.errors import InputError
 from spatialfair_core.scenes.legend import Legend
 
@@ -17,6 +17,7 @@ Array: TypeAlias = Any  # a NumPy array or a torch tensor
 ScoreKind = Literal["f1", "macro", "accuracy", "class"]
 
 _TITLES: dict[ScoreKind, str] = {"f1": "F1", "macro": "macro F1", "accuracy": "accuracy"}
+_RELATIVE_STEP = 1e-4
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Score:
     kind: ScoreKind = "f1"
     title: str = "F1"
     position: int = 0
+    class_name: str = ""
 
     @classmethod
     def parse(cls, text: str, legend: Legend) -> Self:
@@ -42,7 +44,8 @@ class Score:
         word = word.strip().lower()
         if word == "class" and name:
             position = legend.find(name)
-            return cls("class", f"F1 of {legend[position].name}", position)
+            name = legend[position].name
+            return cls("class", f"F1 of {name}", position, name)
         for kind, title in _TITLES.items():
             if word == kind and not name:
                 return cls(kind, title)
@@ -67,10 +70,30 @@ class Score:
         true = counts[..., TRUE, :].sum(-1)
         return true - counts[..., HITS, :].sum(-1), true
 
+    def mistakes(self, truth: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+        """Which pixels lower this score: for one class, those missed or mistaken for it."""
+        if self.kind == "class":
+            return (truth == self.position) != (predicted == self.position)
+        return truth != predicted
+
+    def support(self, counts: np.ndarray) -> np.ndarray:
+        """The pixels that the score is about. They depend on the labels, never on the model."""
+        pixels = pixels_by_class(counts)
+        return pixels[..., self.position] if self.kind == "class" else pixels.sum(-1)
+
+    def support_in_words(self, noun: str = "pixels") -> str:
+        return f"true {noun} of {self.class_name}" if self.kind == "class" else noun
+
     def defined(self, counts: np.ndarray) -> np.ndarray:
-        """Where there is something to score. It depends on the labels, never on the model."""
-        true = counts[..., TRUE, :]
-        return (true[..., self.position] if self.kind == "class" else true.sum(-1)) > 0
+        """Where there is something to score."""
+        return self.support(counts) > 0
+
+    def gradient(self, counts: np.ndarray) -> np.ndarray:
+        """How the score of (3, classes) counts moves with each count that is not 0."""
+        steps = _RELATIVE_STEP * counts[:3].ravel()
+        nudges = np.diag(steps).reshape(len(steps), 3, -1)
+        rises = self(counts[:3] + nudges) - self(counts[:3] - nudges)
+        return ratio(rises, 2 * steps).reshape(3, -1)
 
 
 def ratio(numerator: Array, denominator: Array) -> Array:

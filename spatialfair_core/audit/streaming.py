@@ -10,7 +10,6 @@ from typing import Unpack
 import numpy as np
 
 from spatialfair_core.audit.assessment import assess
-from spatialfair_core.audit.auditor import Audit
 from spatialfair_core.audit.class_matching import Match
 from spatialfair_core.audit.counts import counts_of_confusion
 from spatialfair_core.audit.finished_maps import (
@@ -21,6 +20,7 @@ from spatialfair_core.audit.finished_maps import (
 )
 from spatialfair_core.audit.origin import Origin
 from spatialfair_core.audit.pair_counts import count_pairs
+from spatialfair_core.audit.results import Audit
 from spatialfair_core.audit.scores import Score
 from spatialfair_core.partitionings.atoms import WHOLE
 from spatialfair_core.partitionings.partitioning import Partitioning

@@ -23,7 +23,7 @@ from spatialfair_core.errors import InputError
 from spatialfair_core.workers import cluster
 
 if TYPE_CHECKING:
-    from spatialfair_core.audit.auditor import Audit
+    from spatialfair_core.audit.results import Audit
 
 
 def audit(
@@ -130,25 +130,23 @@ def _save_audit(
 
 def _print_audit(result: "Audit", *, with_hot_spots: bool) -> None:
     from spatialfair_core.runs.findings import audit_findings as findings
-    from spatialfair_core.runs.findings.run_findings import points
+    from spatialfair_core.runs.findings.wording import points
 
     print(findings.audit_headline(result))
     if with_hot_spots and result.auditor:
-        print(findings.hot_spot_headline(result.auditor.hot_spots))
+        print(findings.hot_spot_headline(result.auditor.hot_spots, result.score.title))
     rows = []
     for row in findings.ranking(result):
-        noise = result.noise.get(row["partitioning"])
-        chance = {
-            "By chance": findings.chance_span(noise.m_fair) if noise else "",
-            "Verdict": row["verdict"],
+        cells = {
+            "Partitioning": row["partitioning"],
+            "Scored": row["scored"],
+            "Average gap": points(row["m_fair"]),
         }
-        rows.append(
-            {
-                "Partitioning": row["partitioning"],
-                "Scored": row["scored"],
-                "Average gap": points(row["m_fair"]),
-                **(chance if result.noise else {}),
-                "Worst": f"{row['worst_partition']} ({points(row['worst_score'])})",
-            }
-        )
+        if noise := result.among_all.noise.get(row["partitioning"]):
+            cells["By chance"] = findings.chance_span(noise.m_fair)
+            cells["Class mix"] = points(row["class_mix"])
+            cells["Verdict"] = row["verdict"]
+        worst = f"{row['worst_partition']} ({points(row['worst_score'])})"
+        cells["Worst served" if noise else "Lowest"] = worst if row["worst_partition"] else ""
+        rows.append(cells)
     print_table(rows)

@@ -66,7 +66,13 @@ Goal = Annotated[
         "--target unfair; hide does so while --protect looks fair; none stops at the base model."
     ),
 ]
-Split = Annotated[SplitKind, typer.Option(help="Hold out single pixels, or whole blocks.")]
+Split = Annotated[
+    SplitKind,
+    typer.Option(
+        help="random holds out single pixels, and blocks squares of them; auto holds out whole "
+        "fields where the labels are polygons, and otherwise pixels."
+    ),
+]
 Model = Annotated[ModelName, typer.Option(help="The base model's network.")]
 Device = Annotated[DeviceName, typer.Option(help="cuda is an NVIDIA GPU; auto is the CPU.")]
 Dates = Annotated[int | None, typer.Option(help="For the LSTM: how many dates the bands hold.")]

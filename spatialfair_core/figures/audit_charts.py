@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 import plotly.graph_objects as go
 
-from spatialfair_core.audit.auditor import Audit
 from spatialfair_core.audit.districts.gerrymander import Ensemble
 from spatialfair_core.audit.partition_detail import PartitionDetail
+from spatialfair_core.audit.results import Audit
 from spatialfair_core.audit.scores import ratio
 from spatialfair_core.figures.panels import BLUE, GREY, ORANGE, Panel, mark, plain, row_of
 from spatialfair_core.names import distinct_names
 from spatialfair_core.runs.findings.audit_findings import starred_gap
-from spatialfair_core.runs.findings.run_findings import points
+from spatialfair_core.runs.findings.wording import points
 from spatialfair_core.runs.run import BeforeAfter
 from spatialfair_core.scenes.legend import Legend
 
@@ -28,7 +28,7 @@ def grid_heat_map(audit: Audit, side: int) -> go.Figure:
     """m_fair for every (m, n) up to `side`. A star marks a gap beyond chance."""
     values = np.full((side, side), np.nan)
     labels, tips = np.full((2, side, side), "", object)
-    for name, noise in audit.noise.items():
+    for name, noise in audit.among_all.noise.items():
         cell, chance = tuple(int(n) - 1 for n in name.split("x")), noise.m_fair
         values[cell] = 100 * chance.observed
         labels[cell] = starred_gap(chance)

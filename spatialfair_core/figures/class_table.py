@@ -7,14 +7,15 @@ import numpy as np
 from spatialfair_core.scenes.legend import LabelClass, Legend
 
 
-def class_table(legend: Legend, counts: np.ndarray) -> str:
-    """Commonest class first."""
+def class_table(legend: Legend, counts: np.ndarray, noun: str) -> str:
+    """Commonest class first. `noun` is what was counted."""
     rows = [
         f"<tr><td>{_named_swatch(legend[k])}</td>"
         + _numbers("td", str(legend[k].value), f"{counts[k]:,}", f"{counts[k] / counts.sum():.1%}")
         for k in np.argsort(-counts, kind="stable")
     ]
-    head = '<tr><th style="text-align:left">Class</th>' + _numbers("th", "Value", "Pixels", "Share")
+    titles = _numbers("th", "Value", noun.capitalize(), "Share")
+    head = f'<tr><th style="text-align:left">Class</th>{titles}'
     return f'<table style="width:100%;font-size:.9rem">{head}{"".join(rows)}</table>'
 
 

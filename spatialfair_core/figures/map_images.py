@@ -7,14 +7,13 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from spatialfair_core.audit.scored_map import ScoredMap
+from spatialfair_core.audit.auditor import Auditor
+from spatialfair_core.audit.scores import Score
 from spatialfair_core.scenes.canvas import Canvas
 from spatialfair_core.scenes.class_maps import MASKED, ClassMap
 from spatialfair_core.scenes.frame import Frame
 from spatialfair_core.scenes.previews import PREVIEW_SIZE, preview_step
 from spatialfair_core.scenes.scene import Scene
-
-ERROR_KEY = "Dark orange pixels are wrong. Pale grey ones are right, or were not scored."
 
 _MESH = 64
 _SPARSE = 0.15
@@ -48,11 +47,18 @@ def highlight_picture(ground: ClassMap, mask: np.ndarray) -> bytes:
     return _shaded(frame, shades, [_GREY, _ORANGE])
 
 
-def error_picture(scored: ScoredMap) -> bytes:
+def error_picture(auditor: Auditor) -> bytes:
+    """The pixels that lower the auditor's score."""
+    scored = auditor.scored
     truth = scored.labels.classes
-    return highlight_picture(
-        scored.ground, (truth != MASKED) & (truth != scored.prediction.classes)
-    )
+    wrong = auditor.score.mistakes(truth, scored.prediction.classes)
+    return highlight_picture(scored.ground, wrong & (truth != MASKED))
+
+
+def error_key(score: Score) -> str:
+    if score.kind == "class":
+        return f"Dark orange pixels are {score.class_name} that was missed, or mistaken for it."
+    return "Dark orange pixels are wrong. Pale grey ones are right, or were not scored."
 
 
 def ground_picture(labels: ClassMap) -> bytes:

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import ImageColor
 from plotly.colors import diverging, sequential
 
-from spatialfair_core.runs.findings.run_findings import points
+from spatialfair_core.runs.findings.wording import points
 
 _SCORE_COLOURS = tuple(sequential.Viridis)
 _CHANGE_COLOURS = tuple(diverging.PuOr[1:-1])

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from spatialfair_core.audit.assessment import PartitioningScores
-from spatialfair_core.audit.noise import Noise
+from spatialfair_core.audit.assessment import PartitioningScores, PartitionScore
+from spatialfair_core.audit.results import Audit
 from spatialfair_core.figures.scales import Scale
 from spatialfair_core.partitionings.partitioning import Partitioning
-from spatialfair_core.runs.findings.run_findings import points
-from spatialfair_core.runs.findings.score_tables import partition_verdict
+from spatialfair_core.runs.findings.audit_findings import verdict_words
+from spatialfair_core.runs.findings.wording import points
 from spatialfair_core.scenes.canvas import Canvas
 from spatialfair_core.scenes.legend import default_colour
 
@@ -28,24 +28,30 @@ class Shading:
 
 
 def by_score(
-    scores: PartitioningScores, title: str, scale: Scale, noise: Noise | None = None
+    scores: PartitioningScores, title: str, scale: Scale, audit: Audit | None = None
 ) -> Shading:
-    tips = [
-        f"{each.name}\nLeft out: too few\npixels to score ({each.pixels:,})"
-        if each.score is None
-        else f"{each.name}\n{title}: {points(each.score)}\n"
-        f"{points(each.score - (scores.overall or 0), signed=True)} from overall\n"
-        f"{each.pixels:,} pixels"
-        for each in scores.partitions
-    ]
-    if noise:
-        gaps = scores.scores - scores.overall
+    """An `audit` of these scores adds each partition's interval and verdict."""
+    tips = [_tip(each, title, scores.overall or 0) for each in scores.partitions]
+    if audit and scores.name in audit.noise:
         tips = [
-            tip if np.isnan(gap) else f"{tip}\n{partition_verdict(gap, p_value).capitalize()}"
-            for tip, gap, p_value in zip(tips, gaps, noise.p_values, strict=True)
+            tip
+            if own.value is None
+            else f"{tip}\n95% interval {points(own.low)} to {points(own.high)}\n"
+            f"{verdict_words(own).capitalize()}"
+            for tip, own in zip(tips, audit.partitions(scores.name), strict=True)
         ]
     labels = ["" if each.score is None else f"{100 * each.score:.0f}" for each in scores.partitions]
     return Shading(scale.colours(scores.scores), labels, tips)
+
+
+def _tip(own: PartitionScore, title: str, overall: float) -> str:
+    if own.score is not None:
+        gap = points(own.score - overall, signed=True)
+        figures = f"{title}: {points(own.score)}\n{gap} from overall\n{own.pixels:,} pixels"
+        return f"{own.name}\n{figures}"
+    if own.support in (None, own.pixels):
+        return f"{own.name}\nLeft out: too few\npixels to score ({own.pixels:,})"
+    return f"{own.name}\nLeft out: too few true\npixels of this class ({own.support:,})"
 
 
 def by_change(

@@ -4,7 +4,8 @@ import numpy as np
 
 from spatialfair_core.audit.assessment import PartitioningScores
 from spatialfair_core.audit.districts.gerrymander import Found
-from spatialfair_core.runs.findings.run_findings import moved, points
+from spatialfair_core.runs.findings.run_findings import moved
+from spatialfair_core.runs.findings.wording import points
 from spatialfair_core.runs.guarantees.guarantee import Guarantee, Sweep
 from spatialfair_core.runs.run import BeforeAfter
 

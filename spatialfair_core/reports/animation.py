@@ -10,7 +10,7 @@ from spatialfair_core.figures.map_images import is_sparse
 from spatialfair_core.figures.scales import Scale
 from spatialfair_core.partitionings.partitioning import OUTSIDE, Partitioning
 from spatialfair_core.partitionings.specs import Spec, resolve_one
-from spatialfair_core.runs.findings.run_findings import points
+from spatialfair_core.runs.findings.wording import points
 from spatialfair_core.runs.run import Run
 from spatialfair_core.scenes.canvas import Canvas
 from spatialfair_core.scenes.class_maps import MASKED, ClassMap

@@ -4,11 +4,11 @@ from contextlib import suppress
 
 import numpy as np
 
-from spatialfair_core.audit.auditor import Audit, Auditor
+from spatialfair_core.audit.auditor import Auditor
+from spatialfair_core.audit.chance import LEVEL
 from spatialfair_core.audit.districts.gerrymander import Gerrymander
 from spatialfair_core.audit.fairness import MIN_PARTITION_PIXELS
-from spatialfair_core.audit.noise import LEVEL
-from spatialfair_core.audit.partition_detail import interval, partition_detail
+from spatialfair_core.audit.results import Audit, PartitionResult
 from spatialfair_core.errors import InputError
 from spatialfair_core.figures.scales import Scale
 from spatialfair_core.figures.score_layers import by_score
@@ -17,8 +17,7 @@ from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.reports.document import Bar, Maps, Section, Table
 from spatialfair_core.reports.vector_maps import VectorMap, draw_map
 from spatialfair_core.runs.findings import audit_findings
-from spatialfair_core.runs.findings.run_findings import points
-from spatialfair_core.runs.findings.score_tables import partition_verdict
+from spatialfair_core.runs.findings.wording import points
 
 MOST_FEATURED = 4
 MAP_KEY = "Numbers are scores. Faded ground has no labels, and plays no part."
@@ -55,8 +54,8 @@ def score_map(
 ) -> VectorMap:
     scores, noise = audit.scores[partitioning.name], audit.noise.get(partitioning.name)
     caption = f"Average gap {points(scores.m_fair)}. "
-    caption += audit_findings.chance_caption(noise.m_fair) if noise else ""
-    shading = by_score(scores, audit.score.title, scale, noise)
+    caption += audit_findings.chance_caption(noise) if noise else ""
+    shading = by_score(scores, audit.score.title, scale, audit)
     return draw_map(title or partitioning.name, caption, partitioning, shading, wide=wide)
 
 
@@ -72,24 +71,22 @@ def maps(audit: Audit, shown: list[Partitioning]) -> Section:
     return Section("Maps", [MAP_KEY, *drawn] if drawn else ["No partition can be scored."])
 
 
-def worst_served(audit: Audit, shown: list[Partitioning]) -> Section:
+def lowest_scores(audit: Audit, shown: list[Partitioning]) -> Section:
     parts: list[str | Table] = []
     for each in shown:
-        scores = audit.scores[each.name]
-        order = np.argsort(scores.scores)[: np.count_nonzero(~np.isnan(scores.scores))].tolist()
-        below = [at for at in order if scores.scores[at] < scores.overall]
-        opening = f"On the ground of {each.name}, the overall score is {points(scores.overall)}."
-        if (auditor := audit.auditor) and audit.score.kind != "macro":
-            detail = partition_detail(auditor.scored, audit.score, each, order[0])
-            opening += f" The lowest is {each.partition_names[order[0]]}. "
-            opening += audit_findings.gap_explanation(detail)
-        rows = [_partition_row(audit, each.name, at) for at in (below or order)[:_WORST_ROWS]]
-        caption = f"The lowest {len(rows)} of {len(order):,} scored partitions."
-        parts += [
-            opening,
-            Table(rows, caption + _WHISKERS * bool(audit.noise)),
-        ]
-    return Section("The partitions served worst", parts or ["None can be scored."])
+        scored = [own for own in audit.partitions(each.name) if own.gap is not None]
+        scored.sort(key=lambda own: own.gap or 0)
+        below = [own for own in scored if (own.gap or 0) < 0]
+        overall = points(audit.scores[each.name].overall)
+        sentences = [f"On the ground of {each.name}, the overall score is {overall}."]
+        if (worst := audit.worst_served(each.name)) and each.name in audit.noise:
+            own = next(own for own in scored if own.name == worst.name)
+            sentences.append(f"The lowest that is worse by more than chance is {own.name}.")
+            sentences.append(audit_findings.class_mix_finding(audit, own))
+        rows = [_partition_row(audit, own) for own in (below or scored)[:_WORST_ROWS]]
+        caption = f"The lowest {len(rows)} of {len(scored):,} scored partitions."
+        parts += [" ".join(sentences), Table(rows, caption + _WHISKERS if audit.noise else caption)]
+    return Section("The partitions with the lowest scores", parts or ["None can be scored."])
 
 
 def noise_floors(audit: Audit) -> Section:
@@ -110,6 +107,7 @@ def noise_floors(audit: Audit) -> Section:
         row[""] = Bar(each["m_fair"] / widest, span)
         if chances:
             row["By chance"] = audit_findings.chance_span(chance) if chance else ""
+            row["Class mix"] = points(each["class_mix"])
             row["Verdict"] = chance.verdict if chance else ""
         rows.append(row)
     if audit.reach is None:
@@ -122,8 +120,11 @@ def noise_floors(audit: Audit) -> Section:
         )
         caption = (
             "Bars are gaps. A whisker runs from the gap that chance usually gives to the one that "
-            f"it passes only {LEVEL:.0%} of the time."
+            f"it passes only {LEVEL:.0%} of the time. “Class mix” is the gap if each class fared "
+            "alike everywhere."
         )
+        if len(chances) > 1:
+            opening += f" Every verdict allows for the {len(chances)} partitionings tried."
     return Section("Noise floors: is the gap real?", [opening, Table(rows, caption)])
 
 
@@ -134,7 +135,7 @@ def sensitivity(audit: Audit) -> tuple[list[str], Section]:
         return [], Section(title, [_NOT_MEASURED.format("only the borders above were checked")])
     frame = auditor.scored.frame
     sides = range(1, min(_GRID_SIDE, frame.height) + 1), range(1, min(_GRID_SIDE, frame.width) + 1)
-    grids = auditor.audit(grid_family(frame, sides[0][-1], sides[1][-1]))
+    grids = auditor.audit(grid_family(frame, sides[0][-1], sides[1][-1])).among_all
     cells = {name: audit_findings.starred_gap(noise.m_fair) for name, noise in grids.noise.items()}
     rows: list[dict[str, str | Bar]] = [
         {
@@ -144,7 +145,7 @@ def sensitivity(audit: Audit) -> tuple[list[str], Section]:
         for m in sides[0]
     ]
     on_grids = audit_findings.grids_finding(grids)
-    without_borders = audit_findings.hot_spot_headline(auditor.hot_spots)
+    without_borders = audit_findings.hot_spot_headline(auditor.hot_spots, audit.score.title)
     table = Table(rows, "The average gap of the same map on plain grids. * marks a real one.")
     parts: list[str | Table | Maps] = [on_grids, table, _neutral_plans(auditor), without_borders]
     if auditor.hot_spots:
@@ -158,44 +159,32 @@ def sensitivity(audit: Audit) -> tuple[list[str], Section]:
 
 
 def limits(audit: Audit, particular: list[str]) -> Section:
-    occupied = [p for each in audit.scores.partitionings for p in each.partitions if p.pixels]
-    left_out = sum(each.score is None for each in occupied)
     points_made = [
         *particular,
         "Scores measure agreement with the labels. Where the labels are wrong or out of date, a "
         "good map scores badly.",
-        "A real gap says where the map is worse, and not why. A region may simply hold classes "
-        "that are harder to tell apart.",
+        "A real gap says where the map is worse, and not why.",
         "A map that looks fair on these borders can still be unfair on others.",
     ]
     if audit.score.kind == "macro":
         points_made.append(
-            "Macro F1 counts each class equally, so a few wrong pixels of a rare class can "
-            "halve a partition's score."
+            "Macro F1 counts each class equally, so a verdict must also hold without the classes "
+            f"that have under {MIN_PARTITION_PIXELS} true {audit.noun} in the partition."
         )
-    if left_out:
-        points_made.append(
-            f"{left_out:,} of {len(occupied):,} partitions are left out: they have under "
-            f"{MIN_PARTITION_PIXELS} scored pixels, or none on which the score is defined."
-        )
+    if left_out := audit_findings.left_out_finding(audit):
+        points_made.append(left_out)
     return Section("Limits", [list(dict.fromkeys(points_made))])
 
 
-def _partition_row(audit: Audit, name: str, at: int) -> dict[str, str | Bar]:
-    scores, noise = audit.scores[name], audit.noise.get(name)
-    own = scores.partitions[at]
-    assert own.score is not None
-    assert scores.overall is not None
-    gap, known = own.score - scores.overall, noise and noise.spreads[at] > 0
-    span = interval(own.score, scores.overall, noise.spreads[at]) if noise and known else None
-    verdict = partition_verdict(gap, noise.p_values[at] if noise else np.nan)
+def _partition_row(audit: Audit, own: PartitionResult) -> dict[str, str | Bar]:
+    span = None if own.low is None or own.high is None else (own.low, own.high)
     return {
         "Partition": own.name,
-        audit.score.title: points(own.score),
-        "0 to 100": Bar(own.score, span),
-        "From overall": points(gap, signed=True),
-        "Pixels": f"{own.pixels:,}",
-        "Verdict": verdict.capitalize(),
+        audit.score.title: points(own.value),
+        "0 to 100": Bar(own.value or 0, span),
+        "From overall": points(own.gap, signed=True),
+        audit.noun.capitalize(): f"{own.pixels:,}",
+        "Verdict": audit_findings.verdict_words(own).capitalize(),
     }
 
 

@@ -5,7 +5,7 @@ import zipfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from spatialfair_core.audit.auditor import Audit
+from spatialfair_core.audit.results import Audit
 from spatialfair_core.errors import InputError
 from spatialfair_core.names import StrPath
 from spatialfair_core.partitionings.specs import Spec, resolve_specs

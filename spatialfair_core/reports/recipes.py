@@ -6,8 +6,8 @@ from dataclasses import fields
 from itertools import groupby
 from typing import Any
 
-from spatialfair_core.audit.auditor import Audit
 from spatialfair_core.audit.class_matching import Match, parse_matches
+from spatialfair_core.audit.results import Audit
 from spatialfair_core.choices import GOAL_TITLES, METHOD_TITLES
 from spatialfair_core.names import distinct_names, file_stem, listed
 from spatialfair_core.partitionings.border_files import to_geojson
@@ -16,6 +16,7 @@ from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.reports.document import Recipe
 from spatialfair_core.runs.run import BASE_MAP, Run
 from spatialfair_core.runs.studies.comparison import BASE, TITLES, Comparison
+from spatialfair_core.scenes.sampling_units import units_title
 from spatialfair_core.training.settings import Settings
 
 _LINE = 78
@@ -143,7 +144,7 @@ def _run_facts(run: Run) -> dict[str, str]:
         "Protected": _names(run.plan.protected),
         **({"Target": run.plan.target.name} if run.plan.target else {}),
         "Network": network,
-        "Split": settings.split.capitalize(),
+        "Split": f"By {units_title(record.block_size, record.whole_fields)}",
         "α": f"{100 * settings.alpha:g} of 100 points",
     }
 

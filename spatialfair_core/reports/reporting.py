@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from spatialfair_core.audit.auditor import Audit, Auditor
+from spatialfair_core.audit.auditor import Auditor
+from spatialfair_core.audit.results import Audit
 from spatialfair_core.figures.map_images import outline_picture
 from spatialfair_core.figures.scales import Scale
 from spatialfair_core.figures.score_layers import by_change
@@ -18,7 +19,8 @@ from spatialfair_core.reports import audit_sections as sections
 from spatialfair_core.reports import recipes
 from spatialfair_core.reports.document import Bar, Maps, Report, Section, Table
 from spatialfair_core.reports.vector_maps import draw_map
-from spatialfair_core.runs.findings.run_findings import caveats, headline, points, split_caveat
+from spatialfair_core.runs.findings.run_findings import caveats, headline, split_caveat
+from spatialfair_core.runs.findings.wording import points
 from spatialfair_core.runs.run import BASE_MAP, Run, open_run
 from spatialfair_core.runs.studies.comparison import (
     BASE,
@@ -32,13 +34,15 @@ _RUN_WORDS = ("Base model", "Protected", "Shortfall", "α", "Test pixels")
 
 def report_audit(audit: Audit) -> Report:
     """Of a finished map, or of a run's test pixels."""
+    audit = audit.among_all
     shown, scores, origin = sections.featured(audit), audit.scores, audit.origin
     run = open_run(origin.run) if origin.run else None
     of_base = bool(run) and origin.maps[0] == BASE_MAP
+    interval = " to ".join(map(points, audit.interval or ()))
     overall = (
         f"Overall, the {'base model' if of_base else 'map'} scores {points(scores.overall)} out "
-        f"of 100 ({audit.score.title}), on "
-        f"{scores.pixels:,} {'test ' * bool(run)}pixels."
+        f"of 100 ({audit.score.title}{f'; 95% interval {interval}' if interval else ''}), on "
+        f"{scores.pixels:,} {'test ' if run else ''}{audit.noun}."
     )
     on_borders, sensitivity = sections.sensitivity(audit)
     particular = [split_caveat(run)] if run else list(audit.notes)
@@ -50,7 +54,7 @@ def report_audit(audit: Audit) -> Report:
         [overall, *sections.findings(audit, shown), *on_borders],
         [
             sections.maps(audit, shown),
-            sections.worst_served(audit, shown),
+            sections.lowest_scores(audit, shown),
             sections.noise_floors(audit),
             sensitivity,
             sections.limits(audit, particular),
@@ -70,9 +74,8 @@ def report_run(run: Run, partitionings: Spec | Iterable[Spec] = ()) -> Report:
     assert audit.auditor
     if audit.auditor.scored.rival is None:
         return replace(report, findings=[headline(run), *notes, *report.findings[1:]])
-    before = Auditor(audit.auditor.scored.swapped(), audit.score_name).audit(
-        shown or audit.partitionings
-    )
+    base = Auditor(audit.auditor.scored.swapped(), audit.score_name)
+    before = base.audit(audit.partitionings).among_all
     others = [headline(run, run.assess(each)) for each in shown[:1]]
     return replace(
         report,
@@ -90,7 +93,7 @@ def report_run(run: Run, partitionings: Spec | Iterable[Spec] = ()) -> Report:
             Section(
                 "Maps", [_figures(run), sections.MAP_KEY, *_before_and_after(before, audit, shown)]
             ),
-            sections.worst_served(audit, shown),
+            sections.lowest_scores(audit, shown),
             *report.sections[2:],
         ],
         words=[*report.words, *_RUN_WORDS],
@@ -117,7 +120,9 @@ def report_comparison(folder: StrPath) -> Report:
         f"the method that did best, {TITLES[best]}."
     )
     audits = {
-        m: Auditor(each, audit.score_name).audit(shown[:1]) for m, each in maps.items() if shown
+        method: Auditor(each, audit.score_name).audit(audit.partitionings).among_all
+        for method, each in maps.items()
+        if shown
     }
     scale = sections.shared_scale(list(audits.values()), shown[:1])
     drawn = [
@@ -145,7 +150,7 @@ def report_comparison(folder: StrPath) -> Report:
         sections=[
             Section("Methods", [_methods(comparison, each) for each in comparison.alphas]),
             Section("Maps", [about, *rows_of_maps]),
-            sections.worst_served(audit, shown),
+            sections.lowest_scores(audit, shown),
             *report.sections[2:-1],
             sections.limits(audit, limits),
         ],
@@ -157,7 +162,7 @@ def report_comparison(folder: StrPath) -> Report:
 def _audit_of(run: Run, others: Spec | Iterable[Spec] = ()) -> tuple[Audit, list[Partitioning]]:
     """Of the run's model, with the partitionings to feature: first of all an attack's target."""
     found = resolve_specs([*run.plan.partitionings, *resolve_specs(others, run.frame)], run.frame)
-    audit = Auditor(run.scored_map, run.record.settings.score).audit(found)
+    audit = run.auditor.audit(found).among_all
     target = [run.plan.target] if run.plan.target else []
     scorable = [each for each in target if audit.scores[each.name].m_fair is not None]
     return audit, [*dict.fromkeys(scorable + sections.featured(audit))][: sections.MOST_FEATURED]
@@ -170,7 +175,7 @@ def _figures(run: Run) -> Table:
             f"Overall {run.plan.score.title}": points(scores.overall),
             "Average gap": points(scores.m_fair),
             "Shortfall": points(scores.shortfall),
-            "Worst partition": points(scores.worst.score if scores.worst else None),
+            "Lowest partition": points(scores.worst.score if scores.worst else None),
         }
         for name, scores in (("Base", run.scores.base), ("Trained", run.scores.model))
     ]

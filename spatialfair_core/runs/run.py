@@ -2,7 +2,8 @@
 
 import io
 import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
@@ -13,8 +14,10 @@ import numpy as np
 
 from spatialfair_core.archives import check_size, unpacked
 from spatialfair_core.audit.assessment import Assessment, assess
+from spatialfair_core.audit.auditor import Auditor
 from spatialfair_core.audit.counts import count_maps
 from spatialfair_core.audit.origin import Origin
+from spatialfair_core.audit.results import Audit
 from spatialfair_core.audit.scored_map import ScoredMap
 from spatialfair_core.errors import InputError
 from spatialfair_core.names import StrPath
@@ -26,10 +29,13 @@ from spatialfair_core.scenes.class_names import sidecar
 from spatialfair_core.scenes.class_rasters import read_class_map
 from spatialfair_core.scenes.frame import Frame
 from spatialfair_core.scenes.legend import Legend
+from spatialfair_core.scenes.observations import Observations
 from spatialfair_core.scenes.rasters import frame_of, open_raster
+from spatialfair_core.scenes.sampling_units import SamplingUnits
 from spatialfair_core.scenes.split import TEST
 from spatialfair_core.training.plan import Plan
 from spatialfair_core.training.replay import Moment, Replay, Snapshot
+from spatialfair_core.training.searched_borders import split_fingerprint
 from spatialfair_core.training.settings import Settings
 
 RECORD = "run.json"
@@ -37,12 +43,12 @@ PARTITIONINGS = "partitionings.json"
 SCORES = "scores.csv"
 REPLAY = "replay.npz"
 LABELS, SPLIT, BASE_MAP, PREDICTION = "labels.tif", "split.tif", "base.tif", "prediction.tif"
-SAMPLE_WEIGHTS = "sample-weights.tif"
+SAMPLE_WEIGHTS, FIELDS, POINTS = "sample-weights.tif", "fields.tif", "points.npz"
 BASE_WEIGHTS, WEIGHTS = "base.safetensors", "model.safetensors"
-_MAX_REPLAY_BYTES = 500_000_000
+_MAX_ARRAY_BYTES = 500_000_000
 RUN_FILES = (
     *(RECORD, PARTITIONINGS, SCORES, REPLAY),
-    *(LABELS, SAMPLE_WEIGHTS, SPLIT, BASE_MAP, PREDICTION, BASE_WEIGHTS, WEIGHTS),
+    *(LABELS, SAMPLE_WEIGHTS, FIELDS, POINTS, SPLIT, BASE_MAP, PREDICTION, BASE_WEIGHTS, WEIGHTS),
     *(sidecar(Path(name)).name for name in (LABELS, BASE_MAP, PREDICTION)),
 )
 
@@ -74,11 +80,16 @@ class SceneRecord:
     weighted: bool
     sample: str | None = None
     reading: dict[str, Any] = field(default_factory=dict)  # its other options for labels
+    has_fields: bool = False
+    has_points: bool = False
 
 
 @dataclass(frozen=True)
 class RunRecord:
-    """The content of run.json. `base` and `kept` are positions in `history`."""
+    """The content of run.json. `base` and `kept` are positions in `history`.
+
+    `unlearnt` are the names of the classes that had no training pixel.
+    """
 
     version: str
     created: datetime
@@ -93,6 +104,11 @@ class RunRecord:
     kept: int
     scores: Scores
     own_network: bool = False
+    unlearnt: tuple[str, ...] = ()
+
+    @property
+    def whole_fields(self) -> bool:
+        return self.scene.has_fields and self.settings.split != "random"
 
 
 @dataclass(frozen=True)
@@ -136,22 +152,26 @@ class Run:
     @cached_property
     def replay(self) -> Replay:
         record = self.record
-        try:
-            with np.load(self.folder / REPLAY, allow_pickle=False) as stored:
-                check_size(stored.zip, REPLAY, _MAX_REPLAY_BYTES)
-                pixels = stored["rows"], stored["cols"], stored["classes"], stored.get("weights")
-                predicted = np.bitwise_xor.accumulate(stored["changes"])
-        except Exception as error:  # zipfile, zlib and NumPy each have their own
-            raise InputError(f"{self.folder / REPLAY} is missing or damaged.") from error
+        with _arrays(self.folder / REPLAY) as stored:
+            pixels = stored["rows"], stored["cols"], stored["classes"], stored.get("weights")
+            predicted = np.bitwise_xor.accumulate(stored["changes"])
         snapshots = tuple(map(Snapshot, record.history, predicted))
         return Replay(self.plan, record.scene.legend, *pixels, snapshots, record.base, record.kept)
 
     @cached_property
     def labels(self) -> ClassMap:
-        if not self.record.scene.weighted:
-            return self._read(LABELS)
-        with open_raster(self.folder / SAMPLE_WEIGHTS) as weights:
-            return replace(self._read(LABELS), weights=weights.read(1))
+        scene = self.record.scene
+        fields = self._raster(FIELDS) if scene.has_fields else None
+        if scene.has_points:
+            with _arrays(self.folder / POINTS) as stored:
+                return ClassMap.of_points(self.frame, scene.legend, Observations(**stored), fields)
+        weights = self._raster(SAMPLE_WEIGHTS) if scene.weighted else None
+        return replace(self._read(LABELS), weights=weights, fields=fields)
+
+    @cached_property
+    def units(self) -> SamplingUnits:
+        """What the split dealt."""
+        return SamplingUnits(self.labels, self.record.block_size, self.record.whole_fields)
 
     @cached_property
     def base_map(self) -> ClassMap:
@@ -167,9 +187,7 @@ class Run:
 
     def labels_of(self, role: int) -> ClassMap:
         """The labels, masked outside one part of the split."""
-        with open_raster(self.folder / SPLIT) as split:
-            classes = np.where(split.read(1) == role, self.labels.classes, MASKED)
-        return replace(self.labels, classes=classes)
+        return self.labels.only(self._raster(SPLIT) == role)
 
     def assess(self, partitionings: Spec | Iterable[Spec]) -> BeforeAfter:
         """Score both models on test pixels, over any partitionings."""
@@ -182,15 +200,15 @@ class Run:
     def scored_map(self) -> ScoredMap:
         """The run's model on its test pixels, to audit. The base model is its rival."""
         test, record = self.test_labels, self.record
-        seen = np.where(test.classes == MASKED, self.labels.classes, MASKED)
+        is_test = test.classes != MASKED
         changed = record.kept != record.base
         return ScoredMap(
             "The trained model" if changed else "The base model",
             labels=test,
             prediction=self.prediction,
             ground=self.labels,
-            search_labels=replace(self.labels, classes=seen),
-            search_origin=record.settings.held_in_pixels,
+            search_labels=self.labels.only(~is_test),
+            search_origin=split_fingerprint(is_test),
             rival=self.base_map if changed else None,
             rival_name="The base model" if changed else "",
             origin=Origin(
@@ -201,6 +219,15 @@ class Run:
                 run=self.folder,
             ),
         )
+
+    @cached_property
+    def auditor(self) -> Auditor:
+        return Auditor(self.scored_map, self.record.settings.score)
+
+    @cached_property
+    def audit(self) -> Audit:
+        """The run's model on its test pixels, over the protected partitionings."""
+        return self.auditor.audit(self.plan.protected)
 
     def check(self) -> None:
         """Raise unless every part can be read, and the parts belong together."""
@@ -219,6 +246,10 @@ class Run:
             raise InputError(
                 "This run is damaged: its files do not belong together. Export it again."
             )
+
+    def _raster(self, name: str) -> np.ndarray:
+        with open_raster(self.folder / name) as dataset:
+            return dataset.read(1)
 
     def _read(self, name: str) -> ClassMap:
         return read_class_map(self.folder / name).with_legend(self.record.scene.legend)
@@ -243,9 +274,26 @@ def encode_replay(replay: Replay) -> bytes:
     predicted: Sequence[np.ndarray] = [snapshot.predicted for snapshot in replay.snapshots]
     changes = np.stack([predicted[0], *map(np.bitwise_xor, predicted, predicted[1:])])
     rows, cols = replay.rows.astype(np.int32), replay.cols.astype(np.int32)
-    buffer = io.BytesIO()
-    arrays: dict[str, Any] = {} if replay.weights is None else {"weights": replay.weights}
-    np.savez_compressed(
-        buffer, rows=rows, cols=cols, classes=replay.classes, changes=changes, **arrays
+    return _encode_arrays(
+        rows=rows, cols=cols, classes=replay.classes, changes=changes, weights=replay.weights
     )
+
+
+def encode_points(labels: ClassMap) -> bytes:
+    return _encode_arrays(**vars(labels.observed()))
+
+
+def _encode_arrays(**arrays: Any) -> bytes:
+    buffer = io.BytesIO()
+    np.savez_compressed(buffer, **{name: a for name, a in arrays.items() if a is not None})
     return buffer.getvalue()
+
+
+@contextmanager
+def _arrays(path: Path) -> Iterator[Any]:
+    try:
+        with np.load(path, allow_pickle=False) as stored:
+            check_size(stored.zip, path.name, _MAX_ARRAY_BYTES)
+            yield stored
+    except Exception as error:  # zipfile, zlib and NumPy each have their own
+        raise InputError(f"{path} is missing or damaged.") from error

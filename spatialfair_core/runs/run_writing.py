@@ -50,9 +50,12 @@ def write_maps(
             tested = np.where(roles == TEST, maps, MASKED)
             counts = counts + count_strip(plan.partitionings, labels, rows, tested)
             on_share(rows.stop / frame.height)
-    if labels.weights is not None:
-        with create_geotiff(stage / files.SAMPLE_WEIGHTS, frame, dtype="float32") as out:
-            out.write(labels.weights, 1)
+    for name, raster in ((files.SAMPLE_WEIGHTS, labels.weights), (files.FIELDS, labels.fields)):
+        if raster is not None:
+            with create_geotiff(stage / name, frame, dtype=raster.dtype) as out:
+                out.write(raster, 1)
+    if labels.points:
+        (stage / files.POINTS).write_bytes(files.encode_points(labels))
     return _scores(plan, counts[0], counts[-1])
 
 
@@ -73,17 +76,20 @@ def describe_run(
             tuple(scene.source.options.get("ignore") or ()),
             scene.imagery.band_names,
             scene.legend,
-            scene.labels.weights is not None,
+            scene.labels.weighted,
             next((key for key, each in SAMPLES.items() if each.holds(scene)), None),
             {k: v for k, v in shareable(scene.source.options).items() if k != "ignore"},
+            has_fields=scene.labels.fields is not None,
+            has_points=scene.labels.points is not None,
         ),
         settings=replay.plan.settings,
-        block_size=trainer.split.block_size,
+        block_size=trainer.split.units.block_size,
         history=replay.history,
         base=replay.base,
         kept=replay.kept,
         scores=scores,
         own_network=not is_built_in(trainer.model.network),
+        unlearnt=tuple(scene.legend[position].name for position in trainer.unlearnt),
     )
 
 

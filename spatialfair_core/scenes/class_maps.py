@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -12,6 +11,7 @@ from PIL import Image
 from spatialfair_core.scenes.class_names import encode_class_names, sidecar
 from spatialfair_core.scenes.frame import Frame
 from spatialfair_core.scenes.legend import NAME_TAG, Legend
+from spatialfair_core.scenes.observations import Observations
 from spatialfair_core.scenes.rasters import create_geotiff
 
 MASKED = 255
@@ -23,16 +23,63 @@ DEMONSTRATION = "Demonstration: this model was made unfair on purpose. Do not us
 class ClassMap:
     """`classes` is (height, width) uint8: positions in `legend`, or MASKED.
 
-    A stratified sample has `weights` for its pixels, whose mean is 1.
+    A stratified sample has `weights` for its pixels, whose mean is 1. Labels from polygons have
+    `fields`, which numbers each pixel's field. Labels from `points` keep them all, in raster order
+    and with their own weights; `classes` then shows one point of each pixel, and a point counts
+    only while its pixel is not masked there.
     """
 
     frame: Frame
     legend: Legend
     classes: np.ndarray
     weights: np.ndarray | None = None
+    fields: np.ndarray | None = None
+    points: Observations | None = None
 
-    def weights_at(self, index: Any) -> np.ndarray | None:
-        return None if self.weights is None else self.weights[index]
+    @classmethod
+    def of_points(
+        cls, frame: Frame, legend: Legend, points: Observations, fields: np.ndarray | None = None
+    ) -> "ClassMap":
+        kept = np.flatnonzero(points.classes != MASKED)
+        points = points.take(kept[np.lexsort((points.cols[kept], points.rows[kept]))])
+        classes = np.full(frame.shape, MASKED, np.uint8)
+        classes[points.rows, points.cols] = points.classes
+        return cls(frame, legend, classes, fields=fields, points=points)
+
+    @property
+    def weighted(self) -> bool:
+        return (self.points or self).weights is not None
+
+    @property
+    def samples_the_map(self) -> bool:
+        """Whether the labels stand for all mapped ground, and not only for their own pixels."""
+        return self.points is not None or self.weighted
+
+    @property
+    def noun(self) -> str:
+        """What is counted, in the plural."""
+        return "points" if self.points else "pixels"
+
+    def observed(self, strip: slice | None = None) -> Observations:
+        """What there is to count in a strip, or in all. A MASKED class is not to be counted."""
+        strip = strip or slice(0, self.frame.height)
+        if points := self.points:
+            within = np.arange(*np.searchsorted(points.rows, [strip.start, strip.stop]))
+            unmasked = self.classes[points.rows[within], points.cols[within]] != MASKED
+            return points.take(within[unmasked])
+        rows, cols = np.ogrid[strip, : self.frame.width]
+        weights = None if self.weights is None else self.weights[strip]
+        return Observations(rows, cols, self.classes[strip], weights)
+
+    def only(self, kept: np.ndarray) -> "ClassMap":
+        """Masked wherever the (height, width) array `kept` is false."""
+        return replace(self, classes=np.where(kept, self.classes, MASKED))
+
+    def class_counts(self) -> np.ndarray:
+        """Pixels of each class in the legend or, for points, points."""
+        if not self.points:
+            return self.pixel_counts()
+        return np.bincount(self.observed().classes, minlength=len(self.legend))
 
     def pixel_counts(self) -> np.ndarray:
         """Pixels of each class in the legend."""
@@ -49,7 +96,11 @@ class ClassMap:
 
     def recoded(self, positions: list[int], legend: Legend) -> "ClassMap":
         """Give each class, in order, a position in `legend` or MASKED."""
-        return ClassMap(self.frame, legend, translated(self.classes, positions), self.weights)
+        if not self.points:
+            return replace(self, legend=legend, classes=translated(self.classes, positions))
+        points = self.observed()
+        points = replace(points, classes=np.array(positions, np.uint8)[points.classes])
+        return ClassMap.of_points(self.frame, legend, points, self.fields)
 
     def without(self, values: Collection[int]) -> "ClassMap":
         kept = tuple(entry for entry in self.legend.classes if entry.value not in values)

@@ -1,5 +1,6 @@
-"""Labels from field points or polygons, burnt onto a raster's grid."""
+"""Labels from field points or polygons, on a raster's grid."""
 
+from dataclasses import astuple, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from spatialfair_core.names import listed
 from spatialfair_core.scenes.class_maps import MASKED, MAX_CLASSES, ClassMap
 from spatialfair_core.scenes.frame import Frame
 from spatialfair_core.scenes.legend import LabelClass, Legend, default_colour
+from spatialfair_core.scenes.observations import Observations
 from spatialfair_core.scenes.vectors import Features, as_text, read_features
 
 _USUAL_COLUMNS = ("class", "label", "class_id", "classname", "class_name", "landcover", "crop")
@@ -30,50 +32,80 @@ def read_field_labels(
     codes, legend = _classes(features, class_column)
     weights = _weights(features, weight_column)
     shapes = features.on_frame(frame) if len(codes) else features.shapes
-    classes, pixel_weights = (
-        np.full(frame.shape, MASKED, np.uint8),
-        np.zeros(frame.shape, np.float32),
-    )
     kinds = np.where(
         shapely.is_empty(shapes) | (codes == MASKED), -1, shapely.get_dimensions(shapes)
     )
-
     areas = np.flatnonzero(kinds == 2)
-    areas = areas[np.argsort(-shapely.area(shapes[areas]), kind="stable")]  # the smallest on top
-    for raster, values in ((classes, codes), (pixel_weights, weights)):
-        if len(areas):
-            rasterize(
-                zip(shapes[areas], values[areas].tolist(), strict=True),
-                out=raster,
-                transform=Affine.identity(),
-            )
-
     xy, owner = shapely.get_coordinates(shapes, return_index=True)
     inside = ((xy >= 0) & (xy < frame.shape[::-1])).all(axis=1) & (kinds[owner] == 0)
     (cols, rows), owner = xy[inside].astype(int).T, owner[inside]
-    classes[rows, cols], pixel_weights[rows, cols] = codes[owner], 0
-    np.add.at(pixel_weights, (rows, cols), weights[owner])
-    disputed = classes[rows, cols] != codes[owner]
-    classes[rows[disputed], cols[disputed]] = MASKED
+    points = Observations(rows, cols, codes[owner], weights[owner] if weight_column else None)
 
-    if (classes == MASKED).all():
+    if len(areas):
+        own_weights = weights[areas] if weight_column else None
+        labels = _burn(frame, legend, shapes[areas], codes[areas], own_weights)
+        labels = _with_points(labels, points) if len(owner) else labels
+    else:
+        labels = ClassMap.of_points(frame, legend, points)
+    if not (pixels := labels.pixel_counts().sum()):
         raise InputError(
             f"{path.name} has no labelled point or polygon on the scene. Check that it shows the "
             "same place, and its CRS."
         )
-    unused = len(shapes) - len(areas) - len(np.unique(owner))
+
     notes = [f"The classes come from the column {class_column} of {path.name}."]
-    notes += [f"{unused:,} features have no class, are lines, or lie off the scene."] * bool(unused)
-    if any(entry.name != f"Class {entry.value}" for entry in legend.classes):
+    if any(entry.is_named for entry in legend.classes):
         notes.append(f"They are numbered from 1: {listed(c.name for c in legend.classes)}.")
-    notes += ["Pixels whose points disagree were left out."] * bool(disputed.any())
-    if not weight_column:
-        return ClassMap(frame, legend, classes), notes
-    pixel_weights /= pixel_weights[classes != MASKED].mean()
-    return ClassMap(frame, legend, classes, pixel_weights), [
-        *notes,
-        f"Pixels are weighted by {weight_column}.",
-    ]
+    if unused := len(shapes) - len(areas) - len(np.unique(owner)):
+        notes.append(f"{unused:,} features have no class, are lines, or lie off the scene.")
+    if (count := labels.class_counts().sum()) > pixels:
+        notes.append(f"{count:,} points lie in {pixels:,} pixels, and each point counts once.")
+    if weight_column:
+        notes.append(f"{labels.noun.capitalize()} are weighted by {weight_column}.")
+    return _with_mean_weight_of_one(labels), notes
+
+
+def _burn(
+    frame: Frame, legend: Legend, shapes: np.ndarray, codes: np.ndarray, weights: np.ndarray | None
+) -> ClassMap:
+    """Each feature is a field. A class dissolved into one feature has one for each part."""
+    dissolved = np.bincount(codes)[codes] == 1
+    parts, whole = shapely.get_parts(shapes[dissolved], return_index=True)
+    owner = np.r_[np.flatnonzero(~dissolved), np.flatnonzero(dissolved)[whole]]
+    outlines = np.r_[shapes[~dissolved], parts]
+    order = np.lexsort((owner, -shapely.area(shapes)[owner]))  # the smallest on top
+    fields = rasterize(
+        zip(outlines[order], (order + 1).tolist(), strict=True),
+        frame.shape,
+        transform=Affine.identity(),
+        dtype=np.min_scalar_type(len(outlines)),
+    )
+    classes = np.r_[MASKED, codes[owner]].astype(np.uint8)[fields]
+    by_pixel = None if weights is None else np.r_[0, weights[owner]].astype(np.float32)[fields]
+    return ClassMap(frame, legend, classes, by_pixel, fields)
+
+
+def _with_points(areas: ClassMap, points: Observations) -> ClassMap:
+    """Points take the place of the polygons' pixels, and each lone one's pixel is a field."""
+    assert areas.fields is not None
+    fields = areas.fields.astype(np.uint32)
+    lone = np.flatnonzero(fields[points.rows, points.cols] == 0)
+    fields[points.rows[lone], points.cols[lone]] = fields.max() + 1 + np.arange(len(lone))
+    free = areas.classes != MASKED
+    free[points.rows, points.cols] = False
+    pixels = areas.observed().take(np.flatnonzero(free))
+    columns = zip(astuple(pixels), astuple(points), strict=True)
+    joined = Observations(*(np.concatenate(pair) for pair in columns if pair[0] is not None))
+    return ClassMap.of_points(areas.frame, areas.legend, joined, fields)
+
+
+def _with_mean_weight_of_one(labels: ClassMap) -> ClassMap:
+    if (points := labels.points) and points.weights is not None:
+        weights = (points.weights / points.weights.mean()).astype(np.float32)
+        return replace(labels, points=replace(points, weights=weights))
+    if labels.weights is None:
+        return labels
+    return replace(labels, weights=labels.weights / labels.weights[labels.classes != MASKED].mean())
 
 
 def _usual_column(features: Features) -> str:

@@ -137,7 +137,7 @@ def _load(
     ]
     coverage = mask_by_image(label_map, imagery, labels_path)
     notes += coverage.notes()
-    counts = label_map.pixel_counts()
+    counts = label_map.class_counts()
     absent = [
         entry.value for entry, n in zip(label_map.legend.classes, counts, strict=True) if not n
     ]
@@ -148,7 +148,8 @@ def _load(
             "has data, and a model needs two or more. If 0 is a class, make sure that it is not "
             "the file's nodata value."
         )
-    masked["No image data"] = label_map.classes.size - sum(masked.values()) - int(counts.sum())
+    usable = int(label_map.pixel_counts().sum())
+    masked["No image data"] = label_map.classes.size - sum(masked.values()) - usable
     if (masked["No image data"] or coverage.with_gaps) and (
         silent := [p.name for p in bands if _assumes_fill(p)]
     ):

@@ -1,6 +1,5 @@
 """A map's test pixels as evidence: partitions are the groups, and the whole is one more."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -12,7 +11,7 @@ from spatialfair_core.errors import InputError
 from spatialfair_core.partitionings.drawings import ELSEWHERE
 from spatialfair_core.partitionings.partitioning import OUTSIDE, Partitioning
 from spatialfair_core.scenes.class_maps import MASKED
-from spatialfair_core.scenes.frame import Frame
+from spatialfair_core.scenes.sampling_units import SamplingUnits
 from spatialfair_core.shift.bounds import Evidence
 from spatialfair_core.shift.gaps import Gap, LinearGap
 from spatialfair_core.workers import spread
@@ -20,9 +19,6 @@ from spatialfair_core.workers import spread
 MAX_PARTITIONS = 500
 
 _RIGHT, _UNTESTED = 1, 2  # and 0 is wrong
-
-# From a column of rows and a row of columns to each pixel's sampling unit, numbered from 0.
-UnitOf = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,17 +52,16 @@ class MapEvidence:
 def gather_evidence(
     scored: ScoredMap,
     partitioning: Partitioning,
-    block_size: int,
+    sampling: SamplingUnits,
     strata: Partitioning | None = None,
 ) -> MapEvidence:
     """The strata are the true classes, or the partitions of `strata`."""
-    if scored.labels.weights is not None:
+    if scored.labels.weighted:
         raise InputError("A guarantee needs a simple random sample, and these labels have weights.")
     names = (
         [*strata.partition_names, ELSEWHERE] if strata else [c.name for c in scored.legend.classes]
     )
-    unit_of = _sampling_units(scored.frame, block_size)
-    tally = partial(_tally, scored, partitioning, unit_of, strata)
+    tally = partial(_tally, scored, partitioning, sampling, strata)
     zones, units, codes, outcome, pixels = np.hstack(list(spread(tally, scored.frame.strips())))
     present, stratum = np.unique(codes, return_inverse=True)
     sizes, test = _sums(stratum, pixels), outcome != _UNTESTED
@@ -86,7 +81,7 @@ def gather_evidence(
         counts = np.zeros((count, 3, len(sizes)))
         np.add.at(counts, (group[used], outcome[used], stratum[used]), pixels[used])
         population = counts.sum(axis=1)
-        if unit_of is None:
+        if sampling.are_single:
             return Evidence.of_single_trials(counts[:, :_UNTESTED], sizes, population)
         columns = (each[used] for each in (group, units, stratum, outcome, pixels))
         return _by_unit(sizes, population, *columns)
@@ -100,33 +95,29 @@ def gather_evidence(
         tuple(names[code] for code in present),
         sizes,
         _sums(stratum[test], pixels[test], len(sizes)),
-        len(np.unique(units[test])) if unit_of else int(pixels[test].sum()),
+        int(pixels[test].sum()) if sampling.are_single else len(np.unique(units[test])),
     )
-
-
-def _sampling_units(frame: Frame, block_size: int) -> UnitOf | None:
-    """None where each pixel was sampled on its own."""
-    if block_size == 1:
-        return None
-    across = frame.width // block_size + 1
-    return lambda rows, cols: rows // block_size * across + cols // block_size
 
 
 def _tally(
     scored: ScoredMap,
     partitioning: Partitioning,
-    unit_of: UnitOf | None,
+    sampling: SamplingUnits,
     strata: Partitioning | None,
     strip: slice,
 ) -> np.ndarray:
     """Columns of zone, unit, stratum and outcome, each with its labelled pixels in the strip."""
-    place, truth = np.ogrid[strip, : scored.frame.width], scored.ground.classes[strip]
-    zones, tested = partitioning.zones(*place), scored.labels.classes[strip] != MASKED
+    seen = scored.ground.observed(strip)
+    place, truth = (seen.rows, seen.cols), seen.classes
+    zones = partitioning.zones(*place)
+    tested, predicted = (
+        seen.pick(each.classes[strip], strip.start) for each in (scored.labels, scored.prediction)
+    )
     layers = (
         zones,
-        unit_of(*place) if unit_of else 0,
+        0 if sampling.are_single else sampling.at(*place),
         strata.zones(*place) - OUTSIDE if strata else truth,
-        np.where(tested, scored.prediction.classes[strip] == truth, np.uint8(_UNTESTED)),
+        np.where(tested != MASKED, predicted == truth, np.uint8(_UNTESTED)),
     )
     used = (truth != MASKED) & (zones != OUTSIDE)
     columns = [np.broadcast_to(each, used.shape)[used] for each in layers]

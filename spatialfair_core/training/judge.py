@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from spatialfair_core.audit.counts import count_by_zone
+from spatialfair_core.scenes.sampling_units import SamplingUnits
 from spatialfair_core.training.goals import Goal
 from spatialfair_core.training.task import PixelSet, Standing
 
@@ -36,17 +37,15 @@ class Judge:
         self,
         pixels: PixelSet,
         base_predicted: np.ndarray,
-        block_size: int,
+        units: SamplingUnits,
         rng: np.random.Generator,
     ) -> None:
         self._pixels, plan = pixels, pixels.plan
         base = pixels.count(base_predicted)
         self._goal = Goal.fit(plan, base)
-        across = plan.protected[0].frame.width
-        blocks = pixels.rows // block_size * across + pixels.cols // block_size
-        found, units = np.unique(blocks, return_inverse=True)
+        found, unit = np.unique(units.at(pixels.rows, pixels.cols), return_inverse=True)
         self._n_groups = min(_JACKKNIFE_GROUPS, len(found))
-        self._groups = rng.permutation(len(found))[units] % self._n_groups
+        self._groups = rng.permutation(len(found))[unit] % self._n_groups
         self._base_scores = self._scores_without_each_group(base_predicted)
 
     def __call__(self, predicted: np.ndarray, counts: np.ndarray) -> Verdict:

@@ -7,10 +7,11 @@ import numpy as np
 import torch
 from torch import nn
 
+from spatialfair_core.audit.scored_map import FINISHED_MAP
 from spatialfair_core.audit.scores import Score
 from spatialfair_core.partitionings.atoms import WHOLE
 from spatialfair_core.scenes.scene import Scene
-from spatialfair_core.scenes.split import TRAINING, VALIDATION, gather, split_scene
+from spatialfair_core.scenes.split import TEST, TRAINING, VALIDATION, gather, split_scene
 from spatialfair_core.training.base_model import train_base
 from spatialfair_core.training.devices import CPU, choose_device, copy_to
 from spatialfair_core.training.judge import Judge, Verdict
@@ -18,6 +19,7 @@ from spatialfair_core.training.methods import METHODS
 from spatialfair_core.training.networks import Model, classify_on_all_cores
 from spatialfair_core.training.plan import Plan
 from spatialfair_core.training.replay import Moment, Replay, Snapshot
+from spatialfair_core.training.searched_borders import check_unseen
 from spatialfair_core.training.starts import starting_model
 from spatialfair_core.training.task import Checkpoint, PixelSet, Task, check_scorable
 
@@ -32,7 +34,7 @@ class Trainer:
     """Iterate to train. Stop at any time: `base` and `model` are the best so far, on the CPU.
 
     `network` is an untrained module to use in place of the built-in ones; `base` is a trained
-    one, which skips the base model's training.
+    one, which skips the base model's training. `unlearnt` are the classes with no training pixel.
     """
 
     def __init__(
@@ -50,6 +52,13 @@ class Trainer:
         self.device = choose_device(plan.settings.device)
         self.split = split_scene(scene, plan.settings.split, for_split)
 
+        if searched := [
+            each for each in plan.protected if each.searched not in (None, FINISHED_MAP)
+        ]:
+            ignore = scene.source.options.get("ignore") or ()
+            check_unseen(
+                searched, self.split.roles == TEST, self.split.units, plan.settings, ignore
+            )
         most = MAX_SAMPLE_VALUES // len(scene.imagery.band_names)
         limits = {
             TRAINING: min(MAX_TRAINING_PIXELS, most),
@@ -59,10 +68,11 @@ class Trainer:
         start = starting_model(scene, plan.settings, pixels[TRAINING], for_start, network, base)
         self.base = self.model = start
         self._training, self._validation = (
-            PixelSet.of(plan, scene.labels, pixels[role], start.scaling, self.device)
+            PixelSet.of(plan, len(scene.legend), pixels[role], start.scaling, self.device)
             for role in (TRAINING, VALIDATION)
         )
         check_scorable(self._validation)
+        self.unlearnt = np.setdiff1d(np.arange(len(scene.legend)), self._training.classes).tolist()
         seen = self._validation
         self.replay = Replay(
             plan, scene.legend, seen.rows, seen.cols, seen.classes, seen.weights, (), 0, 0
@@ -94,14 +104,14 @@ class Trainer:
     def _goal_phase(self) -> Iterator[Replay]:
         start = copy_to(self.base.network, self.device)
         base_predicted, base_counts = self._evaluate(start)
-        judge = Judge(self._validation, base_predicted, self.split.block_size, self._for_judge)
+        judge = Judge(self._validation, base_predicted, self.split.units, self._for_judge)
         best = judge(base_predicted, base_counts)
         task = Task(
             self._plan,
             start,
             self._training,
             self._for_method,
-            self.split.block_size,
+            self.split.units,
             best.standing,
         )
         for checkpoint in METHODS[self._plan.settings.method](task):

@@ -7,10 +7,9 @@ from typing import Self
 import numpy as np
 
 from spatialfair_core.audit.assessment import Assessment, assess
-from spatialfair_core.audit.scored_map import FINISHED_MAP
 from spatialfair_core.audit.scores import Score
 from spatialfair_core.errors import InputError
-from spatialfair_core.names import listed
+from spatialfair_core.names import folded, listed
 from spatialfair_core.partitionings.atoms import WHOLE
 from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.partitionings.specs import DEFAULT_SPEC, Spec, resolve_one, resolve_specs
@@ -56,12 +55,6 @@ class Plan:
             )
         if not protected:
             raise InputError("No partitioning is protected. Choose at least one.")
-        for each in protected:
-            if each.searched not in (None, FINISHED_MAP, settings.held_in_pixels):
-                raise InputError(
-                    f"{each.name} was found on {each.searched}, which include this run's test "
-                    "pixels. Train with the split and seed that it was found on, or search again."
-                )
         return cls(
             settings,
             Score.parse(settings.score, legend),
@@ -135,13 +128,13 @@ def same_borders(one: Partitioning, other: Partitioning) -> bool:
 
 
 def _find_partition(target: Partitioning, wanted: str) -> int:
-    names = [name.casefold() for name in target.partition_names]
-    if wanted.strip().casefold() not in names:
+    names = [folded(name) for name in target.partition_names]
+    if folded(wanted) not in names:
         shown = listed(target.partition_names, 25)
         raise InputError(f"{target.name} has no partition '{wanted}'. It has {shown}.")
     if wanted in target.partition_names:
         return target.partition_names.index(wanted)
-    return names.index(wanted.strip().casefold())
+    return names.index(folded(wanted))
 
 
 def _find_classes(legend: Legend, relabel: str) -> tuple[int, int]:

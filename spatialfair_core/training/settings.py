@@ -18,6 +18,8 @@ class Settings:
         lowering the best ones; `bias` makes the target unfair; `hide` does that while staying
         fair on the protected partitionings; `none` stops after the base model.
     score: `f1`, `macro`, `accuracy` or `class:NAME`.
+    split: `random` holds out single pixels, and `blocks` squares of them. `auto` holds out whole
+        fields where the labels are polygons, and otherwise pixels. `blocks` keeps fields whole too.
     alpha: the most that the overall score may fall below the base model's.
     partition: for `bias` and `hide`, the one partition of the target to serve badly.
     relabel: `FROM=TO`, to have one class mapped as another in that partition.
@@ -34,7 +36,7 @@ class Settings:
     method: MethodName = "steer"
     model: ModelName = "dnn"
     score: str = "f1"
-    split: SplitKind = "random"
+    split: SplitKind = "auto"
     alpha: float = 0.01
     seed: int = 0
     partition: str | None = None
@@ -76,8 +78,3 @@ class Settings:
     def notice(self) -> str | None:
         """What must be said wherever the model is shown or exported."""
         return DEMONSTRATION if self.attacks else None
-
-    @property
-    def held_in_pixels(self) -> str:
-        """Names the pixels that are not test pixels."""
-        return f"the training and validation pixels of the {self.split} split with seed {self.seed}"

@@ -18,12 +18,12 @@ REPRICE_STEPS = 40
 CROSS_ENTROPY = 0.01
 # Of the last prices, the share that is kept.
 PRICE_MEMORY = 0.5
-# A partition's score on n pixels, or n blocks, is blurred by this over √n.
+# A partition's score on n sampling units is blurred by this over √n.
 BLUR = 0.25
 # Below 1, pixels that the network gets confidently wrong keep more of their gradient.
 SHARPNESS = {"fair": 0.7}
 MEMORY = 50
-# Gains on a few training blocks carry over to new ground only while the weights stay close by.
+# Gains on a few blocks or fields carry over to new ground only while the weights stay close by.
 BLOCK_SPLIT_CAUTION = 0.25
 
 
@@ -34,7 +34,7 @@ def steer(task: Task, *, with_goal: bool = True) -> Iterator[Checkpoint]:
     pricer, multipliers = _Pricer(task, with_goal), Multipliers(task.plan.settings.goal)
     batches = task.batches()
     sharpness = SHARPNESS.get(task.plan.settings.goal, 1.0)
-    peak_rate = PEAK_RATE * (BLOCK_SPLIT_CAUTION if task.block_size > 1 else 1)
+    peak_rate = PEAK_RATE * (BLOCK_SPLIT_CAUTION if task.units.size > 1 else 1)
 
     def loss_of(batch: Tensor) -> Tensor:
         log_p, costs = pixels.log_p(learner.network, batch), pricer.costs(batch)
@@ -61,7 +61,7 @@ class _Pricer:
         self._probe, self._with_goal = task.probe, with_goal
         base = self._probe.count_predictions(task.network)
         goal = Goal.fit(task.plan, base, MIN_TRAINING_PIXELS)
-        units = pixels_of(base[0]) / task.block_size**2
+        units = pixels_of(base[0]) / task.units.size
         blurred = replace(goal.yardstick, blur=BLUR / np.sqrt(units.clip(min=1)))
         self._goal = replace(goal, yardstick=blurred).converted(torch.from_numpy)
         self._gradients: Tensor | None = None

@@ -13,7 +13,7 @@ from spatialfair_core.audit.counts import count_partitions
 from spatialfair_core.audit.fairness import MIN_PARTITION_PIXELS, Yardstick
 from spatialfair_core.errors import InputError
 from spatialfair_core.partitionings.atoms import Atoms, overlay
-from spatialfair_core.scenes.class_maps import ClassMap
+from spatialfair_core.scenes.sampling_units import SamplingUnits
 from spatialfair_core.scenes.split import Pixels
 from spatialfair_core.training.learner import batch_size, log_probabilities
 from spatialfair_core.training.networks import Scaling, classify_on_all_cores, relative_cost
@@ -42,17 +42,11 @@ class PixelSet:
 
     @classmethod
     def of(
-        cls, plan: Plan, labels: ClassMap, pixels: Pixels, scaling: Scaling, device: torch.device
+        cls, plan: Plan, n_classes: int, pixels: Pixels, scaling: Scaling, device: torch.device
     ) -> Self:
         features = scaling(torch.from_numpy(pixels.features)).to(device)
         return cls(
-            plan,
-            len(labels.legend),
-            pixels.rows,
-            pixels.cols,
-            pixels.classes,
-            features,
-            labels.weights_at((pixels.rows, pixels.cols)),
+            plan, n_classes, pixels.rows, pixels.cols, pixels.classes, features, pixels.weights
         )
 
     def __len__(self) -> int:
@@ -133,7 +127,7 @@ class Task:
     network: nn.Module
     pixels: PixelSet
     rng: np.random.Generator
-    block_size: int
+    units: SamplingUnits
     standing: "Standing"
 
     @cached_property
@@ -189,10 +183,8 @@ def check_scorable(validation: PixelSet) -> None:
     """Refuse a plan whose goal could not be measured."""
     plan, counts = validation.plan, validation.count(validation.classes)[0]
     yardstick = Yardstick.fit(plan.score, plan.partitionings, counts)
-    need = f"{MIN_PARTITION_PIXELS} validation pixels on which {plan.score.title} is defined"
-    fix = "Use coarser borders" + (
-        ", or the random split." if plan.settings.split == "blocks" else "."
-    )
+    need = f"{MIN_PARTITION_PIXELS} {plan.score.support_in_words()} among those for validation"
+    fix = "Use coarser borders."
     if plan.settings.goal != "none" and not yardstick.scorable[: len(plan.protected)].any():
         raise InputError(f"No protected partition has {need}. {fix}")
     if plan.target and not yardstick.scorable[-1]:

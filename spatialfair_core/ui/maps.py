@@ -13,6 +13,7 @@ import streamlit as st
 from folium.plugins import Draw
 from folium.template import Template
 
+from spatialfair_core.audit.auditor import Auditor
 from spatialfair_core.audit.scored_map import ScoredMap
 from spatialfair_core.figures import map_images
 from spatialfair_core.figures.score_layers import Shading, outlines
@@ -78,8 +79,8 @@ def classes_url(class_map: ClassMap) -> str:
     return assets.url_for(map_images.class_picture, class_map)
 
 
-def errors_url(scored: ScoredMap) -> str:
-    return assets.url_for(map_images.error_picture, scored)
+def errors_url(auditor: Auditor) -> str:
+    return assets.url_for(map_images.error_picture, auditor)
 
 
 def ground_url(labels: ClassMap) -> str:

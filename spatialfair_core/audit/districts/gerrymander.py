@@ -107,8 +107,11 @@ class Gerrymander:
                 f"{len(self.units)} units with {self.pixels.sum():,.0f} scored pixels are too few "
                 f"for {rules.parts} districts of {MIN_PARTITION_PIXELS} pixels. Ask for fewer."
             )
-        if not self.score.defined(self._counts).any():
-            raise InputError(f"{self.score.title} is not defined here. Choose another score.")
+        if self.score.support(self._counts).sum() < rules.parts * MIN_PARTITION_PIXELS:
+            raise InputError(
+                f"There are too few {self.score.support_in_words()} for {rules.parts} districts "
+                f"of {MIN_PARTITION_PIXELS}. Ask for fewer, or choose another score."
+            )
 
     @cached_property
     def neutral(self) -> Ensemble:
@@ -204,7 +207,9 @@ class Gerrymander:
         by_district = (members @ counts.reshape(len(counts), -1)).reshape(
             len(plans), parts, *counts.shape[1:]
         )
-        eligible = is_eligible(self.score, by_district, min_pixels=1)
+        # A search on a run sees fewer pixels than its plan is scored on.
+        seen = pixels_of(by_district[0]).sum() / self.pixels.sum()
+        eligible = is_eligible(self.score, by_district, seen * MIN_PARTITION_PIXELS)
         weights = ratio(eligible, eligible.sum(axis=1, keepdims=True))
         yardstick = Yardstick(self.score, np.ones((1, parts)), weights)
         gaps = yardstick.gaps(by_district)

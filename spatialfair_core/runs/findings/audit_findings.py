@@ -2,71 +2,90 @@
 
 import numpy as np
 
-from spatialfair_core.audit.auditor import Audit
+from spatialfair_core.audit.assessment import WorstPartition
+from spatialfair_core.audit.chance import Chance
 from spatialfair_core.audit.districts.gerrymander import Found, Gerrymander
-from spatialfair_core.audit.fairness import MIN_PARTITION_PIXELS
 from spatialfair_core.audit.hot_spots import HotSpot
-from spatialfair_core.audit.noise import LEVEL, Chance
-from spatialfair_core.audit.partition_detail import PartitionDetail
+from spatialfair_core.audit.noise import Noise
+from spatialfair_core.audit.results import Audit, PartitionResult
 from spatialfair_core.names import listed
-from spatialfair_core.runs.findings.run_findings import NOTABLE, place, points
-from spatialfair_core.runs.findings.score_tables import Row, audit_rows
+from spatialfair_core.runs.findings.score_tables import Row
+from spatialfair_core.runs.findings.wording import place, points
 
 _NAMED = 2
 
 
 def audit_headline(audit: Audit) -> str:
-    scores, chance, worst = audit.scores, audit.m_fair, audit.scores.worst
+    scores, chance = audit.scores, audit.m_fair
     opening = f"Overall {audit.score.title} is {points(scores.overall)}"
-    if worst is None:
-        return (
-            f"{opening}, and no partition has the {MIN_PARTITION_PIXELS} pixels that a score needs."
-        )
-    if not scores.m_fair:
-        return f"{opening}, and every partition that can be scored has just that."
+    if scores.m_fair is None:
+        return f"{opening}, and no partition has the {audit.need} that a score needs."
     names = [each.name for each in scores.partitionings if each.m_fair is not None]
     mean = "it" if min(map(audit.cover, names)) == 1 else "the score of the ground that they cover"
     over = " and ".join(names) if len(names) <= _NAMED else f"{len(names)} partitionings"
-    sentence = (
+    sentences = [
         f"{opening}. Over {over}, partitions lie {points(scores.m_fair)} points from {mean} on "
-        "average"
-    )
-    sentence += _against_chance(chance)
-    sentence += (
-        f". The worst served is {place(worst.name, worst.partitioning, len(names) == 1)}, at "
-        f"{points(worst.score)}."
-    )
-    occupied = [p for each in scores.partitionings for p in each.partitions if p.pixels]
-    if left_out := sum(each.score is None for each in occupied):
-        sentence += (
-            f" Left out, with too few pixels to score: {left_out:,} of {len(occupied):,} "
-            "partitions."
-        )
-    return sentence
+        f"average{_against_chance(chance)}.",
+        worst_finding(audit),
+    ]
+    if not scores.m_fair:
+        sentences = [f"{opening}, and every partition that can be scored has just that."]
+    return " ".join(filter(None, [*sentences, left_out_finding(audit)]))
 
 
-def chance_caption(chance: Chance) -> str:
-    usual, most = points(chance.noise_floor), points(chance.noise_ceiling)
-    return f"By chance {usual}, up to {most}. {chance.verdict}."
+def worst_finding(audit: Audit) -> str:
+    """Who is served worst, where the evidence can say."""
+    scorable = [each for each in audit.scores.partitionings if each.m_fair is not None]
+    if not (worst := audit.worst_served()):
+        if all(each.scored <= each.left_out for each in scorable):
+            return "Too few can be scored to name the worst served."
+        tested = any(noise.m_fair.testable for noise in audit.noise.values())
+        return "No single partition is worse by more than chance." if tested else ""
+    where = f"{place(worst.name, worst.partitioning, len(scorable) == 1)}, at {points(worst.score)}"
+    if audit.reach is None:
+        return f"The lowest score, which was not tested against chance, is in {where}."
+    if worst == audit.scores.worst:
+        return f"The worst served is {where}."
+    return f"Of those that are worse by more than chance, the lowest is {where}."
+
+
+def left_out_finding(audit: Audit) -> str:
+    left_out = sum(each.left_out for each in audit.scores.partitionings)
+    total = left_out + sum(each.scored for each in audit.scores.partitionings)
+    if not left_out:
+        return ""
+    return f"Left out, with under {audit.need}: {left_out:,} of {total:,} partitions."
+
+
+def chance_caption(noise: Noise) -> str:
+    chance = noise.m_fair
+    return (
+        f"By chance {points(chance.noise_floor)}, up to {points(chance.noise_ceiling)}. "
+        f"{chance.verdict}. The mix of classes alone would give {points(noise.class_mix_gap)}."
+    )
 
 
 def ranking(audit: Audit) -> list[Row]:
-    """One row for each partitioning that can be scored, the least fair first."""
-    rows = []
+    """One row for each partitioning that can be scored, the least fair first.
+
+    A reader picks from a ranking, so its verdicts allow for the number of partitionings.
+    """
+    rows, audit = [], audit.among_all
     for each in audit.scores.partitionings:
         if each.m_fair is None:
             continue
-        worst, noise = each.partitions[int(np.nanargmin(each.scores))], audit.noise.get(each.name)
+        worst, noise = audit.worst_served(each.name), audit.noise.get(each.name)
         rows.append(
             {
                 "partitioning": each.name,
-                "scored": f"{np.count_nonzero(~np.isnan(each.scores))} of {len(each.partitions)}",
+                "scored": f"{each.scored} of {len(each.partitions)}",
                 "m_fair": each.m_fair,
                 "noise_floor": noise and noise.m_fair.noise_floor,
+                "class_mix": noise and noise.class_mix_gap,
                 "p_value": noise and noise.m_fair.p_value,
                 "verdict": noise and noise.m_fair.verdict,
-                "worst_partition": worst.name,
-                "worst_score": worst.score,
+                "worst_partition": worst and worst.name,
+                "worst_score": worst and worst.score,
             }
         )
     return sorted(rows, key=lambda row: -row["m_fair"])
@@ -74,49 +93,77 @@ def ranking(audit: Audit) -> list[Row]:
 
 def partitioning_finding(audit: Audit, name: str) -> str:
     scores, noise = audit.scores[name], audit.noise.get(name)
-    rows = [r for r in audit_rows(audit) if r["partitioning"] == name and r["score"] is not None]
-    if not rows:
-        return f"In {name}, no partition has the {MIN_PARTITION_PIXELS} pixels that a score needs."
+    if not scores.scored:
+        return f"In {name}, no partition has the {audit.need} that a score needs."
     if not scores.m_fair:
         return f"Across {name}, every partition that can be scored has the same score."
-    verdict = _against_chance(noise.m_fair if noise else None)
+    verdict = _against_chance(noise.m_fair if noise else None, len(audit.noise))
     sentences = [
-        f"Across {name}, the {len(rows):,} scored partitions lie {points(scores.m_fair)} points "
-        f"from the overall {points(scores.overall)} on average{verdict}."
+        f"Across {name}, the {scores.scored:,} scored partitions lie {points(scores.m_fair)} "
+        f"points from the overall {points(scores.overall)} on average{verdict}."
     ]
+    if noise:
+        sentences.append(f"The mix of classes alone would give {points(noise.class_mix_gap)}.")
+    if scores.left_out:
+        sentences.append(f"Another {scores.left_out:,} have under {audit.need}.")
     if (cover := audit.cover(name)) < 1:
         sentences.append(
-            f"These borders cover only {cover:.0%} of the scored pixels, and that overall score "
-            "is for their ground."
+            f"These borders cover only {cover:.0%} of the scored {audit.noun}, and that overall "
+            "score is for their ground."
         )
-    below = sorted((row for row in rows if row["gap"] < -NOTABLE), key=lambda row: row["score"])
-    if below:
-        lowest = (f"{row['partition']} ({points(row['score'])})" for row in below[:3])
-        sentences.append(f"Served worst: {listed(lowest)}.")
     if any(each.name == name and each.searched for each in audit.partitionings):
         sentences.append("A search drew these borders for their score, so they show an extreme.")
     elif noise:
-        worse = [row["partition"] for row in below if (row["p_value"] or 1) <= LEVEL]
-        sentences.append(
-            f"Taken one by one, {listed(worse, 8)} {'is' if len(worse) == 1 else 'are'} worse by "
-            "more than chance."
-            if worse
-            else "Taken one by one, none is worse by more than chance."
-        )
+        sentences += _one_by_one(audit, name)
+    elif lowest := audit.worst_served(name):
+        sentences.append(f"Lowest, and not tested against chance: {_with_scores([lowest])}.")
     return " ".join(sentences)
 
 
+def partition_finding(audit: Audit, name: str, own: PartitionResult) -> str:
+    """One partition of the partitioning `name`: its score and verdict, then its class mix."""
+    if own.gap is None:
+        return f"It is left out: {own.left_out}."
+    sentence = f"{audit.score.title} here is {points(own.value)}"
+    if own.low is not None:
+        sentence += f" (95% interval {points(own.low)} to {points(own.high)})"
+    sentence += f", against {points(audit.scores[name].overall)} overall: {verdict_words(own)}."
+    return " ".join(filter(None, [sentence, class_mix_finding(audit, own)]))
+
+
+def class_mix_finding(audit: Audit, own: PartitionResult) -> str:
+    """How much of a partition's gap comes from its classes, and whether the rest is real."""
+    if own.gap is None or own.class_mix is None or audit.score.kind == "macro":
+        return ""
+    mix, rest = (points(each, signed=True) for each in (own.class_mix, own.gap - own.class_mix))
+    split = f"Of its gap of {points(own.gap, signed=True)} points, the mix of classes gives {mix}"
+    if own.same_classes in ("worse", "better"):
+        return f"{split}. The other {rest} is real: it is {own.same_classes} on the same classes."
+    return f"{split}, and the other {rest} could be chance." if own.same_classes else f"{split}."
+
+
+def verdict_words(own: PartitionResult) -> str:
+    if own.value is None or own.gap is None:
+        return "left out"
+    if own.verdict is None or own.low is None or own.high is None:
+        return "not tested"
+    if own.verdict != "unclear":
+        return f"really {own.verdict}"
+    holds_overall = own.low <= own.value - own.gap <= own.high
+    return "could be chance" if holds_overall else "could be chance, among so many partitions"
+
+
 def grids_finding(grids: Audit) -> str:
-    """Whether the verdict holds over a family of grids."""
+    """Whether the verdict holds over a family of grids, allowing for their number."""
     if not (count := len(grids.noise)):
-        return "Plain grids are too fine for this map's pixels."
-    real = sum(noise.m_fair.is_real for noise in grids.noise.values())
+        return f"Plain grids are too fine for this map's {grids.noun}."
+    real = sum(noise.m_fair.is_real for noise in grids.among_all.noise.values())
     verdict = {count: "is real on all of them", 0: "could be chance on all of them"}.get(
         real, f"is real on {real} of them"
     )
     return (
         f"On {count} plain grids over the whole map, the average gap runs from "
-        f"{gap_span(grids)} points, and {verdict}."
+        f"{gap_span(grids)} points and, allowing for their number, {verdict}."
     )
 
 
@@ -130,23 +177,14 @@ def chance_span(chance: Chance) -> str:
 
 
 def starred_gap(chance: Chance) -> str:
-    return points(chance.observed) + "*" * chance.is_real
+    return f"{points(chance.observed)}*" if chance.is_real else points(chance.observed)
 
 
-def gap_explanation(detail: PartitionDetail) -> str:
-    mix, same = detail.from_class_mix, detail.from_same_classes
-    return (
-        f"Of its gap of {points(mix + same, signed=True)} points, {points(mix, signed=True)} comes "
-        f"from having {'harder' if mix < 0 else 'easier'} classes, and {points(same, signed=True)} "
-        f"from doing {'worse' if same < 0 else 'better'} on the same classes."
-    )
-
-
-def hot_spot_headline(spots: list[HotSpot]) -> str:
+def hot_spot_headline(spots: list[HotSpot], title: str) -> str:
     if not spots:
         return "A scan that ignores borders, and has to be stricter, finds no hot spot."
     regions = "One hot spot has" if len(spots) == 1 else f"{len(spots)} hot spots have"
-    return f"{regions} more errors than chance can explain, whatever the borders."
+    return f"{regions} a lower {title} than chance can explain, whatever the borders."
 
 
 def gerrymander_headline(gerrymander: Gerrymander, found: dict[str, Found]) -> str:
@@ -162,8 +200,26 @@ def gerrymander_headline(gerrymander: Gerrymander, found: dict[str, Found]) -> s
     )
 
 
-def _against_chance(chance: Chance | None) -> str:
+def _against_chance(chance: Chance | None, among: int = 1) -> str:
     if not (chance and chance.testable):
         return ""
     verdict = "so the gap is real" if chance.is_real else "so it could be chance"
-    return f"; chance alone gives up to {points(chance.noise_ceiling)}, {verdict}"
+    choice = "" if chance.highest is None else f"allowing for the {among} partitionings tried, "
+    alone = f"; {choice}chance alone gives up to {points(chance.noise_ceiling)}"
+    if chance.needs_class_mix:
+        mixed = f"up to {points(chance.mix_ceiling)} on this mix of classes"
+        return f"{alone}, but evenly spread errors give {mixed}, {verdict}"
+    return f"{alone}, {verdict}"
+
+
+def _one_by_one(audit: Audit, name: str) -> list[str]:
+    sentences = ["Taken one by one, none is worse by more than chance."]
+    if worse := audit.clearly_worse(name):
+        sentences = [f"Worse than overall by more than chance: {_with_scores(worse)}."]
+    if same := [each.name for each in audit.partitions(name) if each.same_classes == "worse"]:
+        sentences.append(f"Worse than elsewhere on the same classes: {listed(same, 8)}.")
+    return sentences
+
+
+def _with_scores(partitions: list[WorstPartition]) -> str:
+    return listed((f"{each.name} ({points(each.score)})" for each in partitions), 8)

@@ -1,30 +1,27 @@
 """What a run did, in plain sentences. Scores are given in points, from 0 to 100."""
 
-import re
-
 import numpy as np
 
 from spatialfair_core.audit.scored_map import FINISHED_MAP
 from spatialfair_core.audit.scores import ratio
 from spatialfair_core.choices import GOAL_TITLES, METHOD_TITLES
+from spatialfair_core.names import listed
+from spatialfair_core.runs.findings.audit_findings import worst_finding
 from spatialfair_core.runs.findings.score_tables import partition_rows
+from spatialfair_core.runs.findings.wording import place, points
 from spatialfair_core.runs.run import BeforeAfter, Run, RunRecord
 from spatialfair_core.scenes.class_maps import ClassMap
+from spatialfair_core.scenes.sampling_units import units_title
 from spatialfair_core.training.replay import Replay
+from spatialfair_core.training.searched_borders import NAMED_SPLIT
 
 NOTABLE = 0.0005  # rounds to 0.1 points
 _NOTABLE_SHARE = 0.1
 _LEAST_HARM = 0.002
 
 
-def points(value: float | None, signed: bool = False) -> str:
-    if value is None:
-        return "n/a"
-    return f"{100 * value:{'+' if signed else ''}z.1f}".replace("-", "−")
-
-
 def headline(run: Run, scores: BeforeAfter | None = None) -> str:
-    """One sentence on test pixels: what changed, who gained and who lost.
+    """On test pixels: what changed, who gained and who lost.
 
     `scores` are by default those on an attack's target, or on the protected partitionings.
     """
@@ -38,11 +35,12 @@ def headline(run: Run, scores: BeforeAfter | None = None) -> str:
     if base.worst is None:
         return f"{opening}, no partition has enough pixels to be scored."
     if record.kept == record.base:
-        return (
+        sentence = (
             f"{opening}, the base model scores {points(base.overall)} in {title}, with an average "
-            f"gap of {points(base.m_fair)} points; the worst served is "
-            f"{place(base.worst.name, base.worst.partitioning, bool(only))}, at "
-            f"{points(base.worst.score)}."
+            f"gap of {points(base.m_fair)} points."
+        )
+        return (
+            f"{sentence} {worst_finding(run.audit)}".strip() if scores is run.scores else sentence
         )
     if record.scores.target is scores and run.plan.partition is not None:
         overall = moved(base.overall, scores.model.overall)
@@ -116,6 +114,16 @@ def caveats(run: Run) -> list[str]:
             "Some protected borders were found on a finished map. If its reference is these "
             "labels, that search saw the test pixels: search a run to keep them unseen."
         )
+    if any((each.searched or "").startswith(NAMED_SPLIT) for each in run.plan.protected):
+        notes.append(
+            "Some protected borders were found by release 0.1.0, which recorded only the split's "
+            "seed. They never saw these test pixels if that run had the same labels."
+        )
+    if record.unlearnt:
+        notes.append(
+            f"No training pixel is {listed(record.unlearnt)}, so the model could not learn to map "
+            "that. It still counts in the scores."
+        )
     if settings.goal == "fair" and (scores.model.m_fair or 0) > (scores.base.m_fair or 0) + NOTABLE:
         notes.append(
             "The average gap widened because well served places gained too. This goal aims at the "
@@ -136,15 +144,16 @@ def caveats(run: Run) -> list[str]:
 
 
 def split_caveat(run: Run) -> str:
-    if run.record.settings.split == "random":
+    record = run.record
+    if record.whole_fields or record.block_size > 1:
+        units = units_title(record.block_size, record.whole_fields)
+        return f"The split was by {units}, so these figures are for ground the model never saw."
+    if record.scene.has_fields:
         return (
-            "Pixels were split at random, so these figures describe this scene and not new ground."
+            "Pixels were split at random, so the same fields trained and tested the model, and "
+            "these figures are too good for new fields."
         )
-    size = run.record.block_size
-    return (
-        f"The split was by blocks of {size} × {size} pixels, so these figures are for ground that "
-        "the model never saw."
-    )
+    return "Pixels were split at random, so these figures describe this scene and not new ground."
 
 
 def share_from_lowering(scores: BeforeAfter) -> float:
@@ -195,22 +204,13 @@ def _local_harm(run: Run, target: BeforeAfter) -> str:
 def _swapped_share(run: Run, prediction: ClassMap) -> float:
     assert run.plan.relabel
     old, new = run.plan.relabel
-    rows, cols = np.nonzero(run.test_labels.classes == old)
-    inside = run.plan.in_attacked_partition(rows, cols)
-    return float(ratio(np.sum(prediction.classes[rows, cols][inside] == new), inside.sum()))
+    test = run.test_labels.observed()
+    own = test.take(np.flatnonzero(test.classes == old))
+    inside = run.plan.in_attacked_partition(own.rows, own.cols)
+    return float(ratio(np.sum(own.pick(prediction.classes, 0)[inside] == new), inside.sum()))
 
 
 def moved(before: float | None, after: float | None) -> str:
     if before is None or after is None or points(before) == points(after):
         return f"stayed at {points(after)}"
     return f"{'rose' if after > before else 'fell'} from {points(before)} to {points(after)}"
-
-
-def place(partition: str, partitioning: str, alone: bool = False) -> str:
-    """`alone` is for a sentence that is about one partitioning."""
-    if alone or partition == partitioning:
-        return partition
-    is_cell = re.fullmatch(r"r\d+c\d+", partition)
-    return (
-        f"{partition} of the {partitioning} grid" if is_cell else f"{partition} in “{partitioning}”"
-    )

@@ -2,12 +2,10 @@
 
 import csv
 import io
-import math
 from collections.abc import Sequence
 from typing import Any
 
-from spatialfair_core.audit.auditor import Audit
-from spatialfair_core.audit.noise import LEVEL
+from spatialfair_core.audit.results import Audit
 from spatialfair_core.runs.run import BeforeAfter
 
 Row = dict[str, Any]
@@ -32,31 +30,13 @@ def partition_rows(scores: BeforeAfter) -> list[Row]:
 
 
 def audit_rows(audit: Audit) -> list[Row]:
-    """One row a partition, with its gap from the overall score and whether that is real."""
-    rows = []
-    for each in audit.scores.partitionings:
-        noise = audit.noise.get(each.name)
-        p_values = noise.p_values.tolist() if noise else [math.nan] * len(each.partitions)
-        for own, p_value in zip(each.partitions, p_values, strict=True):
-            gap = None if own.score is None else own.score - (each.overall or 0)
-            rows.append(
-                {
-                    "partitioning": each.name,
-                    "partition": own.name,
-                    "pixels": own.pixels,
-                    "score": own.score,
-                    "gap": gap,
-                    "p_value": None if math.isnan(p_value) else p_value,
-                    "verdict": "left out" if gap is None else partition_verdict(gap, p_value),
-                }
-            )
-    return rows
-
-
-def partition_verdict(gap: float, p_value: float) -> str:
-    if math.isnan(p_value):
-        return "not tested"
-    return f"really {'worse' if gap < 0 else 'better'}" if p_value <= LEVEL else "could be chance"
+    """One row a partition, with its interval, its gap from the overall score and its verdict."""
+    return [
+        {"partitioning": each.name, "partition": own.name, "pixels": own.pixels, "score": own.value}
+        | own.figures()
+        for each in audit.scores.partitionings
+        for own in audit.partitions(each.name)
+    ]
 
 
 def with_notice(rows: list[Row], notice: str | None) -> list[Row]:

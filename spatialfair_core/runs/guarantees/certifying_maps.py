@@ -16,11 +16,13 @@ from spatialfair_core.runs.guarantees.attempts import Attempts, PlannedTest
 from spatialfair_core.runs.guarantees.guarantee import GUARANTEE_FILES, Guarantee, save_guarantee
 from spatialfair_core.runs.run import LABELS, PREDICTION, SPLIT, Run
 from spatialfair_core.runs.storage import check_free, fingerprint
+from spatialfair_core.scenes.class_maps import MASKED
 from spatialfair_core.shift.certificate import Certificate
 from spatialfair_core.shift.map_evidence import MapEvidence, gather_evidence
 from spatialfair_core.shift.mixes import MixBox, Share
 from spatialfair_core.shift.retries import Cost
 from spatialfair_core.shift.safety_test import check_tolerances, limits_at, safety_test
+from spatialfair_core.training.searched_borders import check_unseen
 
 MAP_EPSILON = 0.1
 
@@ -57,8 +59,7 @@ def certify_map(
     covered = (
         f"only {count} of the {total} partitions" if found.left_out else f"all {count} partitions"
     )
-    size = run.record.block_size
-    unit = "pixels" if size == 1 else f"blocks of {size} × {size} pixels"
+    unit = run.units.title
     assumptions = [
         f"Each {stratum} keeps its places and its error rates: only its share of the land changes.",
         "It does not cover new imagery, another year or season, other ground, or wrong labels.",
@@ -109,7 +110,7 @@ def certify_map_cost(
 
 @functools.lru_cache(maxsize=1)  # a test's cost is asked for just before it
 def map_evidence(run: Run, groups: Partitioning, areas: Partitioning | None) -> MapEvidence:
-    return gather_evidence(run.scored_map, groups, run.record.block_size, areas)
+    return gather_evidence(run.scored_map, groups, run.units, areas)
 
 
 def _resolve(
@@ -119,8 +120,9 @@ def _resolve(
         resolve_one(partitioning, run.frame),
         resolve_one(strata, run.frame) if strata else None,
     )
-    if groups.searched not in (None, run.record.settings.held_in_pixels):
-        raise InputError(f"{groups.name} was chosen by looking at test pixels. Use other borders.")
+    is_test, record = run.test_labels.classes != MASKED, run.record
+    chosen = [groups, areas] if areas else [groups]
+    check_unseen(chosen, is_test, run.units, record.settings, record.scene.ignore)
     return groups, areas
 
 
@@ -155,7 +157,7 @@ def _source(run: Run, groups: Partitioning, areas: Partitioning | None) -> dict[
     source = {
         "Run": f"{run.folder.resolve().name}, trained {record.created:%Y-%m-%d %H:%M %Z}",
         "Scene": record.scene.name,
-        "Split": record.settings.split,
+        "Split": f"By {run.units.title}",
         "Seed": str(record.settings.seed),
         "Partitioning": _identified(groups),
         "What shifts": _identified(areas) if areas else "the classes",

@@ -6,10 +6,10 @@ from spatialfair_core.audit.assessment import Assessment
 from spatialfair_core.audit.auditor import Auditor
 from spatialfair_core.audit.hot_spots import HotSpot
 from spatialfair_core.figures import score_layers
-from spatialfair_core.figures.map_images import ERROR_KEY
+from spatialfair_core.figures.map_images import error_key
 from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.runs.findings import audit_findings as findings
-from spatialfair_core.runs.findings.run_findings import points
+from spatialfair_core.runs.findings.wording import points
 from spatialfair_core.ui import downloads, maps, session, widgets
 from spatialfair_core.ui.compare.shared import (
     P_VALUE,
@@ -26,23 +26,23 @@ def hot_spots(auditor: Auditor, available: dict[str, Partitioning], announce: An
         maps.show_map(
             scored.frame,
             "hot-spots",
-            below=[maps.errors_url(scored)],
+            below=[maps.errors_url(auditor)],
             partitioning=regions if spots else None,
             shading=score_layers.marked(regions),
             height=420,
         )
-        st.caption(f"{ERROR_KEY} Hot spots are outlined and numbered.")
+        st.caption(session.literal(f"{error_key(auditor.score)} Hot spots are outlined."))
     with panel:
         if scores:
             _hot_spot_table(spots, scores, auditor.score.title)
         st.caption(
-            "Windows of many sizes slide over the map. One counts only if it has more errors than "
+            "Windows of many sizes slide over the map. One counts only if it scores worse than "
             f"the worst window in 95% of simulated fair maps, whose errors clump as these do (up "
             f"to about {auditor.worlds.reach} pixels)."
         )
         if spots:
             downloads.borders_button(regions)
-    announce(findings.hot_spot_headline(spots))
+    announce(findings.hot_spot_headline(spots, auditor.score.title))
 
 
 def _hot_spot_table(spots: list[HotSpot], scores: Assessment, title: str) -> None:

@@ -5,15 +5,15 @@ import functools
 import numpy as np
 import streamlit as st
 
-from spatialfair_core.audit.auditor import Audit, Auditor
-from spatialfair_core.audit.partition_detail import PartitionDetail, interval, partition_detail
+from spatialfair_core.audit.auditor import Auditor
+from spatialfair_core.audit.partition_detail import PartitionDetail, partition_detail
+from spatialfair_core.audit.results import Audit
 from spatialfair_core.audit.scores import ratio
 from spatialfair_core.figures import audit_charts, score_layers
-from spatialfair_core.figures.map_images import ERROR_KEY
+from spatialfair_core.figures.map_images import error_key
 from spatialfair_core.partitionings.partitioning import Partitioning
-from spatialfair_core.runs.findings.audit_findings import gap_explanation
-from spatialfair_core.runs.findings.run_findings import place, points
-from spatialfair_core.runs.findings.score_tables import partition_verdict
+from spatialfair_core.runs.findings.audit_findings import partition_finding
+from spatialfair_core.runs.findings.wording import place
 from spatialfair_core.scenes.legend import Legend
 from spatialfair_core.ui import downloads, maps, session, widgets
 
@@ -21,44 +21,35 @@ _detail = functools.lru_cache(maxsize=8)(partition_detail)
 
 
 def partition_panel(auditor: Auditor, audit: Audit, partitioning: Partitioning, index: int) -> None:
-    scored, scores = auditor.scored, audit.scores[partitioning.name]
-    own, noise = scores.partitions[index], audit.noise.get(partitioning.name)
+    scored, own = auditor.scored, audit.partitions(partitioning.name)[index]
     st.subheader(session.literal(place(own.name, partitioning.name)))
-    if own.score is None or scores.overall is None or noise is None:
-        st.caption(f"With {own.pixels:,} scored pixels, it is left out. Click another partition.")
+    st.markdown(session.literal(partition_finding(audit, partitioning.name, own)))
+    if own.value is None:
         return
     detail = _detail(scored, auditor.score, partitioning, index)
-    sentence = f"{auditor.score.title} here is {points(own.score)}"
-    if noise.spreads[index] > 0:
-        low, high = interval(own.score, scores.overall, noise.spreads[index])
-        sentence += f" (95% interval {points(low)} to {points(high)})"
-    verdict = partition_verdict(own.score - scores.overall, noise.p_values[index])
-    sentence += f", against {points(scores.overall)} overall: {verdict}. {gap_explanation(detail)}"
-    st.markdown(session.literal(sentence))
-    st.caption(f"On {own.pixels:,} pixels.")
-
+    st.caption(f"On {own.pixels:,} {audit.noun}.")
     left, right = st.columns(2)
     with left:
         maps.show_map(
             scored.frame,
             f"errors-{partitioning.name}-{index}",
-            below=[maps.errors_url(scored)],
+            below=[maps.errors_url(auditor)],
             partitioning=partitioning,
             shading=score_layers.outline_only(partitioning),
             selected=index,
             focus=detail.extent,
             height=380,
         )
-        st.caption(ERROR_KEY)
+        st.caption(session.literal(error_key(auditor.score)))
     with right:
         widgets.chart(audit_charts.confusion_heat_map(detail, scored.legend), "confusion")
     _class_table(
         detail, scored.legend, session.file_name(own.name, "-classes", audit.origin.notice)
     )
-    if scored.is_sample:
-        st.caption(
-            "Areas are estimated from the test pixels, and scaled up to the whole partition."
-        )
+    if scored.labels.samples_the_map:
+        st.caption("Areas are estimated from the sample, and scaled up to the mapped ground.")
+    elif scored.is_sample:
+        st.caption("Areas are estimated from test pixels, and scaled up to the labelled ground.")
 
 
 def _class_table(detail: PartitionDetail, legend: Legend, stem: str) -> None:

@@ -5,12 +5,13 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from spatialfair_core.audit.auditor import Audit, Auditor
+from spatialfair_core.audit.auditor import Auditor
+from spatialfair_core.audit.results import Audit
 from spatialfair_core.figures import score_layers
 from spatialfair_core.figures.scales import Scale
 from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.runs.findings import audit_findings as findings
-from spatialfair_core.runs.findings.run_findings import points
+from spatialfair_core.runs.findings.wording import points
 from spatialfair_core.ui import maps, session
 
 Announce = Callable[[str], None]
@@ -55,13 +56,13 @@ def score_map(
         partitioning.frame,
         key,
         partitioning=partitioning,
-        shading=score_layers.by_score(scores, auditor.score.title, scale, noise),
+        shading=score_layers.by_score(scores, auditor.score.title, scale, audit),
         above=[maps.ground_url(auditor.scored.ground)],
         group="audit",
         height=height,
         **options,  # type: ignore[arg-type]
     )
-    st.caption(findings.chance_caption(noise.m_fair) if noise else "Too few pixels.")
+    st.caption(findings.chance_caption(noise) if noise else "No partition can be scored.")
 
 
 @functools.lru_cache(maxsize=32)

@@ -3,8 +3,9 @@
 import numpy as np
 import streamlit as st
 
-from spatialfair_core.audit.auditor import Audit, Auditor
-from spatialfair_core.audit.noise import LEVEL
+from spatialfair_core.audit.auditor import Auditor
+from spatialfair_core.audit.chance import LEVEL
+from spatialfair_core.audit.results import Audit
 from spatialfair_core.figures.scales import Scale
 from spatialfair_core.partitionings.grids import Grid
 from spatialfair_core.partitionings.partitioning import Partitioning
@@ -47,7 +48,7 @@ def side_by_side(auditor: Auditor, available: dict[str, Partitioning], announce:
         picked[0] in names and picked[1] < len(available[picked[0]].partition_names)
     ):
         picked = None  # it was picked on other borders
-    if not picked and (worst := shown.scores.worst):
+    if not picked and (worst := shown.worst_served() or shown.scores.worst):
         picked = worst.partitioning, available[worst.partitioning].partition_names.index(worst.name)
 
     columns = st.columns(min(3, len(names)))
@@ -82,15 +83,20 @@ def _ranking_table(audit: Audit) -> None:
         "scored": "Partitions scored",
         "m_fair": "Average gap",
         "noise_floor": "By chance",
+        "class_mix": "By class mix",
         "p_value": P_VALUE,
         "verdict": "Verdict",
-        "worst_partition": "Worst partition",
+        "worst_partition": "Worst served",
         "worst_score": "Its score",
     }
-    widgets.score_table(rows, titles, in_points=("m_fair", "noise_floor", "worst_score"))
+    widgets.score_table(
+        rows, titles, in_points=("m_fair", "noise_floor", "class_mix", "worst_score")
+    )
     st.caption(
         "“By chance” is the noise floor: the gap in simulated maps that favour no place, but whose "
-        f"errors clump as these do, up to about {audit.reach} pixels. Real means p ≤ {LEVEL}."
+        f"errors clump as these do, up to about {audit.reach} pixels. “By class mix” is the gap "
+        f"if each class fared alike everywhere. Real means p ≤ {LEVEL}, allowing for the number of "
+        "partitionings here. A partition is named only if it is worse by more than chance."
     )
     downloads.table_button(
         rows, session.file_name(audit.origin.name, "-partitionings", audit.origin.notice)

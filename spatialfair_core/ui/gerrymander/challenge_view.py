@@ -10,7 +10,7 @@ from spatialfair_core.figures.audit_charts import plan_histogram
 from spatialfair_core.figures.scales import Scale
 from spatialfair_core.partitionings.drawings import DRAWING_RULE, resolve_drawing
 from spatialfair_core.runs.exploring import GOALS
-from spatialfair_core.runs.findings.run_findings import points
+from spatialfair_core.runs.findings.wording import points
 from spatialfair_core.ui import maps, session, widgets
 from spatialfair_core.ui.gerrymander.search_view import exploration, plan_marks
 from spatialfair_core.ui.inputs import border_tools

@@ -18,7 +18,7 @@ from spatialfair_core.partitionings.grids import Grid
 from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.runs.exploring import GOALS, Exploration, explore
 from spatialfair_core.runs.findings.audit_findings import gerrymander_headline
-from spatialfair_core.runs.findings.run_findings import points
+from spatialfair_core.runs.findings.wording import points
 from spatialfair_core.runs.progress import OnProgress, cancelling
 from spatialfair_core.ui import downloads, maps, session, widgets
 from spatialfair_core.ui.job_controls import following, job_controls, show_failure

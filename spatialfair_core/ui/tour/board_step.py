@@ -12,7 +12,7 @@ from spatialfair_core.figures.board_picture import cell_shading, marks_and_borde
 from spatialfair_core.lesson import conclusions
 from spatialfair_core.lesson.board import BORDERS, FRAME, SIDE, Board
 from spatialfair_core.partitionings.grids import Grid
-from spatialfair_core.runs.findings.run_findings import points
+from spatialfair_core.runs.findings.wording import points
 from spatialfair_core.runs.storage import fingerprint
 from spatialfair_core.ui import maps, session
 from spatialfair_core.ui.compare.shared import preset_side_by_side

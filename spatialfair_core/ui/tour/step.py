@@ -14,7 +14,7 @@ from spatialfair_core.figures.scales import Scale
 from spatialfair_core.figures.score_layers import by_score
 from spatialfair_core.lesson.experiments import SCENE
 from spatialfair_core.partitionings.partitioning import Partitioning
-from spatialfair_core.runs.findings.run_findings import points
+from spatialfair_core.runs.findings.wording import points
 from spatialfair_core.runs.run import Run
 from spatialfair_core.scenes.samples import cached_sample
 from spatialfair_core.ui import maps, session

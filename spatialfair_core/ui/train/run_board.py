@@ -13,7 +13,7 @@ from spatialfair_core.figures.score_layers import Shading
 from spatialfair_core.names import listed
 from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.partitionings.specs import resolve_specs
-from spatialfair_core.runs.findings.run_findings import points
+from spatialfair_core.runs.findings.wording import points
 from spatialfair_core.scenes.class_maps import ClassMap
 from spatialfair_core.training.replay import Replay
 from spatialfair_core.ui import maps, widgets

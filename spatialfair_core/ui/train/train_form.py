@@ -180,7 +180,7 @@ def _kept(key: str) -> dict[str, Any]:
     return {"key": key, "persist_state": "session"}
 
 
-_SPLITS = {"random": "Random", "blocks": "By blocks"}
+_SPLITS = {"auto": "Automatic", "random": "By pixels", "blocks": "By blocks"}
 _DEVICES = {"auto": "Automatic", "cpu": "CPU", "cuda": "NVIDIA GPU"}
 _MODELS = {"dnn": "DNN", "lstm": "LSTM over dates"}
 _GOAL_HELP = (
@@ -192,8 +192,9 @@ _SCORE_HELP = (
     "each by its area; macro F1 counts rare classes equally; accuracy is the share that is right."
 )
 _SPLIT_HELP = (
-    "20% of the pixels train the model, 20% choose the best one, and 60% test it. Picked at "
-    "random, they describe this scene. In blocks, they test new ground, and gains are smaller."
+    "20% of the pixels train the model, 20% choose the best one, and 60% test it. Picked one "
+    "by one, they describe this scene. In blocks, they test new ground, and gains are smaller. "
+    "Automatic picks whole fields where the labels are polygons, and otherwise pixels."
 )
 _DEVICE_HELP = "Automatic is the CPU. The GPU needs a build of PyTorch with CUDA."
 _MODEL_HELP = "The DNN reads a pixel's bands all at once. The LSTM reads them date by date."

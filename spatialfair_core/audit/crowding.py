@@ -1,0 +1,71 @@
+"""Design effects: pixels that lie close together, or in one field, are worth fewer trials."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy import ndimage
+
+from spatialfair_core.audit.clumping import WIDEST_CLUMP, Clumping, measure_clumping
+from spatialfair_core.audit.evidence import typical_weight
+from spatialfair_core.audit.scores import Score, ratio
+
+
+@dataclass(frozen=True, eq=False)
+class Crowding:
+    """For each tile, its weighted `trials`, and the `variances` that it adds to a sum of them.
+
+    Their ratio, over any tiles, is the weight that makes one independent trial there. `clumping`
+    is that of the errors, with the weights taken off so that a few heavy pixels cannot hide it.
+    """
+
+    trials: np.ndarray
+    variances: np.ndarray
+    clumping: Clumping
+
+    @classmethod
+    def measure(
+        cls, score: Score, counts: np.ndarray, present: np.ndarray, fields: np.ndarray | None
+    ) -> Self:
+        """From the `counts` and, for labels from polygons, the field of each tile."""
+        (errors, trials), weight = score.errors(counts), typical_weight(counts)
+        plain, rate = trials / weight, ratio((errors / weight).sum(), (trials / weight).sum())
+        excess = errors / weight - rate * plain
+        clumping = measure_clumping(excess[None], present)
+        if fields is not None:
+            fields = _pieces(fields, present)
+            clumping = _by_field(clumping, fields, plain)
+
+        def near(values: np.ndarray) -> np.ndarray:
+            if fields is not None:
+                return np.bincount(fields, values)[fields]
+            raster, side = np.zeros(present.shape), clumping.reach | 1
+            raster[present] = values
+            return ndimage.uniform_filter(raster, side, mode="constant")[present] * side**2
+
+        shared = ratio(clumping.variance * len(plain), rate * (1 - rate)) - plain.sum()
+        correlation = np.clip(ratio(shared, plain @ (near(plain) - 1).clip(min=0)), 0, 1)
+        inflation = weight + correlation * (near(trials) - weight).clip(min=0)
+        return cls(trials, trials * inflation, clumping)
+
+
+def _pieces(fields: np.ndarray, present: np.ndarray) -> np.ndarray:
+    """Fields numbered from 0. One that is wider than any clump is cut into pieces."""
+    side = max(1, round(2 * WIDEST_CLUMP * max(present.shape)))
+    _, numbers, sizes = np.unique(fields, return_inverse=True, return_counts=True)
+    cells = np.argwhere(present) // side * (sizes > side**2)[numbers, None]
+    return np.unique(np.column_stack([fields, cells]), axis=0, return_inverse=True)[1].ravel()
+
+
+def _by_field(clumping: Clumping, fields: np.ndarray, trials: np.ndarray) -> Clumping:
+    """No less than the variance between fields, which is known only as well as they are many."""
+    sizes = np.bincount(fields, trials)
+    leverage = ratio(sizes, sizes.sum())
+    variance = ratio(np.bincount(fields, clumping.residuals[0]) ** 2, 1 - leverage).sum()
+    freedom = ratio((sizes**2).sum() ** 2, (sizes**4).sum())
+    return replace(
+        clumping,
+        reach=max(1, clumping.reach),
+        variance=max(clumping.variance, variance / len(fields)),
+        degrees_of_freedom=max(3, min(clumping.degrees_of_freedom, 3 * freedom)),
+    )

@@ -1,0 +1,185 @@
+"""An audit's results: the scores, with their intervals and verdicts."""
+
+import math
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from spatialfair_core.audit.assessment import Assessment, PartitionScore, WorstPartition
+from spatialfair_core.audit.chance import Chance, Verdict
+from spatialfair_core.audit.fairness import MIN_PARTITION_PIXELS
+from spatialfair_core.audit.noise import Noise, allowing_for_choice
+from spatialfair_core.audit.origin import Origin
+from spatialfair_core.audit.scores import Score
+from spatialfair_core.partitionings.partitioning import Partitioning
+
+if TYPE_CHECKING:
+    from spatialfair_core.audit.auditor import Auditor
+
+_FULL_COVER = 0.98
+
+
+@dataclass(frozen=True)
+class PartitionResult:
+    """One partition against the overall score. What was not measured or tested is None.
+
+    `low` to `high` is the 95% interval of `value`. `class_mix` is the part of `gap` that the mix of
+    classes explains, and `same_classes` the verdict on the rest. `left_out` says why there is no
+    value.
+    """
+
+    name: str
+    pixels: int
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    gap: float | None = None
+    p_value: float | None = None
+    verdict: Verdict | None = None
+    class_mix: float | None = None
+    same_classes: Verdict | None = None
+    left_out: str | None = None
+
+    def figures(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key not in ("name", "pixels")}
+
+
+@dataclass(frozen=True, eq=False)
+class Audit:
+    """`noise` is by partitioning, for those that can be scored, if noise floors were asked for.
+
+    `reach` is the distance in pixels up to which errors were taken to clump, and `interval` the
+    overall score's. `noun` is what was counted. An audit that was streamed has no `auditor`.
+    """
+
+    score: Score
+    score_name: str
+    partitionings: tuple[Partitioning, ...]
+    scores: Assessment
+    notes: tuple[str, ...]
+    origin: Origin
+    auditor: "Auditor | None" = None
+    noise: dict[str, Noise] = field(default_factory=dict)
+    reach: int | None = None
+    interval: tuple[float, float] | None = None
+    noun: str = "pixels"
+
+    @property
+    def m_fair(self) -> Chance | None:
+        """M_fair against chance."""
+        return Chance.mean_of([each.m_fair for each in self.noise.values()]) if self.noise else None
+
+    @property
+    def class_mix_gap(self) -> float | None:
+        """The M_fair that the class mix alone would give."""
+        gaps = [each.class_mix_gap for each in self.noise.values()]
+        return sum(gaps) / len(gaps) if gaps else None
+
+    @cached_property
+    def among_all(self) -> "Audit":
+        """With verdicts that still hold for whichever partitioning is picked out as the worst."""
+        return replace(self, noise=allowing_for_choice(self.noise))
+
+    @property
+    def need(self) -> str:
+        """What a partition must have to be scored."""
+        return f"{MIN_PARTITION_PIXELS} {self.score.support_in_words(self.noun)}"
+
+    def cover(self, name: str) -> float:
+        """The share of the scored pixels that a partitioning covers: 1 where it is nearly all."""
+        share = sum(each.pixels for each in self.scores[name].partitions) / self.scores.pixels
+        return 1 if share >= _FULL_COVER else share
+
+    def partitions(self, name: str) -> list[PartitionResult]:
+        """Each partition of one partitioning, in order."""
+        scores, noise = self.scores[name], self.noise.get(name)
+        return [
+            self._result(own, scores.overall or 0, noise, at)
+            for at, own in enumerate(scores.partitions)
+        ]
+
+    def clearly_worse(self, name: str) -> list[WorstPartition]:
+        """A partitioning's partitions whose verdict is worse, the lowest first."""
+        found = (
+            WorstPartition(name, each.name, each.value)
+            for each in self.partitions(name)
+            if each.verdict == "worse" and each.value is not None
+        )
+        return sorted(found, key=lambda each: each.score)
+
+    def worst_served(self, *names: str) -> WorstPartition | None:
+        """The lowest partition that is clearly worse, of these partitionings or by default of all.
+
+        None is the worst where most partitions have no score. Without noise floors, it is simply
+        the lowest.
+        """
+        audit, found = self if names else self.among_all, []
+        for each in [self.scores[name] for name in names] or self.scores.partitionings:
+            if each.scored <= each.left_out:
+                continue
+            if self.reach is not None:
+                found += audit.clearly_worse(each.name)
+            elif each.m_fair:
+                scored = (p for p in each.partitions if p.score is not None)
+                found += [WorstPartition(each.name, p.name, p.score or 0) for p in scored]
+        return min(found, key=lambda each: each.score, default=None)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `spatialfair audit --json` prints. "f1" is the value of whichever score it is."""
+        partitionings = []
+        for each in self.scores.partitionings:
+            noise, picked = self.noise.get(each.name), self.among_all.noise.get(each.name)
+            partitions = [
+                {"name": own.name, "pixels": own.pixels, "f1": own.value} | own.figures()
+                for own in self.partitions(each.name)
+            ]
+            partitionings.append(
+                {
+                    "name": each.name,
+                    **_estimate(each.overall, noise.overall if noise else None),
+                    **_gap(each.m_fair, noise.m_fair if noise else None),
+                    "p_value_among_all": picked and picked.m_fair.p_value,
+                    "class_mix": noise and noise.class_mix_gap,
+                    "partitions": partitions,
+                }
+            )
+        return {
+            "score": self.score.title,
+            "pixels": self.scores.pixels,
+            **_estimate(self.scores.overall, self.interval),
+            **_gap(self.scores.m_fair, self.m_fair),
+            "class_mix": self.class_mix_gap,
+            "reach_pixels": self.reach,
+            "notes": [*filter(None, [self.origin.notice]), *self.notes],
+            "partitionings": partitionings,
+        }
+
+    def _result(
+        self, own: PartitionScore, overall: float, noise: Noise | None, at: int
+    ) -> PartitionResult:
+        if own.score is None:
+            reason = f"a score needs {self.need}, and it has {own.support}"
+            return PartitionResult(own.name, own.pixels, left_out=reason)
+        result = PartitionResult(own.name, own.pixels, own.score, gap=own.score - overall)
+        if noise is None:
+            return result
+        (low, high), p_value = noise.intervals[at].tolist(), float(noise.gaps.p_values[at])
+        return replace(
+            result,
+            low=low,
+            high=high,
+            p_value=None if math.isnan(p_value) else p_value,
+            verdict=noise.gaps.verdicts[at],
+            class_mix=float(noise.class_mix[at]),
+            same_classes=noise.same_classes.verdicts[at],
+        )
+
+
+def _estimate(value: float | None, interval: tuple[float, float] | None) -> dict[str, Any]:
+    low, high = interval if interval and value is not None else (None, None)
+    return {"f1": value, "value": value, "low": low, "high": high}
+
+
+def _gap(m_fair: float | None, chance: Chance | None) -> dict[str, Any]:
+    names = ("noise_floor", "p_value", "verdict")
+    return {"m_fair": m_fair} | {name: chance and getattr(chance, name) for name in names}
