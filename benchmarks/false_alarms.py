@@ -70,10 +70,13 @@ def pixel_shuffle_alarm(seed: int) -> bool:
 def row(name: str, trials: list[Trial]) -> list[str]:
     flags = ("picked_gap", "same_classes", "hot_spot")
     cells = [share(trials, "real_gap"), share(trials, "any_verdict")]
-    cells += [[share(trials, each)] for each in flags]
-    cells += [coverage(trials), [share(trials, "whole_covered")]]
-    texts = (["–" if np.isnan(v) else f"{100 * v:.0f}" for v in each] for each in cells)
-    return [name, *map(", ".join, texts)]
+    cells += [share(trials, each) for each in flags]
+    cells += [coverage(trials), share(trials, "whole_covered")]
+    return [name, *map(percentages, cells)]
+
+
+def percentages(shares: np.ndarray) -> str:
+    return ", ".join("–" if np.isnan(each) else f"{100 * each:.1f}" for each in shares.flat)
 
 
 def main() -> None:

@@ -107,7 +107,7 @@ def test_a_run_keeps_every_point_and_splits_them_by_pixel(tmp_path):
         assert (scores.pixels, scores.overall) == (len(test), pytest.approx(expected))
     assert len(run.replay.rows) == (roles[points.row, points.col] == VALIDATION).sum()
     pixels = len(test.drop_duplicates(["row", "col"]))
-    assert sf.certify_map(run, "1x2", epsilon=0.5).unit_count == pixels
+    assert sf.certify_map(run, "1x2", epsilon=0.5).units.startswith(f"{pixels:,} ")
 
 
 @pytest.mark.parametrize("kind", ["auto", "blocks", "random"])
@@ -133,7 +133,8 @@ def test_by_default_a_model_gets_no_credit_for_remembering_fields(field_scene, t
     value, (low, high) = run.audit.scores.overall, run.audit.interval
     assert high - low == pytest.approx(2 * 1.96 * np.sqrt(value * (1 - value) / tested), rel=0.3)
     certificate = sf.certify_map(run, "1x2", epsilon=0.5)
-    assert (certificate.unit, certificate.unit_count) == ("fields", tested)
+    assert certificate.units.startswith(f"{tested} ")
+    assert "fields" in certificate.units
 
 
 def test_a_few_fields_give_every_class_one_to_learn_from(tmp_path):

@@ -11,6 +11,7 @@ from streamlit.testing.v1 import AppTest
 import spatialfair_core as sf
 from spatialfair_core.runs.storage import read_document, write_document
 from spatialfair_core.scenes.scene import SceneSource
+from spatialfair_core.workspace.stored_scenes import open_scene
 from tests.rasters import write_raster
 
 SHAPE = (90, 120)
@@ -149,6 +150,17 @@ def test_a_scene_stored_by_the_first_release_is_read_as_it_was(tmp_path):
         (4, 4),
     ]
     assert old.source == replace(source, as_tagged=True)
+
+
+def test_maps_stored_by_the_first_release_open_although_they_raise_a_question(tmp_path):
+    first, truth = write_pair(tmp_path, TRUTH, MAPPED)
+    recoded = write_raster(tmp_path / "recoded.tif", (5 - MAPPED).astype("uint8"))
+    source = {"name": "Old", "images": [first.name, recoded.name], "labels": [truth.name]}
+    stored = {"format": 1, "source": source | {"options": {}}, "finished": True, "matches": []}
+    (tmp_path / "scene.json").write_text(json.dumps(stored))
+    scored = open_scene(tmp_path)
+    assert (scored.rival.classes == 4 - MAPPED).all()
+    assert "load them anew" in scored.notes[0]
 
 
 @pytest.mark.parametrize("order", [1, -1])

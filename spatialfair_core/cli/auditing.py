@@ -46,6 +46,7 @@ def audit(
     matches: Matches = None,
     ignore: options.Ignore = None,
     zero_is_class: options.ZeroIsClass = False,
+    is_class: options.IsClass = None,
     legend: options.LegendFile = None,
     class_column: options.ClassColumn = None,
     weight_column: options.WeightColumn = None,

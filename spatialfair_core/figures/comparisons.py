@@ -26,7 +26,7 @@ def method_scores(comparison: Comparison, alpha: float) -> go.Figure:
     if comparison.settings.goal != "level":
         shown[comparison.aim.title] = comparison.aim.of
     if not comparison.settings.attacks:
-        shown["Worst partition"] = lambda trial: trial.worst
+        shown["Lowest partition"] = lambda trial: trial.worst
     shown[f"Overall {comparison.score_title}"] = lambda trial: trial.overall
 
     panels: list[Panel] = []

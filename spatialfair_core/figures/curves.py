@@ -47,7 +47,7 @@ def measures(plan: Plan) -> list[Measure]:
             has_alpha=True,
         ),
         Measure(
-            "Worst partition",
+            "Lowest partition",
             f"The lowest {score} in any protected partitioning.",
             lambda moment: moment.figures.worst.score if moment.figures.worst else None,
             higher_is_better=True,

@@ -12,7 +12,7 @@ from spatialfair_core.partitionings.specs import Spec, resolve_specs
 from spatialfair_core.reports.animation import animate_run
 from spatialfair_core.reports.partition_files import FORMATS, check_format, encode_partitions
 from spatialfair_core.reports.reporting import report_run
-from spatialfair_core.runs.findings.score_tables import audit_rows, partition_rows, with_notice
+from spatialfair_core.runs.findings.score_tables import audit_rows, run_rows, with_notice
 from spatialfair_core.runs.run import Run
 from spatialfair_core.runs.sharing import files_of, pack_run
 from spatialfair_core.runs.storage import check_free, write_bytes
@@ -43,7 +43,7 @@ def encode_run(run: Run, suffix: str, partitionings: Spec | Iterable[Spec] = ())
         endings = ", ".join([".zip", ".html", ".gif", *FORMATS])
         raise InputError(f"A run cannot be exported as '{suffix}'. End the name in {endings}.")
     shown = given or run.plan.partitionings
-    rows = with_notice(partition_rows(run.assess(shown)), run.record.notice)
+    rows = with_notice(run_rows(run, shown), run.record.notice)
     return encode_partitions(suffix, shown, rows)
 
 

@@ -12,7 +12,7 @@ from spatialfair_core.errors import InputError
 from spatialfair_core.names import distinct_names, file_stem
 from spatialfair_core.partitionings.border_files import to_geojson
 from spatialfair_core.partitionings.partitioning import Partitioning
-from spatialfair_core.runs.findings.score_tables import Row, to_csv
+from spatialfair_core.runs.findings.score_tables import TEXT_COLUMNS, Row, to_csv
 from spatialfair_core.runs.storage import StorageError
 from spatialfair_core.scenes.frame import PLANE
 
@@ -64,7 +64,7 @@ def _write_layers(path: Path, layers: list[tuple[Partitioning, list[Row]]]) -> N
         raw.write(
             path,
             shapely.to_wkb(shapes),
-            [_column([row[key] for row in rows]) for key in rows[0]],
+            [_column(key, [row[key] for row in rows]) for key in rows[0]],
             list(rows[0]),
             layer=name,
             driver="GPKG",
@@ -75,6 +75,6 @@ def _write_layers(path: Path, layers: list[tuple[Partitioning, list[Row]]]) -> N
         )
 
 
-def _column(values: list[object]) -> np.ndarray:
-    """An undefined score is NaN, which is written as null."""
-    return np.array(values, {str: object, int: int}.get(type(values[0]), float))
+def _column(name: str, values: list[object]) -> np.ndarray:
+    """An undefined number is NaN, which is written as null."""
+    return np.array(values, object if name in TEXT_COLUMNS else int if name == "pixels" else float)

@@ -208,7 +208,7 @@ def _methods(comparison: Comparison, alpha: float) -> Table:
     most = np.nanmax(np.concatenate([[1e-9], *aims.values()]))
     columns = {
         "Protected gap": attrgetter("m_fair"),
-        "Worst partition": attrgetter("worst"),
+        "Lowest partition": attrgetter("worst"),
         f"Overall {comparison.score_title}": attrgetter("overall"),
     }
     rows: list[dict[str, str | Bar]] = [

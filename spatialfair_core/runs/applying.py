@@ -51,12 +51,12 @@ def predict(
     warnings, for values that lie far from those in training.
     """
     inputs = InputFiles.of(as_paths(image))
-    imagery, path = Imagery.open(image), Path(out).expanduser()
+    path, trained_on = Path(out).expanduser(), run.record.scene.bands
+    imagery = Imagery.open_for_model(image, len(trained_on))
     if path.suffix.lower() not in (".tif", ".tiff"):
         raise InputError(
             f"The map is a GeoTIFF, and {path.name} is not named like one. End it in .tif."
         )
-    trained_on = run.record.scene.bands
     if len(imagery.band_names) != len(trained_on):
         raise InputError(
             f"The model needs {len(trained_on)} bands, and found {len(imagery.band_names)} in "

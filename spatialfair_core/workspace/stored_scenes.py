@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from spatialfair_core.audit.class_matching import Match
+from spatialfair_core.audit.class_matching import LegendsDifferError, Match
 from spatialfair_core.audit.finished_maps import load_map
 from spatialfair_core.audit.scored_map import ScoredMap
 from spatialfair_core.errors import InputError
@@ -14,6 +14,7 @@ from spatialfair_core.names import safe_file_name
 from spatialfair_core.runs.interrupted import source_files
 from spatialfair_core.runs.storage import read_document, write_bytes, write_document
 from spatialfair_core.scenes.files import data_files
+from spatialfair_core.scenes.fill_values import LIKELY_FILLS, UnclearValueError
 from spatialfair_core.scenes.input_files import Digests, changed_files
 from spatialfair_core.scenes.labels import LabelOptions
 from spatialfair_core.scenes.scene import Scene, SceneSource
@@ -125,8 +126,25 @@ def _load(folder: Path, stored: StoredScene) -> Scene | ScoredMap:
 @functools.lru_cache(maxsize=6)
 def _load_version(version: _Version) -> Scene | ScoredMap:
     stored = version.stored
-    if not stored.finished:
-        return stored.source.load(version.folder)
-    maps, labels, options = stored.source.located(version.folder)
-    scored, name = load_map(maps, labels, match=stored.matches, **options), stored.source.name
+    if stored.finished:
+        return _load_finished(version.folder, stored)
+    return stored.source.load(version.folder)
+
+
+def _load_finished(folder: Path, stored: StoredScene) -> ScoredMap:
+    maps, labels, options = stored.source.located(folder)
+    try:
+        scored = load_map(maps, labels, match=stored.matches, **options)
+    except (UnclearValueError, LegendsDifferError):
+        if not stored.source.as_tagged:
+            raise
+        # Release 0.1.0 did not ask this, and what it stored must open.
+        options["is_class"] = LIKELY_FILLS
+        scored = load_map(maps, labels, match=stored.matches or ["same"], **options)
+        doubt = (
+            "These files were kept by release 0.1.0, and each value is scored as a class with one "
+            "meaning. That is in doubt: load them anew to be asked about it."
+        )
+        scored = replace(scored, notes=(doubt, *scored.notes))
+    name = stored.source.name
     return replace(scored, name=name, origin=replace(scored.origin, name=name))

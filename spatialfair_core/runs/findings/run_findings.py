@@ -132,8 +132,7 @@ def caveats(run: Run) -> list[str]:
     if (share := share_from_lowering(scores)) >= _NOTABLE_SHARE:
         notes.append(
             f"About {share:.0%} of the protected gap's narrowing came from lowering the best "
-            "served partitions, "
-            "and not from lifting the worst."
+            "served partitions, and not from lifting the worst."
         )
     if (loss := (scores.base.overall or 0) - (scores.model.overall or 0)) > settings.alpha:
         notes.append(

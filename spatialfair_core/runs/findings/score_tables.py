@@ -6,9 +6,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from spatialfair_core.audit.results import Audit
-from spatialfair_core.runs.run import BeforeAfter
+from spatialfair_core.partitionings.partitioning import Partitioning
+from spatialfair_core.runs.run import BeforeAfter, Run
 
 Row = dict[str, Any]
+
+TEXT_COLUMNS = ("partitioning", "partition", "verdict", "same_classes", "left_out", "notice")
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -37,6 +40,14 @@ def audit_rows(audit: Audit) -> list[Row]:
         for each in audit.scores.partitionings
         for own in audit.partitions(each.name)
     ]
+
+
+def run_rows(run: Run, partitionings: Sequence[Partitioning]) -> list[Row]:
+    """One row a partition: both models' scores, and the interval and verdict of the run's own."""
+    audit = run.auditor.audit(partitionings)
+    results = [own for each in partitionings for own in audit.partitions(each.name)]
+    rows = partition_rows(run.assess(partitionings))
+    return [row | own.figures() for row, own in zip(rows, results, strict=True)]
 
 
 def with_notice(rows: list[Row], notice: str | None) -> list[Row]:

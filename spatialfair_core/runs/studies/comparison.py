@@ -14,8 +14,9 @@ from spatialfair_core.audit.assessment import Assessment
 from spatialfair_core.choices import GOAL_TITLES, METHOD_TITLES
 from spatialfair_core.errors import InputError
 from spatialfair_core.names import StrPath, listed
-from spatialfair_core.runs.findings.run_findings import points, share_from_lowering
+from spatialfair_core.runs.findings.run_findings import share_from_lowering
 from spatialfair_core.runs.findings.score_tables import Row, with_notice
+from spatialfair_core.runs.findings.wording import points
 from spatialfair_core.runs.run import Run
 from spatialfair_core.runs.sharing import whole_run_in
 from spatialfair_core.runs.storage import read_document

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from spatialfair_core.runs.findings.run_findings import points
+from spatialfair_core.runs.findings.wording import points
 
 RECOMMENDATION = "recommendation.json"
 ATTACK_TARGET = "4x4"

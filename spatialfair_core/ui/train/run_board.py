@@ -47,8 +47,7 @@ def run_board(
         _figures(replay, position, base_ready)
         st.caption(
             "Maps and figures are on validation pixels, in points. Final scores are on test "
-            "pixels, "
-            "and differ a little."
+            "pixels, and differ a little."
         )
 
     plan = replay.plan
@@ -80,8 +79,7 @@ def run_board(
         widgets.chart(training_curves(replay, position), "curves")
         st.caption(
             "In points, along the run. The base model trains until the upright line. The dashed "
-            "line "
-            "is the base model, the dot is the moment on the maps, and the green band is the "
+            "line is the base model, the dot is the moment on the maps, and the green band is the "
             "loss that is allowed."
         )
     return choices[name]
@@ -115,7 +113,7 @@ def _figures(replay: Replay, position: int, base_ready: bool) -> None:
         change = 0 if value is None or reference is None or not base_ready else value - reference
         title = measure.title
         if measure.names_worst and now.figures.worst:
-            title = f"Worst: {now.figures.worst.name} of {now.figures.worst.partitioning}"
+            title = f"Lowest: {now.figures.worst.name} of {now.figures.worst.partitioning}"
         better = (change > 0) == measure.higher_is_better
         same = abs(change) < 0.0005
         verdict = (

@@ -48,7 +48,7 @@ def run_details(run: Run, shown: Partitioning) -> None:
     ]
     titles = {
         "partitioning": "Partitioning",
-        "partition": "Partition, worst served first",
+        "partition": "Partition, lowest first",
         "pixels": st.column_config.NumberColumn("Test pixels", format="localized"),
         "base": "Base model",
         "model": "This model",

@@ -189,7 +189,8 @@ _GOAL_HELP = (
 )
 _SCORE_HELP = (
     "F1 is high when a class is neither missed nor over-predicted. Over all classes it weights "
-    "each by its area; macro F1 counts rare classes equally; accuracy is the share that is right."
+    "each by its pixels; macro F1 counts rare classes equally; accuracy is the share that is "
+    "right."
 )
 _SPLIT_HELP = (
     "20% of the pixels train the model, 20% choose the best one, and 60% test it. Picked one "
