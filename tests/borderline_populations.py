@@ -20,7 +20,7 @@ from spatialfair_core.shift.mixes import MixBox
 from spatialfair_core.shift.problem import tally_evidence
 from spatialfair_core.shift.safety_test import safety_test
 from tests import oracle
-from tests.simulated_errors import LEGEND, clumped_map
+from tests.simulated_errors import clumped_map, crops
 
 DELTA = 0.05
 JUST_PAST = 0.999
@@ -246,7 +246,7 @@ def lake_trial(lake: Lake, block_size: int, slack: float = JUST_PAST) -> Trial:
     predicted = truth ^ missed
     if lake.uneven:
         truth[(rows % 8 > 1) & (cols >= 16)] = MASKED
-    labels, prediction = (ClassMap(Frame(128, 128), LEGEND, each) for each in (truth, predicted))
+    labels, prediction = (ClassMap(Frame(128, 128), crops(4), each) for each in (truth, predicted))
     scored = ScoredMap("Lake", labels, prediction, labels, labels)
     return _split_trial(
         scored,

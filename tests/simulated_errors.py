@@ -15,6 +15,10 @@ from tests import oracle
 RARE = 1
 
 
+def crops(count: int) -> Legend:
+    return Legend(tuple(LabelClass(k, f"Crop {k}", "#808080") for k in range(count)))
+
+
 def smooth_field(rng: np.random.Generator, size: int, *blurs: float) -> np.ndarray:
     """Uniform on 0 to 1 at every pixel, and correlated by Gaussian kernels of `blurs` pixels."""
     total = np.zeros((size, size))
@@ -61,8 +65,7 @@ class Simulation:
         weights = None
         if self.sample in ("by class", "by region"):
             weights = (1 / chances / np.mean(1 / chances[kept])).astype("float32")
-        legend = Legend(tuple(LabelClass(k, f"Crop {k}", "#808080") for k in range(self.classes)))
-        prediction = ClassMap(Frame(self.size, self.size), legend, predicted)
+        prediction = ClassMap(Frame(self.size, self.size), crops(self.classes), predicted)
         labels = replace(prediction, classes=np.where(kept, truth, MASKED), weights=weights)
         if self.sample == "fields":
             labels = replace(labels, fields=self._fields)

@@ -141,7 +141,7 @@ def test_an_exported_plan_is_untested_and_protected_only_on_its_own_split(
     assert sf.train(
         land, tmp_path / "run", sf.Settings(effort=0.1), protect=plan
     ).scores.model.m_fair
-    with pytest.raises(sf.InputError, match="include this run's test pixels"):
+    with pytest.raises(sf.InputError, match="may have seen this run's test pixels"):
         sf.train(land, tmp_path / "other", sf.Settings(seed=1), protect=plan)
 
 

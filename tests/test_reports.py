@@ -37,7 +37,12 @@ from tests.rasters import (
 IMAGE, TRUTH = lopsided_land()
 GUESS = np.array([0, 7, 200], "uint8")[np.digitize(IMAGE[0], [1100, 1300])]
 HOSTILE = "=1+1 </text><script>alert(1)</script> {{7*7}}"
-HEADINGS = ["Findings", "Maps", "The partitions served worst", "Noise floors: is the gap real?"]
+HEADINGS = [
+    "Findings",
+    "Maps",
+    "The partitions with the lowest scores",
+    "Noise floors: is the gap real?",
+]
 HEADINGS += ["Sensitivity to borders", "Limits", "How to reproduce it", "Terms"]
 
 
@@ -101,7 +106,7 @@ def test_an_audits_report_is_right_safe_and_reproduces(tmp_path, map_files, dist
     )
     page = (tmp_path / "r.html").read_text("utf-8")
     assert re.findall("<h2>(.*?)</h2>", page) == HEADINGS
-    assert f"Served worst: {HOSTILE} ({100 * east_f1():.1f})" in text_of(page)
+    assert f"by more than chance: {HOSTILE} ({100 * east_f1():.1f})" in text_of(page)
     assert "<script" not in page
     assert str(tmp_path) not in page
     assert set(re.findall(r'(?:href|src)="(#|\w+:)', page)) == {"data:", "#"}
@@ -211,7 +216,7 @@ def test_scored_partitions_open_in_a_spreadsheet_and_a_gis(tmp_path, map_files, 
         _, east, tiny, *_ = csv.DictReader(file)
     assert (east["partition"], east["verdict"], tiny["score"]) == (
         f"'{HOSTILE}",
-        "really worse",
+        "worse",
         "",
     )
     assert float(east["score"]) == pytest.approx(east_f1())

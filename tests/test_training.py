@@ -41,7 +41,9 @@ def test_every_score_can_be_recomputed_from_the_files(fair_run):
 
 def test_outputs_lie_on_the_labels_grid_with_their_values(fair_run):
     assert {path.name for path in fair_run.folder.iterdir()} == set(RUN_FILES) - {
-        "sample-weights.tif"
+        "sample-weights.tif",
+        "fields.tif",
+        "points.npz",
     }
     with rasterio.open(fair_run.folder / "prediction.tif") as dataset:
         assert (dataset.crs, dataset.transform, dataset.shape) == (UTM, ORIGIN, (90, 120))

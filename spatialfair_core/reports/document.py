@@ -23,6 +23,7 @@ _WORDS = (
     "F1",
     "Average gap",
     "Noise floor",
+    "Class mix",
     "Real",
     "Hot spot",
 )

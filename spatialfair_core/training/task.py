@@ -183,7 +183,7 @@ def check_scorable(validation: PixelSet) -> None:
     """Refuse a plan whose goal could not be measured."""
     plan, counts = validation.plan, validation.count(validation.classes)[0]
     yardstick = Yardstick.fit(plan.score, plan.partitionings, counts)
-    need = f"{MIN_PARTITION_PIXELS} {plan.score.support_in_words()} among those for validation"
+    need = f"{MIN_PARTITION_PIXELS} {plan.score.support_in_words('validation pixels')}"
     fix = "Use coarser borders."
     if plan.settings.goal != "none" and not yardstick.scorable[: len(plan.protected)].any():
         raise InputError(f"No protected partition has {need}. {fix}")

@@ -124,7 +124,9 @@ def test_an_analyst_audits_a_map_and_forwards_a_report(visitor, land_files, tmp_
     requests = []
     report.on("request", lambda request: requests.append(request.url[:4]))
     report.goto(visitor.download("Download the report", tmp_path).as_uri())
-    expect(report.get_by_text(re.compile("Across wards.*Served worst: East"))).to_be_visible()
+    expect(
+        report.get_by_text(re.compile("Across wards.*Worse than overall .*: East"))
+    ).to_be_visible()
     assert report.get_by_role("img", name="wards").bounding_box()["height"] > 300
     assert set(requests) <= {"file", "data"}
     assert 2 <= len(re.findall(rb"/Type /Page\b", report.pdf())) <= 6
@@ -135,11 +137,11 @@ def test_an_analyst_audits_a_map_and_forwards_a_report(visitor, land_files, tmp_
 
     visitor.click_map(0.25, 0.25, 1)
     visitor.sees("r1c1 of the 2x2 grid")
-    visitor.sees(re.compile(r"95% interval .* doing better on the same classes"))
+    visitor.sees(re.compile(r"95% interval .* it is better on the same classes"))
     visitor.view("Every grid")
     visitor.sees("Merely sliding 4x4")
     visitor.view("Hot spots")
-    visitor.sees("more errors than chance can explain")
+    visitor.sees("a lower F1 than chance can explain")
     assert visitor.fills()
 
     visitor.open("Gerrymander")
