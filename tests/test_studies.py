@@ -145,3 +145,4 @@ def test_a_comparison_shows_the_runs_that_are_left(whole, tmp_path):
         shutil.rmtree(*out.glob(removed))
         shown = comparison.runs_to_show(out)
         assert {method: run.record.settings.seed for method, run in shown.items()} == left
+        assert f"With seed {left['paper']} and" in sf.report_comparison(out).html()

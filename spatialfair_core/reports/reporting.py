@@ -17,7 +17,7 @@ from spatialfair_core.partitionings.partitioning import Partitioning
 from spatialfair_core.partitionings.specs import Spec, resolve_specs
 from spatialfair_core.reports import audit_sections as sections
 from spatialfair_core.reports import recipes
-from spatialfair_core.reports.document import Bar, Maps, Report, Section, Table
+from spatialfair_core.reports.document import Bar, Maps, Recipe, Report, Section, Table
 from spatialfair_core.reports.vector_maps import draw_map
 from spatialfair_core.runs.findings.run_findings import caveats, headline, split_caveat
 from spatialfair_core.runs.findings.wording import points
@@ -33,130 +33,137 @@ _RUN_WORDS = ("Base model", "Protected", "Shortfall", "α", "Test pixels")
 
 
 def report_audit(audit: Audit) -> Report:
-    """Of a finished map, or of a run's test pixels."""
+    """The report of a finished map, or of a run's test pixels."""
     audit = audit.among_all
-    shown, scores, origin = sections.featured(audit), audit.scores, audit.origin
-    run = open_run(origin.run) if origin.run else None
-    of_base = bool(run) and origin.maps[0] == BASE_MAP
-    interval = " to ".join(map(points, audit.interval or ()))
-    overall = (
-        f"Overall, the {'base model' if of_base else 'map'} scores {points(scores.overall)} out "
-        f"of 100 ({audit.score.title}{f'; 95% interval {interval}' if interval else ''}), on "
-        f"{scores.pixels:,} {'test ' if run else ''}{audit.noun}."
-    )
-    on_borders, sensitivity = sections.sensitivity(audit)
-    particular = [split_caveat(run)] if run else list(audit.notes)
-    if not run and len(origin.maps) > 1:
-        particular.append("Pixels that the second map leaves blank are not scored either.")
-    return Report(
-        f"Where is “{origin.name}” mapped badly?",
-        origin.notice,
-        [overall, *sections.findings(audit, shown), *on_borders],
-        [
-            sections.maps(audit, shown),
-            sections.lowest_scores(audit, shown),
-            sections.noise_floors(audit),
-            sensitivity,
-            sections.limits(audit, particular),
-        ],
-        recipes.run_recipe(run, audit, of_run=False) if run else recipes.audit_recipe(audit),
-        outline_picture(audit.auditor.scored.ground) if audit.auditor else None,
-        ["Macro F1"] * (audit.score.kind == "macro")
-        + ["Accuracy"] * (audit.score.kind == "accuracy"),
+    shown, origin = sections.featured(audit), audit.origin
+    if origin.run:
+        run = open_run(origin.run)
+        limits, recipe = [split_caveat(run)], recipes.run_recipe(run, audit, of_run=False)
+    else:
+        limits, recipe = list(audit.notes), recipes.audit_recipe(audit)
+        if len(origin.maps) > 1:
+            limits.append("Pixels that the second map leaves blank are not scored either.")
+    return _build(
+        audit,
+        shown,
+        title=f"Where is “{origin.name}” mapped badly?",
+        findings=[_overall(audit), *sections.findings(audit, shown)],
+        opening=[sections.maps(audit, shown)],
+        limits=limits,
+        recipe=recipe,
     )
 
 
 def report_run(run: Run, partitionings: Spec | Iterable[Spec] = ()) -> Report:
-    """On the run's own partitionings, and on any others that are given."""
+    """The report of a run, on its own partitionings and on any others that are given."""
     audit, shown = _audit_of(run, partitionings)
-    report = replace(report_audit(audit), recipe=recipes.run_recipe(run, audit, of_run=True))
-    notes = [note for note in caveats(run) if note != split_caveat(run)]
-    assert audit.auditor
-    if audit.auditor.scored.rival is None:
-        return replace(report, findings=[headline(run), *notes, *report.findings[1:]])
-    base = Auditor(audit.auditor.scored.swapped(), audit.score_name)
-    before = base.audit(audit.partitionings).among_all
-    others = [headline(run, run.assess(each)) for each in shown[:1]]
-    return replace(
-        report,
-        title=f"What training changed in “{run.record.scene.name}”",
-        findings=[
-            *dict.fromkeys([*others, headline(run)]),
-            *notes,
-            *(
-                f"After training, {each[0].lower()}{each[1:]}"
-                for each in sections.findings(audit, shown)
-            ),
-            *report.findings[-2:],
-        ],
-        sections=[
-            Section(
-                "Maps", [_figures(run), sections.MAP_KEY, *_before_and_after(before, audit, shown)]
-            ),
-            sections.lowest_scores(audit, shown),
-            *report.sections[2:],
-        ],
-        words=[*report.words, *_RUN_WORDS],
+    *notes, split = caveats(run)
+    name, findings = run.record.scene.name, sections.findings(audit, shown)
+    title, headlines = f"Where is “{name}” mapped badly?", [headline(run)]
+    maps = sections.maps(audit, shown)
+    if run.scored_map.rival:
+        title = f"What training changed in “{name}”"
+        headlines[:0] = [headline(run, run.assess(each)) for each in shown[:1]]
+        findings = [f"After training, {each[0].lower()}{each[1:]}" for each in findings]
+        before = Auditor(run.scored_map.swapped(), audit.score_name).audit(audit.partitionings)
+        pairs = _before_and_after(before.among_all, audit, shown)
+        maps = Section("Maps", [_figures(run), sections.MAP_KEY, *pairs])
+    return _build(
+        audit,
+        shown,
+        title=title,
+        findings=[*dict.fromkeys(headlines), *notes, *findings],
+        opening=[maps],
+        limits=[split],
+        recipe=recipes.run_recipe(run, audit, of_run=True),
     )
 
 
 def report_comparison(folder: StrPath) -> Report:
-    """Maps and audits are of the first seed and the smallest α, and follow the best method."""
+    """The report of a comparison. Its maps and audits are of one seed and one α."""
     comparison = open_comparison(folder)
-    alpha, seed = comparison.alphas[0], comparison.trials[0].seed
-    runs = {
-        trial.method: open_run(Path(folder).expanduser() / trial.folder)
-        for trial in comparison.trials
-        if (trial.alpha, trial.seed) == (alpha, seed)
-    }
-    best = next(method for method in comparison.ranked(alpha) if method in runs)
+    runs = comparison.runs_to_show(Path(folder).expanduser())
+    settings = next(iter(runs.values())).record.settings
+    best = next(method for method in comparison.ranked(settings.alpha) if method in runs)
     audit, shown = _audit_of(runs[best])
-    report = report_audit(audit)
-    maps = {BASE: replace(runs[best].scored_map, prediction=runs[best].base_map)}
-    maps |= {method: run.scored_map for method, run in runs.items()}
-    about = (
-        f"The maps are from seed {seed} and α = {100 * alpha:g} of 100. The sections after them "
-        "follow "
-        f"the method that did best, {TITLES[best]}."
-    )
-    audits = {
-        method: Auditor(each, audit.score_name).audit(audit.partitionings).among_all
-        for method, each in maps.items()
-        if shown
-    }
-    scale = sections.shared_scale(list(audits.values()), shown[:1])
-    drawn = [
-        sections.score_map(each, shown[0], scale, f"{TITLES[method]}, on {shown[0].name}")
-        for method, each in audits.items()
-    ]
-    title = f"{audit.score.title} in each partition"
-    rows_of_maps = [Maps(drawn[at : at + 2], scale, title) for at in range(0, len(drawn), 2)]
-    limits = [
-        f"{comparison.finished} of {comparison.planned} planned runs were made. Methods whose "
-        "ranges over the "
-        "seeds overlap may not really differ.",
-        split_caveat(runs[best]),
-    ]
-    return replace(
-        report,
+    about = f"seed {settings.seed} and α = {100 * settings.alpha:g} of 100"
+    overlap = "Methods whose ranges over the seeds overlap may not really differ."
+    return _build(
+        audit,
+        shown,
         title=f"Training methods compared on “{comparison.scene}”",
         findings=[
             *map(comparison.headline, comparison.alphas),
-            *(
-                f"{each} This is with {TITLES[best]}, on seed {seed}."
-                for each in sections.findings(audit, shown)
-            ),
+            f"What follows is for the method that did best, {TITLES[best]}, with {about}.",
+            *sections.findings(audit, shown),
         ],
-        sections=[
+        opening=[
             Section("Methods", [_methods(comparison, each) for each in comparison.alphas]),
-            Section("Maps", [about, *rows_of_maps]),
+            Section("Maps", [f"With {about}.", *_maps_by_method(runs, audit, shown[:1])]),
+        ],
+        limits=[f"{comparison.coverage} {overlap}", split_caveat(runs[best])],
+        recipe=recipes.comparison_recipe(comparison, runs[best]),
+    )
+
+
+def _build(
+    audit: Audit,
+    shown: list[Partitioning],
+    *,
+    title: str,
+    findings: list[str],
+    opening: list[Section],
+    limits: list[str],
+    recipe: Recipe,
+) -> Report:
+    """Any report: its own findings and `opening` sections, then what all say about one audit."""
+    on_borders, sensitivity = sections.sensitivity(audit)
+    words = {"macro": ["Macro F1"], "accuracy": ["Accuracy"]}.get(audit.score.kind, [])
+    return Report(
+        title,
+        audit.origin.notice,
+        [*findings, *on_borders],
+        [
+            *opening,
             sections.lowest_scores(audit, shown),
-            *report.sections[2:-1],
+            sections.noise_floors(audit),
+            sensitivity,
             sections.limits(audit, limits),
         ],
-        recipe=recipes.comparison_recipe(comparison, runs[best]),
-        words=[*report.words, *_RUN_WORDS],
+        recipe,
+        outline_picture(audit.auditor.scored.ground) if audit.auditor else None,
+        [*words, *_RUN_WORDS] if audit.origin.run else words,
     )
+
+
+def _overall(audit: Audit) -> str:
+    origin, scores = audit.origin, audit.scores
+    subject = "base model" if origin.run and origin.maps[0] == BASE_MAP else "map"
+    interval = " to ".join(map(points, audit.interval or ()))
+    return (
+        f"Overall, the {subject} scores {points(scores.overall)} out of 100 ({audit.score.title}"
+        f"{f'; 95% interval {interval}' if interval else ''}), on {scores.pixels:,} "
+        f"{'test ' if origin.run else ''}{audit.noun}."
+    )
+
+
+def _maps_by_method(runs: dict[str, Run], audit: Audit, shown: list[Partitioning]) -> list[Maps]:
+    """The base model's scores and each method's, two to a row."""
+    first = next(iter(runs.values()))
+    maps = {BASE: replace(first.scored_map, prediction=first.base_map)}
+    maps |= {method: run.scored_map for method, run in runs.items()}
+    audits = {
+        method: Auditor(each, audit.score_name).audit(audit.partitionings).among_all
+        for method, each in maps.items()
+    }
+    scale = sections.shared_scale(list(audits.values()), shown)
+    drawn = [
+        sections.score_map(each, borders, scale, f"{TITLES[method]}, on {borders.name}")
+        for method, each in audits.items()
+        for borders in shown
+    ]
+    title = f"{audit.score.title} in each partition"
+    return [Maps(drawn[at : at + 2], scale, title) for at in range(0, len(drawn), 2)]
 
 
 def _audit_of(run: Run, others: Spec | Iterable[Spec] = ()) -> tuple[Audit, list[Partitioning]]:
