@@ -19,7 +19,7 @@ from torch.utils.data import DataLoader, TensorDataset
 import spatialfair_core as sf
 from benchmarks.harness import load, real_scenes, timed
 from spatialfair_core import workers
-from spatialfair_core.scenes.split import TEST, TRAINING, gather
+from spatialfair_core.data.split import TEST, TRAINING, gather
 from spatialfair_core.training.loop import Trainer
 from spatialfair_core.training.networks import DNN_LAYERS, DNN_WIDTH, classify
 from spatialfair_core.training.plan import Plan

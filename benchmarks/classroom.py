@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 from benchmarks.harness import print_table
-from spatialfair_core.runs.run import open_run
+from spatialfair_core.store.run import open_run
 from spatialfair_core.ui.server.access import KEY_VARIABLE
 from tests.browser.driver import Server, Visitor, chromium
 

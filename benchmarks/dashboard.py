@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks.clicks import latency
 from benchmarks.harness import print_table
-from spatialfair_core.workspace.folder import Workspace
+from spatialfair_core.store.workspace import Workspace
 from tests.browser.driver import Server, Visitor, chromium
 
 LIVE_MAP = ".leaflet-partitions-pane path[fill-opacity='1']"

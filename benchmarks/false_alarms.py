@@ -12,10 +12,11 @@ import numpy as np
 
 import spatialfair_core as sf
 from benchmarks.harness import print_table
-from spatialfair_core.audit.chance import LEVEL, p_values
-from spatialfair_core.scenes.class_maps import MASKED
-from tests.audit_trials import SIDES, Trial, audit_trial, coverage, share
-from tests.simulated_errors import RARE, Simulation, clumped_map
+from spatialfair_core.audit.chance import p_values
+from spatialfair_core.data.class_maps import MASKED
+from spatialfair_core.metrics.intervals import LEVEL
+from tests.support.audit_trials import SIDES, Trial, audit_trial, coverage, share
+from tests.support.simulated_errors import RARE, Simulation, clumped_map
 
 SCENES = 300
 SHUFFLES = 19

@@ -18,11 +18,11 @@ from threadpoolctl import threadpool_limits
 import spatialfair_core as sf
 from benchmarks.harness import data_folder, print_table, timed
 from benchmarks.shift_settings import Setting, settings
-from spatialfair_core.runs.guarantees.attempts import Attempts
-from spatialfair_core.shift.classifier import Input, encode
-from spatialfair_core.shift.problem import Problem
-from spatialfair_core.shift.selection import select_candidate
-from spatialfair_core.tables import Table
+from spatialfair_core.guarantees.classifier import Input, encode
+from spatialfair_core.guarantees.problem import Problem
+from spatialfair_core.guarantees.selection import select_candidate
+from spatialfair_core.io.tables import Table
+from spatialfair_core.store.attempts import Attempts
 from spatialfair_core.training.devices import single_threaded
 
 TRIALS = 100

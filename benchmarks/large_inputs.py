@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 import spatialfair_core as sf
-from spatialfair_core.scenes.frame import Frame
-from spatialfair_core.scenes.rasters import create_geotiff
+from spatialfair_core.geometry.frame import Frame
+from spatialfair_core.io.rasters import create_geotiff
 
 PAPER_SIDE, PAPER_BANDS = 4096, 10
 TENFOLD_SIDE, HUNDRED_MEGAPIXELS, GIGAPIXEL = 12_953, 10_000, 31_623

@@ -20,7 +20,7 @@ import pandas as pd
 
 import spatialfair_core as sf
 from benchmarks.harness import DATA_HELP, SAMPLES, load, print_table, real_scenes
-from spatialfair_core.runs.studies.comparison import Trial
+from spatialfair_core.store.comparison import Trial
 
 SEEDS = (0, 1, 2)
 STRENGTHS = (0.25, 1.0, 4.0)

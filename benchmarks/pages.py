@@ -9,8 +9,8 @@ import shapely
 
 import spatialfair_core as sf
 from benchmarks.clicks import latency
-from spatialfair_core.partitionings.regions import Regions
-from spatialfair_core.workspace.folder import Workspace
+from spatialfair_core.geometry.regions import Regions
+from spatialfair_core.store.workspace import Workspace
 from tests.browser.driver import Server, Visitor, chromium
 
 # Each page, and words that it shows last.

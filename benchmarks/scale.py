@@ -12,7 +12,7 @@ import torch
 import spatialfair_core as sf
 from benchmarks.harness import timed
 from benchmarks.large_inputs import GIGAPIXEL, HUNDRED_MEGAPIXELS, PAPER_BANDS, tiled_maps
-from spatialfair_core.runs.guarantees.attempts import Attempts
+from spatialfair_core.store.attempts import Attempts
 from spatialfair_core.training.devices import single_threaded
 from spatialfair_core.training.networks import classify
 from tests.browser.driver import COMMAND

@@ -11,11 +11,11 @@ from sklearn.metrics import f1_score
 
 import spatialfair_core as sf
 from benchmarks.harness import SAMPLES, base_map, data_folder, print_table, timed
-from spatialfair_core.audit.counts import counts_of_confusion
-from spatialfair_core.audit.scores import Score
-from spatialfair_core.partitionings.grids import grid_family
-from spatialfair_core.scenes.class_maps import MASKED
-from tests.simulated_errors import clumped_map
+from spatialfair_core.data.class_maps import MASKED
+from spatialfair_core.geometry.grids import grid_family
+from spatialfair_core.metrics.counts import counts_of_confusion
+from spatialfair_core.metrics.scores import Score
+from tests.support.simulated_errors import clumped_map
 
 
 def main() -> None:

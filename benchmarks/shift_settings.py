@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 import spatialfair_core as sf
-from spatialfair_core.shift.adult import ADULT_QUESTION
-from spatialfair_core.shift.problem import Problem, shifted_accuracy
-from spatialfair_core.tables import MISSING, Table
+from spatialfair_core.guarantees.adult import ADULT_QUESTION
+from spatialfair_core.guarantees.problem import Problem, shifted_accuracy
+from spatialfair_core.io.tables import MISSING, Table
 
 ROWS = 60_000
 UFRGS_QUESTION = sf.Question(

@@ -10,10 +10,10 @@ from functools import partial
 from scipy.stats import binomtest
 
 from benchmarks.harness import print_table
-from spatialfair_core.shift.constraints import CONSTRAINTS
-from spatialfair_core.shift.retries import Cost
-from spatialfair_core.shift.safety_test import SMALLEST_DELTA
-from tests.borderline_populations import (
+from spatialfair_core.guarantees.constraints import CONSTRAINTS
+from spatialfair_core.guarantees.retries import Cost
+from spatialfair_core.guarantees.safety_test import SMALLEST_DELTA
+from tests.support.borderline_populations import (
     DELTA,
     FORMULAS,
     FOUR_GROUPS,

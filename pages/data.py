@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from spatialfair_core.figures.class_table import class_table
-from spatialfair_core.scenes.samples import SAMPLES
-from spatialfair_core.scenes.scene import Scene
+from spatialfair_core.data.samples import SAMPLES
+from spatialfair_core.data.scene import Scene
+from spatialfair_core.presentation.figures.class_table import class_table
 from spatialfair_core.ui import maps, session
 from spatialfair_core.ui.inputs.scene_forms import add_scene
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from spatialfair_core.reports.glossary import meanings
+from spatialfair_core.presentation.reports.glossary import meanings
 
 st.title("Glossary")
 entries = [f"**{word}.** {meaning}" for word, meaning in meanings().items()]

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from spatialfair_core.runs.findings.run_findings import live_headline
+from spatialfair_core.presentation.findings.run_findings import live_headline
 from spatialfair_core.ui import session
 from spatialfair_core.ui.job_controls import following, job_controls, show_failure
 from spatialfair_core.ui.train.run_board import empty_board, run_board

@@ -19,8 +19,8 @@ from rasterio.transform import from_origin
 from rasterio.vrt import WarpedVRT
 
 from spatialfair_core import Farmland, load_scene
-from spatialfair_core.partitionings.border_files import to_geojson
-from spatialfair_core.partitionings.drawings import inside_and_elsewhere
+from spatialfair_core.geometry.drawings import inside_and_elsewhere
+from spatialfair_core.io.border_files import to_geojson
 
 HERE = Path(__file__).parent
 PACKAGES = [

@@ -3,7 +3,7 @@ import sys
 import pytest
 
 import spatialfair_core as sf
-from tests.rasters import write_land
+from tests.support.rasters import write_land
 
 
 @pytest.fixture(autouse=True)

@@ -7,13 +7,13 @@ import pytest
 from typer.testing import CliRunner
 
 import spatialfair_core as sf
-from spatialfair_core.audit.districts import gerrymander
 from spatialfair_core.cli import app
+from spatialfair_core.districts import gerrymander
 from spatialfair_core.locations import APP_ROOT
 from spatialfair_core.training.methods import METHODS
 from spatialfair_core.training.task import CHECKPOINTS
-from tests.rasters import write_land
-from tests.test_certifying import borrowers
+from tests.support.borrowers import borrowers
+from tests.support.rasters import write_land
 
 PAGES = [APP_ROOT / "README.md", *(APP_ROOT / "docs").glob("*.md")]
 

@@ -1,1 +1,1 @@
-"""Counts, and every score that is computed from them."""
+"""Whether a gap is real: fair worlds, intervals, verdicts and hot spots."""

@@ -6,18 +6,18 @@ from functools import cached_property
 
 import numpy as np
 
-from spatialfair_core.audit.assessment import assess
-from spatialfair_core.audit.counts import count_maps
 from spatialfair_core.audit.fair_worlds import FairWorlds
 from spatialfair_core.audit.hot_spots import HotSpot, find_hot_spots
 from spatialfair_core.audit.noise import Noise, measure_noise, overall_interval
 from spatialfair_core.audit.results import Audit
-from spatialfair_core.audit.scored_map import ScoredMap
-from spatialfair_core.audit.scores import Score
+from spatialfair_core.data.scored_map import ScoredMap
 from spatialfair_core.errors import InputError
-from spatialfair_core.partitionings.partitioning import OUTSIDE, Partitioning
-from spatialfair_core.partitionings.regions import Regions
-from spatialfair_core.partitionings.specs import DEFAULT_SPEC, Spec, resolve_specs
+from spatialfair_core.geometry.partitioning import OUTSIDE, Partitioning
+from spatialfair_core.geometry.regions import Regions
+from spatialfair_core.io.border_specs import DEFAULT_SPEC, Spec, resolve_specs
+from spatialfair_core.metrics.assessment import assess
+from spatialfair_core.metrics.counts import count_maps
+from spatialfair_core.metrics.scores import Score
 
 
 class Auditor:

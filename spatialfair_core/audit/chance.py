@@ -7,9 +7,9 @@ from typing import Literal, Self
 
 import numpy as np
 
-from spatialfair_core.audit.scores import ratio
+from spatialfair_core.arrays import ratio
+from spatialfair_core.metrics.intervals import LEVEL
 
-LEVEL = 0.05
 ALONE, WITH_MIX = range(2)
 
 Verdict = Literal["worse", "better", "unclear"]

@@ -6,9 +6,10 @@ from typing import Self
 import numpy as np
 from scipy import ndimage
 
+from spatialfair_core.arrays import ratio
 from spatialfair_core.audit.clumping import WIDEST_CLUMP, Clumping, measure_clumping
-from spatialfair_core.audit.evidence import typical_weight
-from spatialfair_core.audit.scores import Score, ratio
+from spatialfair_core.metrics.evidence import typical_weight
+from spatialfair_core.metrics.scores import Score
 
 
 @dataclass(frozen=True, eq=False)

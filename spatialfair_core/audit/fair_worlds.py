@@ -6,17 +6,18 @@ from functools import cached_property
 
 import numpy as np
 
-from spatialfair_core.audit.class_mix import evenly_wrong, score_of_class_mix
+from spatialfair_core.arrays import ratio
 from spatialfair_core.audit.clumping import measure_clumping
-from spatialfair_core.audit.counts import TRUE, count_confusion, count_zones, counts_of_confusion
 from spatialfair_core.audit.crowding import Crowding
-from spatialfair_core.audit.evidence import effective_trials
 from spatialfair_core.audit.quilts import Quilts
-from spatialfair_core.audit.scores import Score, ratio
-from spatialfair_core.audit.tiles import Tiles
-from spatialfair_core.partitionings.atoms import Atoms, overlay
-from spatialfair_core.partitionings.partitioning import Partitioning
-from spatialfair_core.scenes.class_maps import ClassMap
+from spatialfair_core.data.class_maps import ClassMap
+from spatialfair_core.data.tiles import Tiles
+from spatialfair_core.geometry.atoms import Atoms, overlay
+from spatialfair_core.geometry.partitioning import Partitioning
+from spatialfair_core.metrics.class_mix import evenly_wrong, score_of_class_mix
+from spatialfair_core.metrics.counts import TRUE, count_confusion, count_zones, counts_of_confusion
+from spatialfair_core.metrics.evidence import effective_trials
+from spatialfair_core.metrics.scores import Score
 
 TILES = 9000
 

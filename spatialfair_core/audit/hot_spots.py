@@ -11,12 +11,13 @@ import numpy as np
 import shapely
 from scipy import ndimage
 
-from spatialfair_core.audit.chance import LEVEL, p_values
-from spatialfair_core.audit.evidence import without_scarce_classes
+from spatialfair_core.arrays import ratio
+from spatialfair_core.audit.chance import p_values
 from spatialfair_core.audit.fair_worlds import FairWorlds
-from spatialfair_core.audit.fairness import MIN_PARTITION_PIXELS
 from spatialfair_core.audit.quilts import WORLDS
-from spatialfair_core.audit.scores import ratio
+from spatialfair_core.metrics.evidence import without_scarce_classes
+from spatialfair_core.metrics.fairness import MIN_PARTITION_PIXELS
+from spatialfair_core.metrics.intervals import LEVEL
 
 _SIZE_RATIO = 1.35
 _MOST_WINDOWS = 20

@@ -10,14 +10,15 @@ from typing import Self
 
 import numpy as np
 
+from spatialfair_core.arrays import ratio
 from spatialfair_core.audit.chance import Chance, GapTests
-from spatialfair_core.audit.evidence import effective_trials, without_scarce_classes
 from spatialfair_core.audit.fair_worlds import FairWorlds, usual_value
-from spatialfair_core.audit.fairness import is_eligible
-from spatialfair_core.audit.intervals import binomial_tail, wilson_interval, wilson_p_value
-from spatialfair_core.audit.scores import Score, ratio
-from spatialfair_core.partitionings.atoms import WHOLE
-from spatialfair_core.partitionings.partitioning import Partitioning
+from spatialfair_core.geometry.atoms import WHOLE
+from spatialfair_core.geometry.partitioning import Partitioning
+from spatialfair_core.metrics.evidence import effective_trials, without_scarce_classes
+from spatialfair_core.metrics.fairness import is_eligible
+from spatialfair_core.metrics.intervals import binomial_tail, wilson_interval, wilson_p_value
+from spatialfair_core.metrics.scores import Score
 
 _FEWEST_DRAWS = 40
 _TAIL, _NORMAL_TAIL = 40, 1.755  # the mean of a standard normal's highest tenth

@@ -6,14 +6,15 @@ from functools import partial
 import numpy as np
 import shapely
 
-from spatialfair_core.audit.class_mix import score_of_class_mix
-from spatialfair_core.audit.counts import confusion_matrix, counts_of_confusion
-from spatialfair_core.audit.scored_map import ScoredMap
-from spatialfair_core.audit.scores import Score, ratio
-from spatialfair_core.partitionings.partitioning import OUTSIDE, Partitioning
-from spatialfair_core.scenes.class_maps import MASKED
-from spatialfair_core.scenes.frame import Frame
-from spatialfair_core.scenes.observations import Observations
+from spatialfair_core.arrays import ratio
+from spatialfair_core.data.class_maps import MASKED, confusion_matrix
+from spatialfair_core.data.observations import Observations
+from spatialfair_core.data.scored_map import ScoredMap
+from spatialfair_core.geometry.frame import Frame
+from spatialfair_core.geometry.partitioning import OUTSIDE, Partitioning
+from spatialfair_core.metrics.class_mix import score_of_class_mix
+from spatialfair_core.metrics.counts import counts_of_confusion
+from spatialfair_core.metrics.scores import Score
 from spatialfair_core.workers import spread
 
 

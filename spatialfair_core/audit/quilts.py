@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy import sparse, special
 
+from spatialfair_core.arrays import ratio
 from spatialfair_core.audit.clumping import Clumping
-from spatialfair_core.audit.scores import ratio
-from spatialfair_core.partitionings.atoms import Atoms
+from spatialfair_core.geometry.atoms import Atoms
 
 WORLDS = 399
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from spatialfair_core.audit.assessment import Assessment, PartitionScore, WorstPartition
 from spatialfair_core.audit.chance import Chance, Verdict
-from spatialfair_core.audit.fairness import MIN_PARTITION_PIXELS
 from spatialfair_core.audit.noise import Noise, allowing_for_choice
-from spatialfair_core.audit.origin import Origin
-from spatialfair_core.audit.scores import Score
-from spatialfair_core.partitionings.partitioning import Partitioning
+from spatialfair_core.data.origin import Origin
+from spatialfair_core.geometry.partitioning import Partitioning
+from spatialfair_core.metrics.assessment import Assessment, PartitionScore, WorstPartition
+from spatialfair_core.metrics.fairness import MIN_PARTITION_PIXELS
+from spatialfair_core.metrics.scores import Score
 
 if TYPE_CHECKING:
     from spatialfair_core.audit.auditor import Auditor

@@ -9,23 +9,9 @@ from typing import Unpack
 
 import numpy as np
 
-from spatialfair_core.audit.assessment import assess
-from spatialfair_core.audit.class_matching import Match
-from spatialfair_core.audit.counts import counts_of_confusion
-from spatialfair_core.audit.finished_maps import (
-    no_common_pixels,
-    reconcile,
-    sample_step,
-    unmapped_notes,
-)
-from spatialfair_core.audit.origin import Origin
-from spatialfair_core.audit.pair_counts import count_pairs
 from spatialfair_core.audit.results import Audit
-from spatialfair_core.audit.scores import Score
-from spatialfair_core.partitionings.atoms import WHOLE
-from spatialfair_core.partitionings.partitioning import Partitioning
-from spatialfair_core.partitionings.specs import DEFAULT_SPEC, Spec, resolve_specs
-from spatialfair_core.scenes.class_rasters import (
+from spatialfair_core.data.class_matching import Match
+from spatialfair_core.data.class_rasters import (
     MANY_CLASSES,
     class_frame,
     join_strips,
@@ -34,15 +20,29 @@ from spatialfair_core.scenes.class_rasters import (
     refuse_measurement,
     renumbered,
 )
-from spatialfair_core.scenes.files import RASTERS, VECTORS, Files, one_data_file
-from spatialfair_core.scenes.frame import Frame
-from spatialfair_core.scenes.labels import (
+from spatialfair_core.data.finished_maps import (
+    no_common_pixels,
+    reconcile,
+    sample_step,
+    unmapped_notes,
+)
+from spatialfair_core.data.labels import (
     LabelOptions,
     interpret_labels,
     is_field_data,
     placed_like,
 )
-from spatialfair_core.scenes.overlap import alignment_notes
+from spatialfair_core.data.origin import Origin
+from spatialfair_core.geometry.atoms import WHOLE
+from spatialfair_core.geometry.frame import Frame
+from spatialfair_core.geometry.partitioning import Partitioning
+from spatialfair_core.io.border_specs import DEFAULT_SPEC, Spec, resolve_specs
+from spatialfair_core.io.files import RASTERS, VECTORS, Files, one_data_file
+from spatialfair_core.io.overlap import alignment_notes
+from spatialfair_core.metrics.assessment import assess
+from spatialfair_core.metrics.counts import counts_of_confusion
+from spatialfair_core.metrics.pair_counts import count_pairs
+from spatialfair_core.metrics.scores import Score
 from spatialfair_core.workers import spread
 
 

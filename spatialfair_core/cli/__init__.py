@@ -5,15 +5,7 @@ import sys
 
 import typer
 
-from spatialfair_core.cli import (
-    auditing,
-    certifying,
-    dashboard,
-    exporting,
-    gerrymandering,
-    studying,
-    training,
-)
+from spatialfair_core.cli import audit, certify, dashboard, export, gerrymander, studies, training
 from spatialfair_core.errors import InputError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
@@ -21,13 +13,13 @@ app.callback(invoke_without_command=True)(dashboard.serve)
 for command in (
     training.train,
     training.resume,
-    exporting.export,
-    studying.compare,
+    export.export,
+    studies.compare,
     training.predict,
-    auditing.audit,
-    gerrymandering.gerrymander,
-    studying.recommend,
-    certifying.certify,
+    audit.audit,
+    gerrymander.gerrymander,
+    studies.recommend,
+    certify.certify,
 ):
     app.command()(command)
 
@@ -42,7 +34,7 @@ def main() -> None:
     except InputError as error:
         _fail(str(error))
     except OSError as error:
-        from spatialfair_core.runs.storage import describe_os_error
+        from spatialfair_core.io.output_files import describe_os_error
 
         _fail(describe_os_error(error))
 

@@ -37,9 +37,9 @@ def serve(
     import click
     from streamlit.web import cli
 
+    from spatialfair_core.store.workspace import Workspace
     from spatialfair_core.ui.server import hooks
     from spatialfair_core.ui.server.access import KEY_VARIABLE
-    from spatialfair_core.workspace.folder import Workspace
 
     address, port = _free_address(host, port)
     if workspace:

@@ -12,7 +12,7 @@ from spatialfair_core.cli.terminal import (
 from spatialfair_core.errors import InputError
 
 if TYPE_CHECKING:
-    from spatialfair_core.audit.scored_map import ScoredMap
+    from spatialfair_core.data.scored_map import ScoredMap
 
 Prediction = Annotated[Path | None, typer.Option(help="A finished map of classes.")]
 
@@ -32,8 +32,8 @@ Matches = Annotated[
 
 def scored_map_from(arguments: dict[str, Any]) -> tuple["ScoredMap", str]:
     """The map that a command's arguments name, and the score to use."""
-    from spatialfair_core.audit.finished_maps import load_map
-    from spatialfair_core.runs.run import open_run
+    from spatialfair_core.data.finished_maps import load_map
+    from spatialfair_core.store.run import open_run
 
     prediction, labels, folder, matches = (
         arguments[name] for name in ("prediction", "labels", "run", "matches")
@@ -53,7 +53,7 @@ def scored_map_from(arguments: dict[str, Any]) -> tuple["ScoredMap", str]:
 
 
 def input_files(arguments: dict[str, Any]) -> list[Path]:
-    from spatialfair_core.runs.run import RUN_FILES
+    from spatialfair_core.store.run import RUN_FILES
 
     run, specs = arguments["run"], [arguments.get("units"), *(arguments["partitionings"] or ())]
     given = (arguments[name] for name in ("prediction", "labels", "legend", "run"))

@@ -12,8 +12,8 @@ from spatialfair_core.cli.terminal import showing_passes
 from spatialfair_core.errors import InputError
 
 if TYPE_CHECKING:
-    from spatialfair_core.scenes.labels import LabelOptions
-    from spatialfair_core.scenes.scene import Scene
+    from spatialfair_core.data.labels import LabelOptions
+    from spatialfair_core.data.scene import Scene
     from spatialfair_core.training.settings import Settings
 
 SPEC_HELP = "4x4, upto:5x5, 4x4+0.5 (offset), a file of borders, or FILE#COLUMN to merge them."
@@ -98,15 +98,15 @@ Relabel = Annotated[
 
 def label_options(arguments: dict[str, Any]) -> "LabelOptions":
     """The options for labels among a command's arguments, which have the same names."""
-    from spatialfair_core.scenes.labels import LabelOptions
+    from spatialfair_core.data.labels import LabelOptions
 
     given = {name: arguments[name] for name in LabelOptions.__annotations__ if arguments.get(name)}
     return cast(LabelOptions, given)
 
 
 def scene_from(arguments: dict[str, Any]) -> "Scene":
-    from spatialfair_core.scenes.samples import load_sample
-    from spatialfair_core.scenes.scene import load_scene
+    from spatialfair_core.data.samples import load_sample
+    from spatialfair_core.data.scene import load_scene
 
     images, labels, sample = (arguments[name] for name in ("images", "labels", "sample"))
     if sample and not (images or labels):
@@ -121,14 +121,14 @@ def scene_from(arguments: dict[str, Any]) -> "Scene":
 
 
 def border_files(specs: Sequence[str | None] | None) -> list[Path]:
-    from spatialfair_core.partitionings.specs import file_and_column
+    from spatialfair_core.io.border_specs import file_and_column
 
     return [file_and_column(spec)[0] for spec in specs or () if spec]
 
 
 def check_report(report: Path | None, overwrite: bool) -> None:
     """Before the work, and not after it."""
-    from spatialfair_core.runs.storage import check_free
+    from spatialfair_core.io.output_files import check_free
 
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"A report is a web page, and {report.name} is not. End it in .html.")

@@ -4,16 +4,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from spatialfair_core.runs.run import Run
-    from spatialfair_core.runs.studies.comparison import Comparison
-    from spatialfair_core.runs.studies.recommendation import Recommendation
+    from spatialfair_core.store.comparison import Comparison
+    from spatialfair_core.store.recommendation import Recommendation
+    from spatialfair_core.store.run import Run
 
 
 def print_result(result: "Run | Comparison | Recommendation | None", folder: Path) -> None:
     """None is a recommendation that was stopped."""
-    from spatialfair_core.runs.findings import run_findings as findings
-    from spatialfair_core.runs.run import Run
-    from spatialfair_core.runs.studies.comparison import Comparison
+    from spatialfair_core.presentation.findings import run_findings as findings
+    from spatialfair_core.store.comparison import Comparison
+    from spatialfair_core.store.run import Run
 
     stopped = f"Stopped. To go on, repeat the command, or use: spatialfair resume {folder}"
     saved = f"Saved in {folder}"

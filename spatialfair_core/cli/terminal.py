@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from spatialfair_core.runs.progress import OnProgress, Progress
+    from spatialfair_core.jobs.progress import OnProgress, Progress
 
 INTERRUPTED = 130
 
@@ -42,7 +42,7 @@ def progress_bar(*, transient: bool = False) -> Iterator["OnProgress"]:
 @contextmanager
 def showing_passes(stage: str) -> Iterator[None]:
     """A bar for each pass over a large raster."""
-    from spatialfair_core.runs.progress import Progress
+    from spatialfair_core.jobs.progress import Progress
     from spatialfair_core.workers import watching
 
     with progress_bar(transient=True) as show, watching(lambda share: show(Progress(share, stage))):

@@ -52,11 +52,11 @@ def train(
     settings = options.settings_from(locals())
     scene = options.scene_from(locals())
 
-    from spatialfair_core.runs import pipeline
+    from spatialfair_core.jobs import training
 
     with stop_on_interrupt() as stop:
         with progress_bar() as on_progress:
-            run = pipeline.train(
+            run = training.train(
                 scene,
                 out,
                 settings,
@@ -68,7 +68,7 @@ def train(
             )
         print_result(run, run.folder)
         if report:
-            from spatialfair_core.reports.reporting import report_run
+            from spatialfair_core.presentation.reports.builder import report_run
 
             with showing_passes("Writing the report"):
                 report_run(run).save(report, overwrite=overwrite)
@@ -79,11 +79,11 @@ def resume(
     folder: Annotated[Path, typer.Argument(help="The --out of the interrupted command.")],
 ) -> None:
     """Finish a train, compare or recommend that was interrupted."""
-    from spatialfair_core.runs import resuming
+    from spatialfair_core.jobs import resume as resume_job
 
     with stop_on_interrupt() as stop:
         with progress_bar() as on_progress:
-            result = resuming.resume(folder, on_progress=on_progress, stop=stop)
+            result = resume_job.resume(folder, on_progress=on_progress, stop=stop)
         print_result(result, folder)
 
 
@@ -99,12 +99,12 @@ def predict(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Map a new image with a saved model."""
-    from spatialfair_core.runs import applying
-    from spatialfair_core.runs.run import open_run
+    from spatialfair_core.jobs import prediction
+    from spatialfair_core.store.run import open_run
 
     with cluster(scheduler) as executor, progress_bar() as on_progress:
         try:
-            warnings = applying.predict(
+            warnings = prediction.predict(
                 open_run(run),
                 images,
                 out,
@@ -114,6 +114,6 @@ def predict(
                 executor=executor,
                 on_progress=on_progress,
             )
-        except applying.OtherUnitsError as error:
+        except prediction.OtherUnitsError as error:
             raise InputError(f"{error} If it is in them already, add --same-units.") from error
     print(*warnings, f"Saved as {out}", sep="\n")

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from spatialfair_core.partitionings.partitioning import OUTSIDE
+from spatialfair_core.geometry.partitioning import OUTSIDE
 from spatialfair_core.training.goals import Goal
 from spatialfair_core.training.learner import Learner, cross_entropy, log_probabilities, one_cycle
 from spatialfair_core.training.networks import initialise

@@ -11,8 +11,8 @@ from typing import Self
 
 import numpy as np
 
-from spatialfair_core.audit.fairness import MIN_PARTITION_PIXELS, Yardstick
-from spatialfair_core.audit.scores import Array, ratio
+from spatialfair_core.arrays import Array, ratio
+from spatialfair_core.metrics.fairness import MIN_PARTITION_PIXELS, Yardstick
 from spatialfair_core.training.plan import Plan
 
 # A hidden attack aims for this share of the base model's protected gap, as a margin for noise.

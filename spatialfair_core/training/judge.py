@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spatialfair_core.audit.counts import count_by_zone
-from spatialfair_core.scenes.sampling_units import SamplingUnits
+from spatialfair_core.data.sampling_units import SamplingUnits
+from spatialfair_core.metrics.counts import count_by_zone
 from spatialfair_core.training.goals import Goal
 from spatialfair_core.training.task import PixelSet, Standing
 

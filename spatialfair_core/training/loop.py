@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from torch import nn
 
-from spatialfair_core.audit.scored_map import FINISHED_MAP
-from spatialfair_core.audit.scores import Score
-from spatialfair_core.partitionings.atoms import WHOLE
-from spatialfair_core.scenes.scene import Scene
-from spatialfair_core.scenes.split import TEST, TRAINING, VALIDATION, gather, split_scene
+from spatialfair_core.data.scene import Scene
+from spatialfair_core.data.scored_map import FINISHED_MAP
+from spatialfair_core.data.split import TEST, TRAINING, VALIDATION, gather, split_scene
+from spatialfair_core.geometry.atoms import WHOLE
+from spatialfair_core.metrics.scores import Score
 from spatialfair_core.training.base_model import train_base
 from spatialfair_core.training.devices import CPU, choose_device, copy_to
 from spatialfair_core.training.judge import Judge, Verdict

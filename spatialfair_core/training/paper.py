@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from spatialfair_core.audit.fairness import Yardstick
-from spatialfair_core.partitionings.partitioning import Partitioning
+from spatialfair_core.geometry.partitioning import Partitioning
+from spatialfair_core.metrics.fairness import Yardstick
 from spatialfair_core.training import paper_rules as rules
 from spatialfair_core.training.learner import Learner, batch_size, cross_entropy
 from spatialfair_core.training.task import MIN_TRAINING_PIXELS, Checkpoint, PixelSet, Task

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spatialfair_core.audit.scores import ratio
-from spatialfair_core.partitionings.partitioning import OUTSIDE
+from spatialfair_core.arrays import ratio
+from spatialfair_core.geometry.partitioning import OUTSIDE
 
 T_WAIT = 5
 UP, DOWN = 1, -1

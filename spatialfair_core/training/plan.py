@@ -6,15 +6,15 @@ from typing import Self
 
 import numpy as np
 
-from spatialfair_core.audit.assessment import Assessment, assess
-from spatialfair_core.audit.scores import Score
+from spatialfair_core.data.legend import Legend
 from spatialfair_core.errors import InputError
+from spatialfair_core.geometry.atoms import WHOLE
+from spatialfair_core.geometry.frame import Frame
+from spatialfair_core.geometry.partitioning import Partitioning
+from spatialfair_core.io.border_specs import DEFAULT_SPEC, Spec, resolve_one, resolve_specs
+from spatialfair_core.metrics.assessment import Assessment, assess
+from spatialfair_core.metrics.scores import Score
 from spatialfair_core.names import folded, listed
-from spatialfair_core.partitionings.atoms import WHOLE
-from spatialfair_core.partitionings.partitioning import Partitioning
-from spatialfair_core.partitionings.specs import DEFAULT_SPEC, Spec, resolve_one, resolve_specs
-from spatialfair_core.scenes.frame import Frame
-from spatialfair_core.scenes.legend import Legend
 from spatialfair_core.training.settings import Settings
 
 _SAMENESS_PROBES = 400

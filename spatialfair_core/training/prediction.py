@@ -10,8 +10,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from spatialfair_core.scenes.class_maps import MASKED
-from spatialfair_core.scenes.imagery import Imagery, has_data
+from spatialfair_core.data.class_maps import MASKED
+from spatialfair_core.io.imagery import Imagery, has_data
 from spatialfair_core.training.devices import CPU, copy_to, single_threaded
 from spatialfair_core.training.networks import Dnn, Model, classify
 from spatialfair_core.workers import spread

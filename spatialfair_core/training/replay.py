@@ -5,11 +5,11 @@ from typing import Literal
 
 import numpy as np
 
-from spatialfair_core.audit.assessment import Assessment, Summary, assess
-from spatialfair_core.audit.counts import count_partitions
-from spatialfair_core.partitionings.atoms import overlay
-from spatialfair_core.partitionings.partitioning import Partitioning
-from spatialfair_core.scenes.legend import Legend
+from spatialfair_core.data.legend import Legend
+from spatialfair_core.geometry.atoms import overlay
+from spatialfair_core.geometry.partitioning import Partitioning
+from spatialfair_core.metrics.assessment import Assessment, Summary, assess
+from spatialfair_core.metrics.counts import count_partitions
 from spatialfair_core.training.plan import Plan
 
 Phase = Literal["base", "goal"]

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from spatialfair_core.data.sampling_units import SamplingUnits
 from spatialfair_core.errors import InputError
-from spatialfair_core.partitionings.partitioning import Partitioning
-from spatialfair_core.scenes.sampling_units import SamplingUnits
+from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.training.settings import Settings
 
 # Release 0.1.0 named a split in these words, and stored no fingerprint of it.

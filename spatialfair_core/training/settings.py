@@ -4,8 +4,8 @@ from dataclasses import dataclass, fields
 from typing import get_args
 
 from spatialfair_core.choices import DeviceName, GoalName, MethodName, ModelName, SplitKind
+from spatialfair_core.data.class_maps import DEMONSTRATION
 from spatialfair_core.errors import InputError
-from spatialfair_core.scenes.class_maps import DEMONSTRATION
 
 MAX_EFFORT, MAX_STRENGTH = 20, 1000
 

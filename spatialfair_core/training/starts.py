@@ -4,10 +4,10 @@ import numpy as np
 import torch
 from torch import nn
 
+from spatialfair_core.data.scene import Scene
+from spatialfair_core.data.split import Pixels
 from spatialfair_core.errors import InputError
-from spatialfair_core.scenes.imagery import Imagery
-from spatialfair_core.scenes.scene import Scene
-from spatialfair_core.scenes.split import Pixels
+from spatialfair_core.io.imagery import Imagery
 from spatialfair_core.training.devices import CPU, copy_to
 from spatialfair_core.training.networks import Dnn, Lstm, Model, Scaling
 from spatialfair_core.training.settings import Settings

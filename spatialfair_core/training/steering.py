@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from spatialfair_core.audit.counts import HITS, PREDICTED, pixels_of
+from spatialfair_core.metrics.counts import HITS, PREDICTED, pixels_of
 from spatialfair_core.training.goals import Goal
 from spatialfair_core.training.learner import Learner, cross_entropy, one_cycle
 from spatialfair_core.training.multipliers import Multipliers

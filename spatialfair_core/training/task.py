@@ -9,12 +9,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from spatialfair_core.audit.counts import count_partitions
-from spatialfair_core.audit.fairness import MIN_PARTITION_PIXELS, Yardstick
+from spatialfair_core.data.sampling_units import SamplingUnits
+from spatialfair_core.data.split import Pixels
 from spatialfair_core.errors import InputError
-from spatialfair_core.partitionings.atoms import Atoms, overlay
-from spatialfair_core.scenes.sampling_units import SamplingUnits
-from spatialfair_core.scenes.split import Pixels
+from spatialfair_core.geometry.atoms import Atoms, overlay
+from spatialfair_core.metrics.counts import count_partitions
+from spatialfair_core.metrics.fairness import MIN_PARTITION_PIXELS, Yardstick
 from spatialfair_core.training.learner import batch_size, log_probabilities
 from spatialfair_core.training.networks import Scaling, classify_on_all_cores, relative_cost
 from spatialfair_core.training.plan import Plan

@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from spatialfair_core.scenes.imagery import Imagery, has_data
+from spatialfair_core.io.imagery import Imagery, has_data
 from spatialfair_core.training.networks import Scaling
 
 _SAMPLED_STRIPS, _SAMPLED_VALUES = 4, 2_000_000

@@ -8,9 +8,9 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
 from torch import nn
 
+from spatialfair_core.data.class_maps import MAX_CLASSES
 from spatialfair_core.errors import InputError
-from spatialfair_core.scenes.class_maps import MAX_CLASSES
-from spatialfair_core.scenes.imagery import MAX_BANDS
+from spatialfair_core.io.imagery import MAX_BANDS
 from spatialfair_core.training.devices import CPU, copy_to
 from spatialfair_core.training.networks import Dnn, Lstm, Model, Scaling
 

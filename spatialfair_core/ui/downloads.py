@@ -5,13 +5,13 @@ from functools import partial
 
 import streamlit as st
 
-from spatialfair_core.partitionings.border_files import to_geojson
-from spatialfair_core.partitionings.partitioning import Partitioning
-from spatialfair_core.reports.document import Report
-from spatialfair_core.reports.exporting import pack_map
-from spatialfair_core.reports.partition_files import FORMATS
-from spatialfair_core.runs.findings.score_tables import Row, to_csv
-from spatialfair_core.runs.run import Run
+from spatialfair_core.geometry.partitioning import Partitioning
+from spatialfair_core.io.border_files import to_geojson
+from spatialfair_core.io.csv_files import Row, to_csv
+from spatialfair_core.presentation.reports.document import Report
+from spatialfair_core.presentation.reports.exports import pack_map
+from spatialfair_core.presentation.reports.partition_files import FORMATS
+from spatialfair_core.store.run import Run
 from spatialfair_core.ui import session
 
 _PARTITION_HELP = {

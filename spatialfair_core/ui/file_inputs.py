@@ -4,8 +4,8 @@ from pathlib import Path
 
 import streamlit as st
 
+from spatialfair_core.store.stored_scenes import Upload
 from spatialfair_core.ui.server.access import access_key
-from spatialfair_core.workspace.stored_scenes import Upload
 
 
 def local_files_toggle(key: str) -> bool:

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from spatialfair_core.jobs.queue import Job
 from spatialfair_core.ui.session import literal
-from spatialfair_core.workspace.jobs import Job
 
 POLL_SECONDS = 0.75
 IN_LINE_POLL_SECONDS = 1.5

@@ -14,16 +14,16 @@ from folium.plugins import Draw
 from folium.template import Template
 
 from spatialfair_core.audit.auditor import Auditor
-from spatialfair_core.audit.scored_map import ScoredMap
-from spatialfair_core.figures import map_images
-from spatialfair_core.figures.score_layers import Shading, outlines
-from spatialfair_core.partitionings.partitioning import Partitioning
-from spatialfair_core.scenes.canvas import Canvas
-from spatialfair_core.scenes.class_maps import ClassMap
-from spatialfair_core.scenes.frame import Frame
-from spatialfair_core.scenes.scene import Scene
+from spatialfair_core.data.class_maps import ClassMap
+from spatialfair_core.data.scene import Scene
+from spatialfair_core.data.scored_map import ScoredMap
+from spatialfair_core.geometry.canvas import Canvas
+from spatialfair_core.geometry.frame import Frame
+from spatialfair_core.geometry.partitioning import Partitioning
+from spatialfair_core.presentation.figures import map_images
+from spatialfair_core.presentation.figures.score_layers import Shading, outlines
+from spatialfair_core.store.shelf import Features
 from spatialfair_core.ui.server import assets
-from spatialfair_core.workspace.shelf import Features
 
 _DRAWN_STYLE = {"color": "#d7191c", "weight": 3, "opacity": 1, "fillOpacity": 0}
 

@@ -9,15 +9,15 @@ from pathlib import Path
 import streamlit as st
 
 from spatialfair_core.audit.auditor import Auditor
-from spatialfair_core.audit.scored_map import ScoredMap
+from spatialfair_core.data.scene import Scene
+from spatialfair_core.data.scored_map import ScoredMap
 from spatialfair_core.errors import InputError
+from spatialfair_core.io.output_files import describe_os_error
+from spatialfair_core.jobs.queue import JOBS, Job, Work
 from spatialfair_core.names import file_stem, safe_file_name
-from spatialfair_core.runs.storage import describe_os_error
-from spatialfair_core.scenes.scene import Scene
+from spatialfair_core.store.shelf import Shelf
+from spatialfair_core.store.workspace import Workspace
 from spatialfair_core.ui.server.access import VISITOR_COOKIE, access_key
-from spatialfair_core.workspace.folder import Workspace
-from spatialfair_core.workspace.jobs import JOBS, Job, Work
-from spatialfair_core.workspace.shelf import Shelf
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Links, e-mail addresses and :emoji: are found even in escaped text, unless something breaks them.

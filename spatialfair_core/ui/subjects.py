@@ -7,13 +7,13 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from spatialfair_core.audit.auditor import Auditor
-from spatialfair_core.audit.scored_map import ScoredMap
+from spatialfair_core.data.samples import SAMPLES
+from spatialfair_core.data.scene import Scene
+from spatialfair_core.data.scored_map import ScoredMap
 from spatialfair_core.errors import InputError
 from spatialfair_core.names import distinct_names
-from spatialfair_core.runs.findings.run_findings import run_title
-from spatialfair_core.runs.run import Run, open_run
-from spatialfair_core.scenes.samples import SAMPLES
-from spatialfair_core.scenes.scene import Scene
+from spatialfair_core.presentation.findings.run_findings import run_title
+from spatialfair_core.store.run import Run, open_run
 from spatialfair_core.training.settings import Settings
 from spatialfair_core.ui import session
 from spatialfair_core.ui.job_controls import watch_until_done

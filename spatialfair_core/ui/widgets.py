@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import plotly.graph_objects as go
 import streamlit as st
 
-from spatialfair_core.runs.findings.score_tables import Row
+from spatialfair_core.io.csv_files import Row
 from spatialfair_core.workers import watching
 
 SEED_HELP = "The same seed gives the same result."

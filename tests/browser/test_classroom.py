@@ -4,8 +4,8 @@ import numpy as np
 
 from spatialfair_core.ui.server.access import KEY_VARIABLE
 from tests.browser.driver import Server, Visitor
-from tests.browser.test_main_job import load_scene
-from tests.rasters import lopsided_land, write_raster
+from tests.browser.steps import load_scene
+from tests.support.rasters import lopsided_land, write_raster
 
 # As on a busy machine or a school's network.
 SLOW_UPLOADS = """() => {

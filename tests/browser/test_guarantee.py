@@ -1,6 +1,6 @@
 import re
 
-from tests.test_certifying import borrowers
+from tests.support.borrowers import borrowers
 
 
 def test_a_table_and_then_a_map_are_certified(visitor, tmp_path):

@@ -8,9 +8,9 @@ import pytest
 import shapely
 from playwright.sync_api import expect
 
-from spatialfair_core.workspace.folder import Workspace
-from spatialfair_core.workspace.stored_scenes import NewScene
-from tests.rasters import (
+from spatialfair_core.store.stored_scenes import NewScene
+from spatialfair_core.store.workspace import Workspace
+from tests.support.rasters import (
     ORIGIN,
     UTM,
     feature,

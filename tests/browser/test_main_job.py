@@ -5,17 +5,10 @@ import shapely
 from playwright.sync_api import expect
 
 import spatialfair_core as sf
-from spatialfair_core.workspace.folder import Workspace
-from spatialfair_core.workspace.stored_scenes import NewScene
-from tests.rasters import ORIGIN, UTM, feature, read_raster, write_geojson, write_land
-
-
-def load_scene(visitor, image, labels):
-    visitor.open("Data")
-    visitor.page.get_by_text("Load your own data").click()
-    visitor.upload(0, image)
-    visitor.upload(1, labels)
-    visitor.press("Load")
+from spatialfair_core.data.scene import load_scene
+from spatialfair_core.store.stored_scenes import NewScene
+from spatialfair_core.store.workspace import Workspace
+from tests.support.rasters import ORIGIN, UTM, feature, read_raster, write_geojson, write_land
 
 
 def open_tool(visitor, name):

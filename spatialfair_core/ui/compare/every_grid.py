@@ -5,10 +5,10 @@ from dataclasses import replace
 import streamlit as st
 
 from spatialfair_core.audit.auditor import Auditor
-from spatialfair_core.figures import audit_charts
-from spatialfair_core.partitionings.grids import grid_family
-from spatialfair_core.partitionings.partitioning import Partitioning
-from spatialfair_core.runs.findings import audit_findings as findings
+from spatialfair_core.geometry.grids import grid_family
+from spatialfair_core.geometry.partitioning import Partitioning
+from spatialfair_core.presentation.figures import audit_charts
+from spatialfair_core.presentation.findings import audit_findings as findings
 from spatialfair_core.ui import widgets
 from spatialfair_core.ui.compare.shared import (
     Announce,

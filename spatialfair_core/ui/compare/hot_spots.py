@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from spatialfair_core.audit.assessment import Assessment
 from spatialfair_core.audit.auditor import Auditor
 from spatialfair_core.audit.hot_spots import HotSpot
-from spatialfair_core.figures import score_layers
-from spatialfair_core.figures.map_images import error_key
-from spatialfair_core.partitionings.partitioning import Partitioning
-from spatialfair_core.runs.findings import audit_findings as findings
-from spatialfair_core.runs.findings.wording import points
+from spatialfair_core.geometry.partitioning import Partitioning
+from spatialfair_core.metrics.assessment import Assessment
+from spatialfair_core.metrics.units import points
+from spatialfair_core.presentation.figures import score_layers
+from spatialfair_core.presentation.figures.map_images import error_key
+from spatialfair_core.presentation.findings import audit_findings as findings
 from spatialfair_core.ui import downloads, maps, session, widgets
 from spatialfair_core.ui.compare.shared import (
     P_VALUE,

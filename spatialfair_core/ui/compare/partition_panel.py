@@ -5,16 +5,16 @@ import functools
 import numpy as np
 import streamlit as st
 
+from spatialfair_core.arrays import ratio
 from spatialfair_core.audit.auditor import Auditor
 from spatialfair_core.audit.partition_detail import PartitionDetail, partition_detail
 from spatialfair_core.audit.results import Audit
-from spatialfair_core.audit.scores import ratio
-from spatialfair_core.figures import audit_charts, score_layers
-from spatialfair_core.figures.map_images import error_key
-from spatialfair_core.partitionings.partitioning import Partitioning
-from spatialfair_core.runs.findings.audit_findings import partition_finding
-from spatialfair_core.runs.findings.wording import place
-from spatialfair_core.scenes.legend import Legend
+from spatialfair_core.data.legend import Legend
+from spatialfair_core.geometry.partitioning import Partitioning
+from spatialfair_core.presentation.figures import audit_charts, score_layers
+from spatialfair_core.presentation.figures.map_images import error_key
+from spatialfair_core.presentation.findings.audit_findings import partition_finding
+from spatialfair_core.presentation.findings.wording import place
 from spatialfair_core.ui import downloads, maps, session, widgets
 
 _detail = functools.lru_cache(maxsize=8)(partition_detail)

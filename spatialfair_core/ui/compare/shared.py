@@ -7,11 +7,11 @@ import streamlit as st
 
 from spatialfair_core.audit.auditor import Auditor
 from spatialfair_core.audit.results import Audit
-from spatialfair_core.figures import score_layers
-from spatialfair_core.figures.scales import Scale
-from spatialfair_core.partitionings.partitioning import Partitioning
-from spatialfair_core.runs.findings import audit_findings as findings
-from spatialfair_core.runs.findings.wording import points
+from spatialfair_core.geometry.partitioning import Partitioning
+from spatialfair_core.metrics.units import points
+from spatialfair_core.presentation.figures import score_layers
+from spatialfair_core.presentation.figures.scales import Scale
+from spatialfair_core.presentation.findings import audit_findings as findings
 from spatialfair_core.ui import maps, session
 
 Announce = Callable[[str], None]

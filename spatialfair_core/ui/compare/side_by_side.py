@@ -4,14 +4,14 @@ import numpy as np
 import streamlit as st
 
 from spatialfair_core.audit.auditor import Auditor
-from spatialfair_core.audit.chance import LEVEL
 from spatialfair_core.audit.results import Audit
-from spatialfair_core.figures.scales import Scale
-from spatialfair_core.partitionings.grids import Grid
-from spatialfair_core.partitionings.partitioning import Partitioning
-from spatialfair_core.reports.exporting import encode_audit
-from spatialfair_core.reports.reporting import report_audit
-from spatialfair_core.runs.findings import audit_findings as findings
+from spatialfair_core.geometry.grids import Grid
+from spatialfair_core.geometry.partitioning import Partitioning
+from spatialfair_core.metrics.intervals import LEVEL
+from spatialfair_core.presentation.figures.scales import Scale
+from spatialfair_core.presentation.findings import audit_findings as findings
+from spatialfair_core.presentation.reports.builder import report_audit
+from spatialfair_core.presentation.reports.exports import encode_audit
 from spatialfair_core.ui import downloads, session, widgets
 from spatialfair_core.ui.compare.partition_panel import partition_panel
 from spatialfair_core.ui.compare.shared import P_VALUE, Announce, cached_audit, score_map, state_key

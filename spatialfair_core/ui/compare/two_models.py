@@ -4,11 +4,11 @@ import numpy as np
 import streamlit as st
 
 from spatialfair_core.audit.auditor import Auditor
-from spatialfair_core.figures import score_layers
-from spatialfair_core.figures.scales import Scale
-from spatialfair_core.partitionings.partitioning import Partitioning
-from spatialfair_core.runs.findings.run_findings import gains_and_losses
-from spatialfair_core.runs.run import BeforeAfter
+from spatialfair_core.geometry.partitioning import Partitioning
+from spatialfair_core.metrics.changes import BeforeAfter
+from spatialfair_core.presentation.figures import score_layers
+from spatialfair_core.presentation.figures.scales import Scale
+from spatialfair_core.presentation.findings.run_findings import gains_and_losses
 from spatialfair_core.ui import maps, session
 from spatialfair_core.ui.compare.shared import Announce, cached_audit, score_map, state_key
 

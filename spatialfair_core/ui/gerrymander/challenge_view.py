@@ -4,13 +4,13 @@ import numpy as np
 import streamlit as st
 
 from spatialfair_core.audit.auditor import Auditor
-from spatialfair_core.audit.districts.placing import place
-from spatialfair_core.figures import score_layers
-from spatialfair_core.figures.audit_charts import plan_histogram
-from spatialfair_core.figures.scales import Scale
-from spatialfair_core.partitionings.drawings import DRAWING_RULE, resolve_drawing
-from spatialfair_core.runs.exploring import GOALS
-from spatialfair_core.runs.findings.wording import points
+from spatialfair_core.districts.placing import place
+from spatialfair_core.geometry.drawings import DRAWING_RULE, resolve_drawing
+from spatialfair_core.jobs.border_search import GOALS
+from spatialfair_core.metrics.units import points
+from spatialfair_core.presentation.figures import score_layers
+from spatialfair_core.presentation.figures.audit_charts import plan_histogram
+from spatialfair_core.presentation.figures.scales import Scale
 from spatialfair_core.ui import maps, session, widgets
 from spatialfair_core.ui.gerrymander.search_view import exploration, plan_marks
 from spatialfair_core.ui.inputs import border_tools

@@ -5,11 +5,11 @@ import threading
 import streamlit as st
 
 from spatialfair_core.audit.auditor import Auditor
+from spatialfair_core.io.border_files import read_borders
+from spatialfair_core.io.output_files import read_document
+from spatialfair_core.jobs.progress import OnProgress
 from spatialfair_core.names import distinct_names
-from spatialfair_core.partitionings.border_files import read_borders
-from spatialfair_core.runs.progress import OnProgress
-from spatialfair_core.runs.storage import read_document
-from spatialfair_core.runs.studies.recommendation import (
+from spatialfair_core.store.recommendation import (
     ATTACK_TARGET,
     RECOMMENDATION,
     Recommendation,
@@ -41,12 +41,12 @@ def recommend(auditor: Auditor) -> str:
         if started:
 
             def work(on_progress: OnProgress, stop: threading.Event) -> None:
-                from spatialfair_core.runs.studies import (
-                    recommending,  # torch loads off the page's thread
+                from spatialfair_core.jobs import (
+                    recommendation,  # torch loads off the page's thread
                 )
 
                 settings = Settings(score=auditor.score_name)
-                recommending.recommend(
+                recommendation.recommend(
                     scene,
                     folder,
                     settings,

@@ -8,21 +8,21 @@ import shapely
 import streamlit as st
 
 from spatialfair_core.audit.auditor import Auditor
-from spatialfair_core.audit.districts.gerrymander import MAX_PARTS, Found, Gerrymander, Rules
-from spatialfair_core.audit.districts.placing import OTHER_GROUND, Placing, place
-from spatialfair_core.figures import score_layers
-from spatialfair_core.figures.audit_charts import plan_histogram
-from spatialfair_core.figures.scales import Scale
+from spatialfair_core.districts.gerrymander import MAX_PARTS, Found, Gerrymander, Rules
+from spatialfair_core.districts.placing import OTHER_GROUND, Placing, place
+from spatialfair_core.geometry.grids import Grid
+from spatialfair_core.geometry.partitioning import Partitioning
+from spatialfair_core.jobs.border_search import GOALS, Exploration, explore
+from spatialfair_core.jobs.progress import OnProgress, cancelling
+from spatialfair_core.metrics.units import points
 from spatialfair_core.names import distinct_names
-from spatialfair_core.partitionings.grids import Grid
-from spatialfair_core.partitionings.partitioning import Partitioning
-from spatialfair_core.runs.exploring import GOALS, Exploration, explore
-from spatialfair_core.runs.findings.audit_findings import gerrymander_headline
-from spatialfair_core.runs.findings.wording import points
-from spatialfair_core.runs.progress import OnProgress, cancelling
+from spatialfair_core.presentation.figures import score_layers
+from spatialfair_core.presentation.figures.audit_charts import plan_histogram
+from spatialfair_core.presentation.figures.scales import Scale
+from spatialfair_core.presentation.findings.audit_findings import gerrymander_headline
+from spatialfair_core.store.workspace import Workspace
 from spatialfair_core.ui import downloads, maps, session, widgets
 from spatialfair_core.ui.job_controls import following, job_controls, show_failure
-from spatialfair_core.workspace.folder import Workspace
 
 KIND = "Gerrymander"
 PARTS = "parts"

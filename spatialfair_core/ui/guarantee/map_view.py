@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from spatialfair_core.audit.scored_map import ScoredMap
-from spatialfair_core.partitionings.grids import Grid
-from spatialfair_core.runs.guarantees.certifying_maps import (
+from spatialfair_core.data.scored_map import ScoredMap
+from spatialfair_core.geometry.grids import Grid
+from spatialfair_core.jobs.map_guarantee import (
     MAP_EPSILON,
     certify_map,
     certify_map_cost,

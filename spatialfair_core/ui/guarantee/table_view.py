@@ -8,16 +8,16 @@ import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from spatialfair_core.figures.guarantee_charts import sweep_curves, training_curves
-from spatialfair_core.runs.guarantees.guarantee import Guarantee, Sweep
-from spatialfair_core.runs.guarantees.table_tests import certify_cost
-from spatialfair_core.runs.progress import OnProgress
-from spatialfair_core.shift.adult import ADULT_DESCRIPTION, ADULT_QUESTION, load_adult
-from spatialfair_core.shift.constraints import CONSTRAINTS
-from spatialfair_core.shift.identifiers import is_identifier
-from spatialfair_core.shift.problem import MAX_GROUPS, Problem, Question
-from spatialfair_core.shift.target import has_many_numbers
-from spatialfair_core.tables import MAX_BYTES, Column, Table, parse_table
+from spatialfair_core.guarantees.adult import ADULT_DESCRIPTION, ADULT_QUESTION, load_adult
+from spatialfair_core.guarantees.constraints import CONSTRAINTS
+from spatialfair_core.guarantees.guarantee import Guarantee, Sweep
+from spatialfair_core.guarantees.identifiers import is_identifier
+from spatialfair_core.guarantees.problem import MAX_GROUPS, Problem, Question
+from spatialfair_core.guarantees.target import has_many_numbers
+from spatialfair_core.io.tables import MAX_BYTES, Column, Table, parse_table
+from spatialfair_core.jobs.progress import OnProgress
+from spatialfair_core.jobs.table_certificate import certify_cost
+from spatialfair_core.presentation.figures.guarantee_charts import sweep_curves, training_curves
 from spatialfair_core.ui import session, widgets
 from spatialfair_core.ui.guarantee import certificates
 from spatialfair_core.ui.job_controls import following, job_controls, show_failure
@@ -203,7 +203,7 @@ def start_certifying(table: Table, question: Question) -> None:
     _ = Problem.pose(table, question).parts  # refuse here, where the form is still open
 
     def work(on_progress: OnProgress, stop: threading.Event) -> None:
-        from spatialfair_core.runs.guarantees.certifying import (
+        from spatialfair_core.jobs.table_guarantee import (
             certify,  # torch loads off the page's thread
         )
 

@@ -9,20 +9,20 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from spatialfair_core.audit.counts import pixels_by_partition
-from spatialfair_core.audit.fairness import MIN_PARTITION_PIXELS
-from spatialfair_core.audit.scored_map import ScoredMap
+from spatialfair_core.data.scene import Scene
+from spatialfair_core.data.scored_map import ScoredMap
 from spatialfair_core.errors import InputError
-from spatialfair_core.figures.score_layers import by_name
-from spatialfair_core.partitionings.border_files import border_columns, read_borders
-from spatialfair_core.partitionings.drawings import DRAWING_RULE, resolve_drawing
-from spatialfair_core.partitionings.grids import MAX_FAMILY_SIDE, Grid, grid_family
-from spatialfair_core.partitionings.partitioning import Partitioning
-from spatialfair_core.partitionings.regions import OVERLAP_RULE
-from spatialfair_core.scenes.scene import Scene
+from spatialfair_core.geometry.drawings import DRAWING_RULE, resolve_drawing
+from spatialfair_core.geometry.grids import MAX_FAMILY_SIDE, Grid, grid_family
+from spatialfair_core.geometry.partitioning import Partitioning
+from spatialfair_core.geometry.regions import OVERLAP_RULE
+from spatialfair_core.io.border_files import border_columns, read_borders
+from spatialfair_core.metrics.counts import pixels_by_partition
+from spatialfair_core.metrics.fairness import MIN_PARTITION_PIXELS
+from spatialfair_core.presentation.figures.score_layers import by_name
+from spatialfair_core.store.shelf import MAX_NAME_LENGTH, Draft, Entry, Features, Shelf
+from spatialfair_core.store.stored_scenes import Upload, keep_files
 from spatialfair_core.ui import downloads, maps, session
-from spatialfair_core.workspace.shelf import MAX_NAME_LENGTH, Draft, Entry, Features, Shelf
-from spatialfair_core.workspace.stored_scenes import Upload, keep_files
 
 TOOL = "border-tool"
 _CHOSEN, _BOARD, _PROBLEM = "kept-entry", "drawing-board", "keep-problem"

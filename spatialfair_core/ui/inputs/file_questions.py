@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import streamlit as st
 
-from spatialfair_core.audit.class_matching import SAME, LegendsDifferError, Match
+from spatialfair_core.data.class_matching import SAME, LegendsDifferError, Match
+from spatialfair_core.data.fills import UnclearValueError
+from spatialfair_core.data.labels import LabelOptions
+from spatialfair_core.data.legend import Legend
 from spatialfair_core.names import listed
-from spatialfair_core.scenes.fill_values import UnclearValueError
-from spatialfair_core.scenes.labels import LabelOptions
-from spatialfair_core.scenes.legend import Legend
 from spatialfair_core.ui import session
 
 _EMPTY, _CLASS = "Empty ground", "A class"

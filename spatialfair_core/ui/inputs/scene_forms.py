@@ -4,15 +4,15 @@ from pathlib import Path
 
 import streamlit as st
 
-from spatialfair_core.audit.class_matching import LegendsDifferError
+from spatialfair_core.data.class_matching import LegendsDifferError
+from spatialfair_core.data.farmland import Farmland
+from spatialfair_core.data.fills import UnclearValueError
+from spatialfair_core.data.labels import LabelOptions
 from spatialfair_core.errors import InputError
-from spatialfair_core.scenes.farmland import Farmland
-from spatialfair_core.scenes.fill_values import UnclearValueError
-from spatialfair_core.scenes.labels import LabelOptions
+from spatialfair_core.store.stored_scenes import NewScene
 from spatialfair_core.ui import session, widgets
 from spatialfair_core.ui.file_inputs import choose_files, local_files_toggle
 from spatialfair_core.ui.inputs.file_questions import ask_about_value, match_classes
-from spatialfair_core.workspace.stored_scenes import NewScene
 
 _TRAIN, _AUDIT, _SIMULATE = "An image to train on", "A finished map to audit", "Simulated farmland"
 _QUESTIONS = "questions-about-files"

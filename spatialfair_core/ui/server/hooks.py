@@ -12,9 +12,9 @@ from starlette.middleware import Middleware
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
+from spatialfair_core.jobs.queue import JOBS, TOUR_JOBS
 from spatialfair_core.ui.server import assets
 from spatialfair_core.ui.server.access import Gate
-from spatialfair_core.workspace.jobs import JOBS, TOUR_JOBS
 
 STATIC = Path(__file__).parent / "static"
 ICON = str(STATIC / "icon.svg")
@@ -43,7 +43,7 @@ def _warm_up(closing: threading.Event) -> None:
     """Prepare the first page while the browser starts, and torch while the user looks at it."""
     importlib.import_module("spatialfair_core.ui.tour.tour")
     if not closing.wait(_TORCH_DELAY):
-        importlib.import_module("spatialfair_core.runs.pipeline")
+        importlib.import_module("spatialfair_core.jobs.training")
 
 
 @asynccontextmanager

@@ -7,17 +7,17 @@ from pathlib import Path
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from spatialfair_core.audit.class_matching import SAME
-from spatialfair_core.figures.board_picture import cell_shading, marks_and_borders
-from spatialfair_core.lesson import conclusions
-from spatialfair_core.lesson.board import BORDERS, FRAME, SIDE, Board
-from spatialfair_core.partitionings.grids import Grid
-from spatialfair_core.runs.findings.wording import points
-from spatialfair_core.runs.storage import fingerprint
+from spatialfair_core.data.class_matching import SAME
+from spatialfair_core.geometry.grids import Grid
+from spatialfair_core.io.output_files import fingerprint
+from spatialfair_core.metrics.units import points
+from spatialfair_core.presentation.figures.board_picture import cell_shading, marks_and_borders
+from spatialfair_core.presentation.lesson import conclusions
+from spatialfair_core.presentation.lesson.board import BORDERS, FRAME, SIDE, Board
+from spatialfair_core.store.stored_scenes import NewScene
 from spatialfair_core.ui import maps, session
 from spatialfair_core.ui.compare.shared import preset_side_by_side
 from spatialfair_core.ui.tour.step import Outcome
-from spatialfair_core.workspace.stored_scenes import NewScene
 
 _BOARD, _FLIP, _MOVE, _OWN = (
     "tour-board",

@@ -5,17 +5,17 @@ import functools
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from spatialfair_core.figures.scales import Scale
-from spatialfair_core.lesson import conclusions, experiments
-from spatialfair_core.lesson.experiments import ORDINARY, STATES, TourSearch
-from spatialfair_core.runs.exploring import GOALS
-from spatialfair_core.runs.run import Run
+from spatialfair_core.jobs.border_search import GOALS
+from spatialfair_core.jobs.queue import Job
+from spatialfair_core.presentation.figures.scales import Scale
+from spatialfair_core.presentation.lesson import conclusions, experiments
+from spatialfair_core.presentation.lesson.experiments import ORDINARY, STATES, TourSearch
+from spatialfair_core.store.run import Run
 from spatialfair_core.ui import session
 from spatialfair_core.ui.compare.shared import preset_side_by_side
 from spatialfair_core.ui.gerrymander.search_view import PARTS, exploration
 from spatialfair_core.ui.tour import step
 from spatialfair_core.ui.tour.step import Outcome
-from spatialfair_core.workspace.jobs import Job
 
 
 def draw_states(controls: DeltaGenerator) -> Outcome | Job:

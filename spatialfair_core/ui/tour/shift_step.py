@@ -3,15 +3,15 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from spatialfair_core.figures.guarantee_charts import expiry_curve
-from spatialfair_core.lesson import conclusions
-from spatialfair_core.lesson.experiments import GUARANTEE, MARRIED, QUESTION
-from spatialfair_core.runs.guarantees.guarantee import Sweep
-from spatialfair_core.shift.adult import ADULT_DESCRIPTION, load_adult
+from spatialfair_core.guarantees.adult import ADULT_DESCRIPTION, load_adult
+from spatialfair_core.guarantees.guarantee import Sweep
+from spatialfair_core.jobs.queue import Job
+from spatialfair_core.presentation.figures.guarantee_charts import expiry_curve
+from spatialfair_core.presentation.lesson import conclusions
+from spatialfair_core.presentation.lesson.experiments import GUARANTEE, MARRIED, QUESTION
 from spatialfair_core.ui import session, widgets
 from spatialfair_core.ui.guarantee.table_view import preset, start_certifying
 from spatialfair_core.ui.tour.step import Outcome
-from spatialfair_core.workspace.jobs import Job
 
 
 def draw_shift(controls: DeltaGenerator) -> Outcome | Job:

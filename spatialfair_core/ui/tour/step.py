@@ -8,18 +8,18 @@ import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from spatialfair_core.audit.assessment import PartitioningScores
-from spatialfair_core.figures.class_table import class_key
-from spatialfair_core.figures.scales import Scale
-from spatialfair_core.figures.score_layers import by_score
-from spatialfair_core.lesson.experiments import SCENE
-from spatialfair_core.partitionings.partitioning import Partitioning
-from spatialfair_core.runs.findings.wording import points
-from spatialfair_core.runs.run import Run
-from spatialfair_core.scenes.samples import cached_sample
+from spatialfair_core.data.samples import cached_sample
+from spatialfair_core.geometry.partitioning import Partitioning
+from spatialfair_core.jobs.queue import Job
+from spatialfair_core.metrics.assessment import PartitioningScores
+from spatialfair_core.metrics.units import points
+from spatialfair_core.presentation.figures.class_table import class_key
+from spatialfair_core.presentation.figures.scales import Scale
+from spatialfair_core.presentation.figures.score_layers import by_score
+from spatialfair_core.presentation.lesson.experiments import SCENE
+from spatialfair_core.store.run import Run
 from spatialfair_core.ui import maps, session
 from spatialfair_core.ui.job_controls import show_failure
-from spatialfair_core.workspace.jobs import Job
 
 
 @dataclass(frozen=True)

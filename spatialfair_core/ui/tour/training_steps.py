@@ -7,22 +7,23 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from spatialfair_core.audit.assessment import PartitioningScores
 from spatialfair_core.errors import InputError
-from spatialfair_core.figures.audit_charts import gap_changes
-from spatialfair_core.figures.scales import Scale
-from spatialfair_core.figures.score_layers import by_change
-from spatialfair_core.lesson import conclusions, experiments
-from spatialfair_core.lesson.experiments import AUDITED, FAIR, HIDDEN, STATES
-from spatialfair_core.runs.run import BeforeAfter, Run
-from spatialfair_core.runs.sharing import play_back
+from spatialfair_core.jobs.playback import play_back
+from spatialfair_core.jobs.queue import TOUR_JOBS, Job
+from spatialfair_core.metrics.assessment import PartitioningScores
+from spatialfair_core.metrics.changes import BeforeAfter
+from spatialfair_core.presentation.figures.audit_charts import gap_changes
+from spatialfair_core.presentation.figures.scales import Scale
+from spatialfair_core.presentation.figures.score_layers import by_change
+from spatialfair_core.presentation.lesson import conclusions, experiments
+from spatialfair_core.presentation.lesson.experiments import AUDITED, FAIR, HIDDEN, STATES
+from spatialfair_core.store.run import Run
+from spatialfair_core.store.shelf import DEFAULT_FAMILY
 from spatialfair_core.ui import maps, session, widgets
 from spatialfair_core.ui.compare.shared import preset_two_models
 from spatialfair_core.ui.tour import step
 from spatialfair_core.ui.tour.step import Outcome
 from spatialfair_core.ui.train.train_form import preset
-from spatialfair_core.workspace.jobs import TOUR_JOBS, Job
-from spatialfair_core.workspace.shelf import DEFAULT_FAMILY
 
 _HEIGHT = 180
 _OTHER_CHECKS = ("3x2", "4x2", "1x5", "4x4", "5x5", STATES)

@@ -6,11 +6,11 @@ from pathlib import Path
 import streamlit as st
 
 from spatialfair_core.choices import COMPARED_METHODS, METHOD_TITLES
-from spatialfair_core.figures.comparisons import method_scores, trade_off
+from spatialfair_core.jobs.progress import OnProgress
 from spatialfair_core.names import distinct_names
-from spatialfair_core.reports.reporting import report_comparison
-from spatialfair_core.runs.progress import OnProgress
-from spatialfair_core.runs.studies.comparison import COMPARISON, Comparison, open_comparison
+from spatialfair_core.presentation.figures.comparisons import method_scores, trade_off
+from spatialfair_core.presentation.reports.builder import report_comparison
+from spatialfair_core.store.comparison import COMPARISON, Comparison, open_comparison
 from spatialfair_core.ui import downloads, session, widgets
 from spatialfair_core.ui.job_controls import following, job_controls, show_failure
 from spatialfair_core.ui.train.run_board import run_board
@@ -109,7 +109,7 @@ def _queue_form() -> None:
     folder = workspace.new_comparison_folder(workspace.scene_key)
 
     def work(on_progress: OnProgress, stop: threading.Event) -> None:
-        from spatialfair_core.runs.studies.comparing import (
+        from spatialfair_core.jobs.comparison import (
             compare,  # torch loads off the page's thread
         )
 

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import streamlit as st
 
-from spatialfair_core.runs.progress import OnProgress, cancelling
-from spatialfair_core.runs.run import Run
+from spatialfair_core.jobs.progress import OnProgress, cancelling
+from spatialfair_core.store.run import Run
+from spatialfair_core.store.stored_scenes import Upload, keep_files
 from spatialfair_core.ui import downloads, session
 from spatialfair_core.ui.file_inputs import choose_files, local_files_toggle
 from spatialfair_core.ui.job_controls import show_failure, watch_until_done
-from spatialfair_core.workspace.stored_scenes import Upload, keep_files
 
 _KIND = "a new image"
 
@@ -54,16 +54,18 @@ def _start(run: Run, files: list[Path | Upload], same_units: bool) -> _Mapped:
     mapped = _Mapped()
 
     def work(on_progress: OnProgress, stop: threading.Event) -> None:
-        from spatialfair_core.runs import applying  # torch loads off the page's thread
+        from spatialfair_core.jobs import (
+            prediction,  # torch loads off the page's thread
+        )
 
         with tempfile.TemporaryDirectory() as scratch:
             paths = [Path(scratch, each) for each in keep_files(Path(scratch), "image", files)]
             out, report = Path(scratch, "map.tif"), cancelling(on_progress, stop)
             try:
-                mapped.warnings = applying.predict(
+                mapped.warnings = prediction.predict(
                     run, paths, out, same_units=same_units, on_progress=report
                 )
-            except applying.OtherUnitsError:
+            except prediction.OtherUnitsError:
                 mapped.units_doubted = True
                 raise
             mapped.stem = paths[0].stem

@@ -4,17 +4,18 @@ import threading
 from dataclasses import dataclass
 from typing import Any
 
-from spatialfair_core.partitionings.partitioning import Partitioning
-from spatialfair_core.runs.progress import OnProgress
-from spatialfair_core.runs.sharing import copy_run, play_back, whole_run_in
-from spatialfair_core.scenes.samples import SAMPLES
-from spatialfair_core.scenes.scene import Scene
+from spatialfair_core.data.samples import SAMPLES
+from spatialfair_core.data.scene import Scene
+from spatialfair_core.geometry.partitioning import Partitioning
+from spatialfair_core.jobs.playback import play_back
+from spatialfair_core.jobs.progress import OnProgress
+from spatialfair_core.jobs.queue import Work
+from spatialfair_core.store.run_copies import copy_run, whole_run_in
+from spatialfair_core.store.workspace import Workspace
 from spatialfair_core.training.plan import Plan
 from spatialfair_core.training.settings import Settings
 from spatialfair_core.ui import session
 from spatialfair_core.ui.server.access import access_key
-from spatialfair_core.workspace.folder import Workspace
-from spatialfair_core.workspace.jobs import Work
 
 
 @dataclass(frozen=True)
@@ -32,14 +33,16 @@ class Request:
             shared = Workspace.default().replay_folder(workspace.scene_key, plan)
 
         def train(on_progress: OnProgress, stop: threading.Event) -> None:
-            from spatialfair_core.runs import pipeline  # torch loads off the page's thread
+            from spatialfair_core.jobs import (
+                training,  # torch loads off the page's thread
+            )
 
             if shared and (known := whole_run_in(shared)):
                 play_back(known, on_progress, stop)
                 copy_run(known, folder)
                 return
             borders: dict[str, Any] = {"protect": self.protect, "target": self.target}
-            run = pipeline.train(
+            run = training.train(
                 scene, folder, self.settings, on_progress=on_progress, stop=stop, **borders
             )
             if shared and not run.record.stopped:

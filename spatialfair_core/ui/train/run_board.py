@@ -5,16 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 import streamlit as st
 
-from spatialfair_core.figures import score_layers
-from spatialfair_core.figures.curves import measures, training_curves
-from spatialfair_core.figures.panels import Panel, row_of
-from spatialfair_core.figures.scales import Scale
-from spatialfair_core.figures.score_layers import Shading
+from spatialfair_core.data.class_maps import ClassMap
+from spatialfair_core.geometry.partitioning import Partitioning
+from spatialfair_core.io.border_specs import resolve_specs
+from spatialfair_core.metrics.units import points
 from spatialfair_core.names import listed
-from spatialfair_core.partitionings.partitioning import Partitioning
-from spatialfair_core.partitionings.specs import resolve_specs
-from spatialfair_core.runs.findings.wording import points
-from spatialfair_core.scenes.class_maps import ClassMap
+from spatialfair_core.presentation.figures import score_layers
+from spatialfair_core.presentation.figures.curves import measures, training_curves
+from spatialfair_core.presentation.figures.panels import Panel, row_of
+from spatialfair_core.presentation.figures.scales import Scale
+from spatialfair_core.presentation.figures.score_layers import Shading
 from spatialfair_core.training.replay import Replay
 from spatialfair_core.ui import maps, widgets
 from spatialfair_core.ui.session import literal

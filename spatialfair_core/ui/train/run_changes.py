@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from spatialfair_core.figures import map_images
-from spatialfair_core.figures.class_table import class_key
-from spatialfair_core.figures.score_layers import outline_only
-from spatialfair_core.runs.run import Run
+from spatialfair_core.presentation.figures import map_images
+from spatialfair_core.presentation.figures.class_table import class_key
+from spatialfair_core.presentation.figures.score_layers import outline_only
+from spatialfair_core.store.run import Run
 from spatialfair_core.ui import maps, session
 from spatialfair_core.ui.server import assets
 

@@ -4,13 +4,12 @@ from functools import partial
 
 import streamlit as st
 
-from spatialfair_core.partitionings.partitioning import Partitioning
-from spatialfair_core.reports.exporting import encode_run
-from spatialfair_core.reports.reporting import report_run
-from spatialfair_core.runs import run as files
-from spatialfair_core.runs.findings import run_findings as findings
-from spatialfair_core.runs.findings.score_tables import partition_rows
-from spatialfair_core.runs.run import Run
+from spatialfair_core.geometry.partitioning import Partitioning
+from spatialfair_core.presentation.findings import run_findings as findings
+from spatialfair_core.presentation.reports.builder import report_run
+from spatialfair_core.presentation.reports.exports import encode_run
+from spatialfair_core.store import run as files
+from spatialfair_core.store.run import Run
 from spatialfair_core.ui import downloads, session, widgets
 from spatialfair_core.ui.train.new_image import apply_form
 from spatialfair_core.ui.train.run_changes import changed_pixels
@@ -42,10 +41,7 @@ def run_details(run: Run, shown: Partitioning) -> None:
             changed_pixels(run)
     st.subheader("Final scores, on test pixels")
     st.caption("Test pixels played no part in training, or in choosing the model.")
-    scores = run.record.scores
-    rows = [
-        row for part in (scores.protected, scores.target) if part for row in partition_rows(part)
-    ]
+    rows = run.record.scores.rows()
     titles = {
         "partitioning": "Partitioning",
         "partition": "Partition, lowest first",

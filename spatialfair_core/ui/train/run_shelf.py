@@ -9,10 +9,10 @@ import streamlit as st
 
 from spatialfair_core.choices import GOAL_TITLES
 from spatialfair_core.errors import InputError
-from spatialfair_core.runs.interrupted import CHECKPOINT, JobKind, Pending, read_pending
-from spatialfair_core.runs.progress import OnProgress
-from spatialfair_core.runs.run import RECORD
-from spatialfair_core.runs.studies.comparison import COMPARISON
+from spatialfair_core.jobs.progress import OnProgress
+from spatialfair_core.store.comparison import COMPARISON
+from spatialfair_core.store.pending import CHECKPOINT, JobKind, Pending, read_pending
+from spatialfair_core.store.run import RECORD
 from spatialfair_core.ui import session
 from spatialfair_core.ui.job_controls import show_failure, watch_until_done
 
@@ -86,6 +86,6 @@ def _start(folder: Path, kind: JobKind) -> None:
 
 
 def _resume(folder: Path, on_progress: OnProgress, stop: threading.Event) -> None:
-    from spatialfair_core.runs.resuming import resume  # torch loads off the page's thread
+    from spatialfair_core.jobs.resume import resume  # torch loads off the page's thread
 
     resume(folder, on_progress=on_progress, stop=stop)

@@ -4,17 +4,17 @@ from typing import Any
 
 import streamlit as st
 
-from spatialfair_core.audit.counts import pixels_by_partition
 from spatialfair_core.choices import GOAL_TITLES, METHOD_TITLES, GoalName
-from spatialfair_core.figures.score_layers import by_name
-from spatialfair_core.partitionings.partitioning import Partitioning
-from spatialfair_core.scenes.legend import Legend
-from spatialfair_core.scenes.scene import Scene
+from spatialfair_core.data.legend import Legend
+from spatialfair_core.data.scene import Scene
+from spatialfair_core.geometry.partitioning import Partitioning
+from spatialfair_core.metrics.counts import pixels_by_partition
+from spatialfair_core.presentation.figures.score_layers import by_name
+from spatialfair_core.store.shelf import DEFAULT_FAMILY, Shelf
 from spatialfair_core.training.plan import Plan, same_borders
 from spatialfair_core.training.settings import Settings
 from spatialfair_core.ui import maps, session, widgets
 from spatialfair_core.ui.train.request import Request
-from spatialfair_core.workspace.shelf import DEFAULT_FAMILY, Shelf
 
 
 def train_form(scene: Scene, shelf: Shelf, *, with_method: bool = True) -> Request | None:

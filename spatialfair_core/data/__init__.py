@@ -1,0 +1,1 @@
+"""What is scored or learnt from: observations, sources, legends, scenes and splits."""

@@ -1,0 +1,149 @@
+"""Reading rasters of classes into one byte a pixel."""
+
+from collections.abc import Collection
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from spatialfair_core.data.class_maps import (
+    DEMONSTRATION,
+    MASKED,
+    MAX_CLASSES,
+    ClassMap,
+    translated,
+)
+from spatialfair_core.data.legend import Legend
+from spatialfair_core.errors import InputError
+from spatialfair_core.geometry.frame import Frame
+from spatialfair_core.io.alignment import read_bytes, read_strips
+from spatialfair_core.io.bands import Bands
+from spatialfair_core.io.rasters import frame_of, open_raster
+from spatialfair_core.workers import spread
+
+MANY_CLASSES = 50
+
+
+def read_notice(path: Path) -> str | None:
+    """A map from a demonstration of bias says so in its tags."""
+    with open_raster(path) as dataset:
+        return DEMONSTRATION if DEMONSTRATION in dataset.tags().values() else None
+
+
+def read_class_map(path: Path, frame: Frame | None = None) -> ClassMap:
+    """Read a one-band raster of whole numbers, on its own grid or on `frame`."""
+    own = class_frame(path)
+    (frame := frame or own).check_fits_in_memory(path.name)
+    return join_strips(
+        path, frame, list(spread(partial(read_class_strip, path, frame), frame.strips()))
+    )
+
+
+def class_frame(path: Path) -> Frame:
+    """The grid of a raster that is to be read as classes."""
+    with open_raster(path) as dataset:
+        if (bands := len(Bands.of_classes(dataset))) != 1:
+            raise InputError(
+                f"{path.name} has {bands or 'several'} bands, but a map of classes has one. "
+                "Check that the image and the labels are not swapped."
+            )
+        frame = frame_of(dataset, path)
+    corners = np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * frame.shape[::-1]
+    if not np.isfinite(frame.to_world(corners)).all():
+        raise InputError(
+            f"{path.name} reaches past the edge of the Earth in its CRS, as a full disc does. "
+            "Clip it, or reproject it to EPSG:4326."
+        )
+    return frame
+
+
+def read_class_strip(path: Path, frame: Frame, rows: slice) -> tuple[np.ndarray, list[int]]:
+    """Each pixel's position among the class values in a strip, or MASKED, and those values."""
+    codes, meanings = read_codes(path, frame, rows)
+    histogram = Image.fromarray(codes).histogram()  # several times quicker than NumPy's
+    return renumbered(codes, meanings, np.flatnonzero(histogram).tolist())
+
+
+def renumbered(
+    codes: np.ndarray, meanings: dict[int, int], occurring: Collection[int]
+) -> tuple[np.ndarray, list[int]]:
+    """Codes as positions among the class values that occur, and those values."""
+    used = sorted(meanings.keys() & occurring)
+    positions = np.full(MASKED + 1, MASKED)
+    positions[used] = range(len(used))
+    return translated(codes, positions.tolist()), [meanings[code] for code in used]
+
+
+def read_codes(path: Path, frame: Frame, rows: slice) -> tuple[np.ndarray, dict[int, int]]:
+    """A strip as one byte a pixel, and the class value of each byte that has one."""
+    if plain := read_bytes(path, frame, rows):
+        raw, nodata = plain
+        return raw, {value: value for value in range(MASKED + 1) if value != nodata}
+    (strip,) = read_strips(path, frame, [rows], categorical=True)
+    # Maps come in runs of one class, so only the first pixel of each run is looked up.
+    flat = np.nan_to_num(strip.ravel(), copy=False, nan=np.inf)
+    starts = np.flatnonzero(np.r_[True, flat[1:] != flat[:-1]])
+    found, runs = np.unique(flat[starts], return_inverse=True)
+    _check_classes(path, found := found[np.isfinite(found)])
+    runs = np.where(runs < len(found), runs, MASKED).astype(np.uint8)
+    classes = np.repeat(runs, np.diff(starts, append=len(flat)))
+    return classes.reshape(strip.shape[1:]), dict(enumerate(found.astype(int).tolist()))
+
+
+def join_strips(
+    path: Path, frame: Frame | None, strips: list[tuple[np.ndarray, list[int]]]
+) -> ClassMap:
+    """Strips from `read_class_strip` as one map. Thinned strips have no `frame`."""
+    values = sorted({value for _, own in strips for value in own})
+    _check_classes(path, np.array(values))
+    classes = np.concatenate(
+        [
+            part if own == values else translated(part, [*map(values.index, own)])
+            for part, own in strips
+        ]
+    )
+    with open_raster(path) as dataset:
+        class_map = ClassMap(
+            frame or Frame(len(classes), classes.shape[1]), Legend.read(dataset, values), classes
+        )
+    if frame:
+        refuse_measurement(path, classes, values)
+    return class_map
+
+
+def refuse_measurement(path: Path, classes: np.ndarray, values: list[int]) -> None:
+    """Classes lie in patches, and do not mostly border the values next to their own."""
+    if len(values) <= MANY_CLASSES:
+        return
+    step = 1 + len(classes) // 200
+    sampled = classes[::step]
+    across = _steps(sampled[:, :-1], sampled[:, 1:])
+    down = _steps(classes[:-1:step], classes[1::step])
+    rough = np.count_nonzero(across) > 0.7 * len(across)
+    # Patches that are numbered in order also border the next value, but in one direction only.
+    if rough or (_is_graded(across) and _is_graded(down)):
+        raise _not_classes(path, f"{len(values)} values that change from pixel to pixel")
+
+
+def _steps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return np.abs(first.astype(int) - second)[(first != MASKED) & (second != MASKED)]
+
+
+def _is_graded(steps: np.ndarray) -> bool:
+    changes = steps[steps > 0]
+    return len(changes) > 0.02 * len(steps) and int(np.sum(changes <= 2)) > 0.8 * len(changes)
+
+
+def _check_classes(path: Path, values: np.ndarray) -> None:
+    if len(fractions := values[values % 1 != 0]):
+        raise _not_classes(path, f"{fractions[0]:g}")
+    if len(values) > MAX_CLASSES:
+        raise _not_classes(path, f"over {MAX_CLASSES} different values")
+
+
+def _not_classes(path: Path, cause: str) -> InputError:
+    return InputError(
+        f"{path.name} holds {cause}, so it looks like a measurement and not a map of classes. "
+        "Use a raster with one whole number for each class."
+    )

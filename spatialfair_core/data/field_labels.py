@@ -1,0 +1,152 @@
+"""Labels from field points or polygons, on a raster's grid."""
+
+from dataclasses import astuple, replace
+from pathlib import Path
+
+import numpy as np
+import shapely
+from affine import Affine
+from rasterio.features import rasterize
+
+from spatialfair_core.data.class_maps import MASKED, MAX_CLASSES, ClassMap
+from spatialfair_core.data.legend import LabelClass, Legend, default_colour
+from spatialfair_core.data.observations import Observations
+from spatialfair_core.errors import InputError
+from spatialfair_core.geometry.frame import Frame
+from spatialfair_core.io.vectors import Features, as_text, read_features
+from spatialfair_core.names import listed
+
+_USUAL_COLUMNS = ("class", "label", "class_id", "classname", "class_name", "landcover", "crop")
+
+
+def read_field_labels(
+    path: Path, frame: Frame, class_column: str | None, weight_column: str | None
+) -> tuple[ClassMap, list[str]]:
+    """A point labels the pixel that it lies in, and a polygon those whose centres it covers.
+
+    Classes that are whole numbers keep their values; names are numbered from 1 in their order.
+    Also returns notes.
+    """
+    features = read_features(path)
+    class_column = class_column or _usual_column(features)
+    codes, legend = _classes(features, class_column)
+    weights = _weights(features, weight_column)
+    shapes = features.on_frame(frame) if len(codes) else features.shapes
+    kinds = np.where(
+        shapely.is_empty(shapes) | (codes == MASKED), -1, shapely.get_dimensions(shapes)
+    )
+    areas = np.flatnonzero(kinds == 2)
+    xy, owner = shapely.get_coordinates(shapes, return_index=True)
+    inside = ((xy >= 0) & (xy < frame.shape[::-1])).all(axis=1) & (kinds[owner] == 0)
+    (cols, rows), owner = xy[inside].astype(int).T, owner[inside]
+    points = Observations(rows, cols, codes[owner], weights[owner] if weight_column else None)
+
+    if len(areas):
+        own_weights = weights[areas] if weight_column else None
+        labels = _burn(frame, legend, shapes[areas], codes[areas], own_weights)
+        labels = _with_points(labels, points) if len(owner) else labels
+    else:
+        labels = ClassMap.of_points(frame, legend, points)
+    if not (pixels := labels.pixel_counts().sum()):
+        raise InputError(
+            f"{path.name} has no labelled point or polygon on the scene. Check that it shows the "
+            "same place, and its CRS."
+        )
+
+    notes = [f"The classes come from the column {class_column} of {path.name}."]
+    if any(entry.is_named for entry in legend.classes):
+        notes.append(f"They are numbered from 1: {listed(c.name for c in legend.classes)}.")
+    if unused := len(shapes) - len(areas) - len(np.unique(owner)):
+        notes.append(f"{unused:,} features have no class, are lines, or lie off the scene.")
+    if (count := labels.class_counts().sum()) > pixels:
+        notes.append(f"{count:,} points lie in {pixels:,} pixels, and each point counts once.")
+    if weight_column:
+        notes.append(f"{labels.noun.capitalize()} are weighted by {weight_column}.")
+    return _with_mean_weight_of_one(labels), notes
+
+
+def _burn(
+    frame: Frame, legend: Legend, shapes: np.ndarray, codes: np.ndarray, weights: np.ndarray | None
+) -> ClassMap:
+    """Each feature is a field. A class dissolved into one feature has one for each part."""
+    dissolved = np.bincount(codes)[codes] == 1
+    parts, whole = shapely.get_parts(shapes[dissolved], return_index=True)
+    owner = np.r_[np.flatnonzero(~dissolved), np.flatnonzero(dissolved)[whole]]
+    outlines = np.r_[shapes[~dissolved], parts]
+    order = np.lexsort((owner, -shapely.area(shapes)[owner]))  # the smallest on top
+    fields = rasterize(
+        zip(outlines[order], (order + 1).tolist(), strict=True),
+        frame.shape,
+        transform=Affine.identity(),
+        dtype=np.min_scalar_type(len(outlines)),
+    )
+    classes = np.r_[MASKED, codes[owner]].astype(np.uint8)[fields]
+    by_pixel = None if weights is None else np.r_[0, weights[owner]].astype(np.float32)[fields]
+    return ClassMap(frame, legend, classes, by_pixel, fields)
+
+
+def _with_points(areas: ClassMap, points: Observations) -> ClassMap:
+    """Points take the place of the polygons' pixels, and each lone one's pixel is a field."""
+    assert areas.fields is not None
+    fields = areas.fields.astype(np.uint32)
+    lone = np.flatnonzero(fields[points.rows, points.cols] == 0)
+    fields[points.rows[lone], points.cols[lone]] = fields.max() + 1 + np.arange(len(lone))
+    free = areas.classes != MASKED
+    free[points.rows, points.cols] = False
+    pixels = areas.observed().take(np.flatnonzero(free))
+    columns = zip(astuple(pixels), astuple(points), strict=True)
+    joined = Observations(*(np.concatenate(pair) for pair in columns if pair[0] is not None))
+    return ClassMap.of_points(areas.frame, areas.legend, joined, fields)
+
+
+def _with_mean_weight_of_one(labels: ClassMap) -> ClassMap:
+    if (points := labels.points) and points.weights is not None:
+        weights = (points.weights / points.weights.mean()).astype(np.float32)
+        return replace(labels, points=replace(points, weights=weights))
+    if labels.weights is None:
+        return labels
+    return replace(labels, weights=labels.weights / labels.weights[labels.classes != MASKED].mean())
+
+
+def _usual_column(features: Features) -> str:
+    named = [name for name in features.columns if name.strip().casefold() in _USUAL_COLUMNS]
+    if len(candidates := named or list(features.columns)) != 1:
+        raise InputError(
+            f"{features.name} has the columns {', '.join(features.columns) or '(none)'}. Say which "
+            "one holds the class (--class-column)."
+        )
+    return candidates[0]
+
+
+def _classes(features: Features, column: str) -> tuple[np.ndarray, Legend]:
+    texts = [as_text(value) for value in features.column(column)]
+    spellings = {text.casefold(): text for text in reversed(texts) if text}
+    numbered = all(text.removeprefix("-").isdecimal() for text in spellings)
+    if len(spellings) > MAX_CLASSES:
+        raise InputError(
+            f"In {features.name}, {column} has {len(spellings):,} different values, so it is no "
+            "list of classes. Choose another column."
+        )
+    keys = {text: int(text) if numbered else text for text in spellings}
+    positions = {key: position for position, key in enumerate(sorted(set(keys.values())))}
+    classes = (
+        LabelClass(key, f"Class {key}", default_colour(at))
+        if isinstance(key, int)
+        else LabelClass(at + 1, spellings[key], default_colour(at))
+        for key, at in positions.items()
+    )
+    codes = [positions[keys[text.casefold()]] if text else MASKED for text in texts]
+    return np.array(codes, np.uint8), Legend(tuple(classes))
+
+
+def _weights(features: Features, column: str | None) -> np.ndarray:
+    values = features.column(column) if column else [1] * len(features.shapes)
+    try:
+        weights = np.array(values, float)
+    except (ValueError, TypeError):
+        weights = np.array([np.nan])
+    if not (np.isfinite(weights) & (weights > 0)).all():
+        raise InputError(
+            f"In {features.name}, {column} is not a number above 0 on every row. Correct it."
+        )
+    return weights

@@ -1,0 +1,76 @@
+"""Which classes of a raster are fill values, such as 255, and not classes at all."""
+
+import re
+from collections.abc import Collection
+from pathlib import Path
+
+from spatialfair_core.data.class_maps import ClassMap
+from spatialfair_core.data.legend import Legend
+from spatialfair_core.errors import InputError
+from spatialfair_core.io.fill_values import LIKELY_FILLS, USUAL_NODATA, Meaning, meaning_among
+
+_NO_DATA_NAME = re.compile(
+    r"void|n/?a|fill( value)?|missing( data)?|ignored?( index| label)?|no[ _-]?(data|label)"
+    r"|un(labell?ed|classified|defined)"
+)
+
+
+class UnclearValueError(InputError):
+    """Only the user knows whether `value` is a class. `finding` says why that is in doubt."""
+
+    def __init__(self, value: int, finding: str) -> None:
+        as_class = f"--is-class {value}" if value else "--zero-is-class"
+        super().__init__(
+            f"{finding} Is it empty ground (--ignore {value}), or a class ({as_class})?"
+        )
+        self.value, self.finding = value, finding
+
+
+def likely_fills(legend: Legend, classes: Collection[int]) -> dict[int, Meaning]:
+    """Those among a raster's values. `classes` are values that the user calls classes."""
+    values = [entry.value for entry in legend.classes]
+    names = {entry.value: entry.name.casefold() for entry in legend.classes if entry.is_named}
+    found = {}
+    for value in sorted({*values} & {*LIKELY_FILLS}):
+        if value in classes:
+            found[value] = Meaning.CLASS
+        elif value in names:
+            found[value] = Meaning.FILL if _NO_DATA_NAME.fullmatch(names[value]) else Meaning.CLASS
+        elif (meaning := meaning_among(value, values)) is Meaning.UNCLEAR and (
+            len(names) == len(values) - 1 > 0  # the legend names all but this one
+        ):
+            found[value] = Meaning.LIKELY_FILL
+        else:
+            found[value] = meaning
+    return found
+
+
+def without_likely_fills(
+    labels: ClassMap, path: Path, classes: Collection[int]
+) -> tuple[ClassMap, list[str]]:
+    """For labels that have no map to be compared with. Also returns notes."""
+    meanings = likely_fills(labels.legend, classes)
+    for value, meaning in meanings.items():
+        if meaning is Meaning.UNCLEAR:
+            raise unclear_fill(value, path)
+    fills = [value for value, meaning in meanings.items() if meaning is not Meaning.CLASS]
+    return labels.without(fills), fill_notes(fills, path)
+
+
+def without_usual_nodata(
+    class_map: ClassMap, path: Path, classes: Collection[int]
+) -> tuple[ClassMap, list[str]]:
+    """Mask the values that stand for no data even where a file does not say so, with notes."""
+    values = [entry.value for entry in class_map.legend.classes]
+    found = [value for value in values if value in USUAL_NODATA and value not in classes]
+    return class_map.without(found), fill_notes(found, path)
+
+
+def fill_notes(values: Collection[int], path: Path) -> list[str]:
+    return [f"In {path.name}, {value} was taken to mean no data." for value in values]
+
+
+def unclear_fill(value: int, path: Path) -> UnclearValueError:
+    return UnclearValueError(
+        value, f"{path.name} holds {value}, which often means “no data”, but may not here."
+    )

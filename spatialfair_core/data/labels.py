@@ -1,0 +1,149 @@
+"""The true classes, from a raster or from field data, with their unknowns masked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
+
+from spatialfair_core.data.class_maps import MASKED, ClassMap
+from spatialfair_core.data.class_rasters import read_class_map
+from spatialfair_core.data.field_labels import read_field_labels
+from spatialfair_core.data.fills import (
+    UnclearValueError,
+    without_likely_fills,
+    without_usual_nodata,
+)
+from spatialfair_core.data.legend import Legend
+from spatialfair_core.errors import InputError
+from spatialfair_core.geometry.frame import Frame
+from spatialfair_core.io.alignment import shares_grid
+from spatialfair_core.io.files import RASTERS, VECTORS, Files, one_data_file
+from spatialfair_core.io.fill_values import only_frames
+
+
+class LabelOptions(TypedDict, total=False):
+    """How to read labels.
+
+    ignore: values that mean "unknown".
+    zero_is_class: 0 is a class even where it only frames the scene.
+    is_class: values such as 255 that are classes, even where they look like "no data".
+    legend: the path of a table of values, names and colours.
+    class_column, weight_column: for points or polygons.
+    """
+
+    ignore: Sequence[int]
+    zero_is_class: bool
+    is_class: Sequence[int]
+    legend: str | Path | None
+    class_column: str | None
+    weight_column: str | None
+
+
+def stated_classes(options: LabelOptions) -> list[int]:
+    """The values that the user calls classes."""
+    stated = list(options.get("is_class") or ())
+    return [0, *stated] if options.get("zero_is_class") else stated
+
+
+def narrowed(options: LabelOptions, *legends: Legend) -> LabelOptions:
+    """Without the values of `is_class` that no legend has, which made no difference."""
+    values = {entry.value for legend in legends for entry in legend.classes}
+    options = options.copy()
+    if used := [value for value in options.pop("is_class", None) or () if value in values]:
+        options["is_class"] = used
+    return options
+
+
+def shareable(options: LabelOptions) -> dict[str, Any]:
+    """The options that were given, with no folder named."""
+    given: dict[str, Any] = {name: value for name, value in options.items() if value}
+    return given | ({"legend": Path(given["legend"]).name} if "legend" in given else {})
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """`masked` counts the masked pixels by reason."""
+
+    path: Path
+    classes: ClassMap
+    notes: list[str]
+    masked: dict[str, int]
+
+    def without_likely_fills(self, options: LabelOptions) -> "Labels":
+        """For training, where no map helps to tell whether a value such as 255 is a class."""
+        if is_field_data(self.path):
+            return self
+        classes, notes = without_likely_fills(self.classes, self.path, stated_classes(options))
+        if not notes:
+            return self
+        lost = int(self.classes.pixel_counts().sum() - classes.pixel_counts().sum())
+        masked = self.masked | {"No label": self.masked["No label"] + lost}
+        return Labels(self.path, classes, self.notes + notes, masked)
+
+
+def read_labels(files: Files, partner: Frame, options: LabelOptions) -> Labels:
+    """`partner` is the grid of the image or map that goes with them. Field data is put on it."""
+    path = one_data_file(files, (*RASTERS, *VECTORS))
+    if is_field_data(path):
+        partner.check_fits_in_memory("The image")
+        columns = options.get("class_column"), options.get("weight_column")
+        labels, notes = read_field_labels(path, partner, *columns)
+    else:
+        labels = read_class_map(path)
+        frame = placed_like(labels.frame, partner)
+        notes = []
+        if frame != labels.frame:
+            notes.append(f"{path.name} states no CRS, and takes the other file's.")
+        labels = replace(labels, frame=frame)
+    read = interpret_labels(labels, path, options)
+    return replace(read, notes=notes + read.notes)
+
+
+def is_field_data(path: Path) -> bool:
+    return path.suffix.lower() in (*VECTORS, ".csv")
+
+
+def placed_like(frame: Frame, partner: Frame) -> Frame:
+    """A raster with no CRS takes its partner's."""
+    if frame.crs is not None or partner.crs is None:
+        return frame
+    if shares_grid(partner, frame):
+        return partner
+    return replace(frame, crs=partner.crs) if frame.positioned else frame
+
+
+def interpret_labels(labels: ClassMap, path: Path, options: LabelOptions) -> Labels:
+    """Name the classes, and mask the values that mean "unknown"."""
+    ignore = options.get("ignore") or ()
+    if not is_field_data(path):
+        if options.get("class_column") or options.get("weight_column"):
+            raise InputError(
+                f"{path.name} is a raster, and has no columns. Leave those options out."
+            )
+        if 0 not in (*ignore, *stated_classes(options)):
+            _ask_about_zero_frame(labels, path)
+    if legend := options.get("legend"):
+        from spatialfair_core.data.legend_files import apply_legend_file  # imports pandas
+
+        labels = replace(labels, legend=apply_legend_file(labels.legend, Path(legend)))
+    labels, assumed = without_usual_nodata(labels, path, stated_classes(options))
+    unlabelled = int(np.count_nonzero(labels.classes == MASKED))
+    labels = labels.without(ignore)
+    ignored = int(np.count_nonzero(labels.classes == MASKED)) - unlabelled
+    if not len(labels.legend):
+        raise InputError(
+            f"{path.name} has no valid pixels: every one is nodata or ignored. Check its nodata "
+            "value and the values to ignore."
+        )
+    return Labels(path, labels, assumed, {"No label": unlabelled, "Ignored label": ignored})
+
+
+def _ask_about_zero_frame(labels: ClassMap, path: Path) -> None:
+    values = [entry.value for entry in labels.legend.classes]
+    if 0 in values and only_frames(labels.classes == values.index(0)):
+        raise UnclearValueError(
+            0, f"In {path.name}, 0 fills the frame of the scene and nothing inside it."
+        )

@@ -1,0 +1,179 @@
+"""An image and its labels, aligned and masked."""
+
+import filecmp
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
+import pydantic
+
+from spatialfair_core.data.class_maps import ClassMap
+from spatialfair_core.data.coverage import mask_by_image
+from spatialfair_core.data.labels import LabelOptions, read_labels
+from spatialfair_core.data.legend import Legend
+from spatialfair_core.errors import InputError
+from spatialfair_core.geometry.frame import Frame
+from spatialfair_core.io.bands import USUAL_FILL, assumes_fill
+from spatialfair_core.io.files import Files, as_paths
+from spatialfair_core.io.imagery import Imagery
+from spatialfair_core.io.overlap import alignment_notes
+from spatialfair_core.io.rasters import open_raster
+from spatialfair_core.names import listed
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """Everything lies on the label raster's grid.
+
+    `labels` is masked wherever a pixel cannot be scored, and `masked` counts those pixels by
+    reason. `notes` say what was assumed. `preview` is three bands, thinned for display.
+    """
+
+    name: str
+    imagery: Imagery
+    labels: ClassMap
+    labels_path: Path
+    source: "SceneSource"
+    masked: dict[str, int]
+    notes: tuple[str, ...]
+    preview: np.ndarray
+
+    @property
+    def frame(self) -> Frame:
+        return self.labels.frame
+
+    @property
+    def legend(self) -> Legend:
+        return self.labels.legend
+
+    @property
+    def pixels(self) -> int:
+        """The number of pixels with both image data and a label."""
+        return self.frame.height * self.frame.width - sum(self.masked.values())
+
+
+@dataclass(frozen=True)
+class SceneSource:
+    """The files of a scene, and how its labels are read.
+
+    A scene that release 0.1.0 stored is `as_tagged`, so that its results stay as they were: its
+    image is read as `Bands.of_image` says, and values such as 255 are classes.
+    """
+
+    name: str
+    images: tuple[str, ...]
+    labels: tuple[str, ...]
+    options: LabelOptions
+    as_tagged: bool = False
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _read_stored(cls, fields: Any) -> Any:
+        return {"as_tagged": True} | fields if isinstance(fields, dict) else fields
+
+    def load(self, folder: Path = Path()) -> Scene:
+        """Relative paths are taken from `folder`."""
+        images, labels, options = self.located(folder)
+        return _load(images, labels, self.name, options, self.as_tagged)
+
+    def relative_to(self, folder: Path, within: Path) -> "SceneSource":
+        """Paths that lie `within` become relative to `folder`, so that both can move together."""
+
+        def moved(path: str | Path) -> str:
+            inside = Path(path).is_relative_to(within)
+            return Path(os.path.relpath(path, folder)).as_posix() if inside else str(path)
+
+        options = self.options.copy()
+        if legend := options.get("legend"):
+            options["legend"] = moved(legend)
+        images, labels = ((*map(moved, paths),) for paths in (self.images, self.labels))
+        return replace(self, images=images, labels=labels, options=options)
+
+    def located(self, folder: Path) -> tuple[list[Path], list[Path], LabelOptions]:
+        options = self.options.copy()
+        if legend := options.get("legend"):
+            options["legend"] = folder / legend
+        return [folder / p for p in self.images], [folder / p for p in self.labels], options
+
+
+def load_scene(
+    image: Files, labels: Files, *, name: str | None = None, **options: Unpack[LabelOptions]
+) -> Scene:
+    """Read an image (files whose bands are stacked, a folder or a zip) and its labels.
+
+    The image is resampled to a label raster's grid where the two differ. Field points and
+    polygons are put on the image's grid. 0 is a class unless it is ignored or declared as nodata.
+    """
+    return _load(image, labels, name, options, as_tagged=False)
+
+
+def _load(
+    image: Files, labels: Files, name: str | None, options: LabelOptions, as_tagged: bool
+) -> Scene:
+    imagery = Imagery.open(image, as_tagged=as_tagged)
+    read = read_labels(labels, imagery.frame, options)
+    if not as_tagged:
+        read = read.without_likely_fills(options)
+    label_map, labels_path, masked = read.classes, read.path, read.masked
+    bands = [path for path in imagery.paths if not filecmp.cmp(path, labels_path, shallow=False)]
+    if not bands:
+        raise InputError(f"{labels_path.name} is given as both image and labels. Choose the image.")
+    if len(bands) < len(imagery.paths):  # the model would be handed the answers
+        imagery = Imagery.open(bands, as_tagged=as_tagged)
+        read.notes.append(
+            f"{labels_path.name} lay among the image files, and is not used as a band."
+        )
+    if len(bands) > 1:
+        read.notes.append(
+            f"Bands are stacked in this order: {listed(path.name for path in bands)}."
+        )
+    imagery = replace(imagery, frame=label_map.frame)
+    notes = [
+        *read.notes,
+        *imagery.notes,
+        *alignment_notes(imagery.parts, labels_path, label_map.frame),
+    ]
+    coverage = mask_by_image(label_map, imagery, labels_path)
+    notes += coverage.notes()
+    counts = label_map.class_counts()
+    absent = [
+        entry.value for entry, n in zip(label_map.legend.classes, counts, strict=True) if not n
+    ]
+    label_map = label_map.without(absent)
+    if len(label_map.legend) < 2:
+        raise InputError(
+            f"{labels_path.name} has only one class ({label_map.legend[0].value}) where the image "
+            "has data, and a model needs two or more. If 0 is a class, make sure that it is not "
+            "the file's nodata value."
+        )
+    usable = int(label_map.pixel_counts().sum())
+    masked["No image data"] = label_map.classes.size - sum(masked.values()) - usable
+    if (masked["No image data"] or coverage.with_gaps) and (
+        silent := [p.name for p in bands if _assumes_fill(p)]
+    ):
+        notes.append(
+            f"No nodata is declared in {listed(silent)}: NaN and {USUAL_FILL} count as that."
+        )
+    name = name or as_paths(image)[0].stem
+    images, label_files = (
+        tuple(os.path.normpath(p.absolute()) for p in as_paths(each)) for each in (image, labels)
+    )
+    if legend := options.get("legend"):
+        options["legend"] = os.path.normpath(Path(legend).absolute())
+    return Scene(
+        name,
+        imagery,
+        label_map,
+        labels_path,
+        SceneSource(name, images, label_files, options, as_tagged),
+        {reason: pixels for reason, pixels in masked.items() if pixels},
+        tuple(notes),
+        coverage.preview,
+    )
+
+
+def _assumes_fill(path: Path) -> bool:
+    with open_raster(path) as dataset:
+        return assumes_fill(dataset)

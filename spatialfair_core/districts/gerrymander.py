@@ -1,0 +1,217 @@
+"""How fair or unfair borders alone can make one unchanged map look."""
+
+import itertools
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from spatialfair_core.arrays import ratio
+from spatialfair_core.choices import Extreme
+from spatialfair_core.data.scored_map import ScoredMap
+from spatialfair_core.districts.annealing import Annealer
+from spatialfair_core.districts.recombination import Recombiner
+from spatialfair_core.districts.units import Units
+from spatialfair_core.errors import InputError
+from spatialfair_core.geometry.partitioning import Partitioning
+from spatialfair_core.geometry.regions import Regions
+from spatialfair_core.metrics.counts import pixels_of
+from spatialfair_core.metrics.fairness import MIN_PARTITION_PIXELS, Yardstick, is_eligible
+from spatialfair_core.metrics.scores import Score
+
+MAX_PARTS = 60
+NEUTRAL_PLANS = 3000
+SEARCH_STEPS = 900
+
+_CHAINS = 48
+_STARTS = 300
+_FAIREST_HEAT = 0.2  # near a gap of 0, the differences that matter are small
+_BURN_IN = 5  # recombinations for each district
+_TREES_PER_PAIR = 100
+_CULL_STEPS = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rules:
+    """What counts as a plan.
+
+    balance: each district's scored pixels lie within this share of an equal part.
+    compactness: a neutral plan's length of borders over a searched plan's is at least this. 1
+        allows only ordinary shapes, and 0 any.
+    """
+
+    parts: int = 8
+    balance: float = 0.05
+    compactness: float = 0.3
+
+    def __post_init__(self) -> None:
+        if not 2 <= self.parts <= MAX_PARTS:
+            raise InputError(f"A plan has from 2 to {MAX_PARTS} districts, and not {self.parts}.")
+        if not 0 < self.balance < 1:
+            raise InputError(f"The balance is {self.balance:g}. Use a share such as 0.05, for 5%.")
+        if not 0 <= self.compactness <= 1:
+            raise InputError(f"The compactness is {self.compactness:g}. Use 0 (any shape) to 1.")
+
+
+@dataclass(frozen=True, eq=False)
+class Ensemble:
+    """Neutral plans, drawn with no regard for the scores, and the m_fair of each."""
+
+    plans: np.ndarray
+    m_fair: np.ndarray
+    cut_edges: np.ndarray
+
+    def share_less_fair_than(self, m_fair: float) -> float:
+        return float(np.mean(self.m_fair > m_fair))
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    """The best plan so far. `m_fair` is on the scored pixels."""
+
+    units: Units
+    plan: np.ndarray
+    name: str
+    searched: str
+    m_fair: float
+    progress: float
+
+    @cached_property
+    def regions(self) -> Regions:
+        return self.units.to_regions(self.plan, self.name, self.searched)
+
+
+class Gerrymander:
+    """Districts are built from `units`, such as counties, or by default from about 1,000 tiles."""
+
+    def __init__(
+        self,
+        scored: ScoredMap,
+        rules: Rules = Rules(),
+        *,
+        units: Partitioning | None = None,
+        score: str = "f1",
+        seed: int = 0,
+    ) -> None:
+        if seed < 0:
+            raise InputError(f"The seed is {seed}. Use a whole number from 0.")
+        self.scored, self.rules, self._seed = scored, rules, seed
+        self.score, self.units = Score.parse(score, scored.legend), Units.on(scored.ground, units)
+        self._counts = self.units.count(scored.labels, scored.prediction)
+        self.pixels = pixels_of(self._counts)
+        smallest = self.pixels.sum() / rules.parts * (1 - rules.balance)
+        if len(self.units) < rules.parts or smallest < MIN_PARTITION_PIXELS:
+            raise InputError(
+                f"{len(self.units)} units with {self.pixels.sum():,.0f} scored pixels are too few "
+                f"for {rules.parts} districts of {MIN_PARTITION_PIXELS} pixels. Ask for fewer."
+            )
+        if self.score.support(self._counts).sum() < rules.parts * MIN_PARTITION_PIXELS:
+            raise InputError(
+                f"There are too few {self.score.support_in_words()} for {rules.parts} districts "
+                f"of {MIN_PARTITION_PIXELS}. Ask for fewer, or choose another score."
+            )
+
+    @cached_property
+    def neutral(self) -> Ensemble:
+        return self.draw_neutral(NEUTRAL_PLANS)
+
+    def draw_neutral(self, count: int) -> Ensemble:
+        recombiner = self._recombiner(0)
+        plans = recombiner.seed_plans(_CHAINS)
+        pairs, trees = recombiner.neighbouring_pairs(plans), np.zeros(_CHAINS, int)
+        drawn: list[np.ndarray] = []
+        age = np.zeros(_CHAINS, int)
+        while len(drawn) < count:
+            done, plans = recombiner.recombine(plans, pairs)
+            # A pair is tried until it splits, as in GerryChain, or the easy pairs would move more.
+            trees += 1
+            done |= trees >= _TREES_PER_PAIR
+            if done.any():
+                pairs[done], trees[done] = recombiner.neighbouring_pairs(plans[done]), 0
+            age += done
+            drawn += list(plans[done & (age > _BURN_IN * self.rules.parts)])
+        plans = np.array(drawn[:count])
+        scores = [
+            self._measure(chunk, self._counts)[0]
+            for chunk in np.array_split(plans, 1 + count // 200)
+        ]
+        return Ensemble(plans, np.concatenate(scores), recombiner.cut_edges(plans))
+
+    def search(
+        self, goal: Extreme, seconds: float | None = None, effort: float = 1
+    ) -> Iterator[Found]:
+        """Anneal a population of plans. With no time limit, `effort` scales its steps and the
+        seed decides the result.
+
+        A run's test pixels count towards the balance, but their errors are never looked at.
+        """
+        if goal not in ("fairest", "unfairest") or (seconds is not None and not seconds > 0):
+            raise InputError("A search is for the fairest or unfairest plan, and takes some time.")
+        started, neutral = time.monotonic(), self.neutral
+        annealer = self._annealer(goal, neutral)
+        name, setup = (
+            f"{goal.capitalize()} {self.rules.parts} districts",
+            time.monotonic() - started,
+        )
+        for step in itertools.count(1):
+            spent = time.monotonic() - started - setup
+            progress = min(
+                1, spent / max(seconds - setup, 1e-9) if seconds else step / (effort * SEARCH_STEPS)
+            )
+            annealer.step(progress)
+            if step % _CULL_STEPS == 0 or progress == 1:
+                annealer.cull()
+                m_fair = float(self._measure(annealer.best[None], self._counts)[0][0])
+                yield Found(
+                    self.units, annealer.best, name, self.scored.search_origin, m_fair, progress
+                )
+            if progress == 1:
+                return
+
+    def find(self, goal: Extreme, seconds: float | None = None) -> Found:
+        """The end of `search`."""
+        *_, found = self.search(goal, seconds)
+        return found
+
+    def _recombiner(self, stream: int) -> Recombiner:
+        rng = np.random.default_rng([self._seed, stream])
+        return Recombiner(self.units.edges, self.pixels, self.rules.parts, self.rules.balance, rng)
+
+    def _annealer(self, goal: Extreme, neutral: Ensemble) -> Annealer:
+        mover, fairest = self._recombiner(1), goal == "fairest"
+        counts = self.units.count(self.scored.search_labels, self.scored.prediction)
+        longest = np.median(neutral.cut_edges) / max(self.rules.compactness, 1e-9)
+        starts = mover.rng.choice(neutral.plans[neutral.cut_edges <= longest], _STARTS)
+        total = counts.sum(axis=0)
+        surplus = self.score(total) - self.score(total - counts)
+
+        def measure(plans: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            m_fair, gaps = self._measure(plans, counts)
+            return (m_fair if fairest else -m_fair), gaps
+
+        hints = 0 * surplus if fairest else ratio(surplus, surplus.std())
+        return Annealer(
+            mover, starts, measure, hints, float(longest), _FAIREST_HEAT if fairest else 1
+        )
+
+    def _measure(self, plans: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each plan's m_fair, and its districts' gaps."""
+        parts, size = self.rules.parts, plans.size
+        districts = (plans.T + parts * np.arange(len(plans))).ravel()
+        members = sparse.csc_array(
+            (np.ones(size), districts, np.arange(0, size + 1, len(plans))),
+            shape=(len(plans) * parts, len(counts)),
+        )
+        by_district = (members @ counts.reshape(len(counts), -1)).reshape(
+            len(plans), parts, *counts.shape[1:]
+        )
+        # A search on a run sees fewer pixels than its plan is scored on.
+        seen = pixels_of(by_district[0]).sum() / self.pixels.sum()
+        eligible = is_eligible(self.score, by_district, seen * MIN_PARTITION_PIXELS)
+        weights = ratio(eligible, eligible.sum(axis=1, keepdims=True))
+        yardstick = Yardstick(self.score, np.ones((1, parts)), weights)
+        gaps = yardstick.gaps(by_district)
+        return yardstick.average(np.abs(gaps))[:, 0], gaps

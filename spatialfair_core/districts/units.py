@@ -1,0 +1,97 @@
+"""The pieces that districts are built from, and which of them touch."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import shapely
+from scipy import sparse
+from scipy.sparse import csgraph
+
+from spatialfair_core.data.class_maps import ClassMap
+from spatialfair_core.data.tiles import Tiles
+from spatialfair_core.errors import InputError
+from spatialfair_core.geometry.frame import Frame
+from spatialfair_core.geometry.partitioning import OUTSIDE, Partitioning
+from spatialfair_core.geometry.regions import Regions
+from spatialfair_core.metrics.counts import count_zones
+
+TILES = 1024
+MAX_UNITS = 5000
+
+
+@dataclass(frozen=True, eq=False)
+class Units:
+    """Tiles or uploaded areas that hold labelled pixels, as a connected graph.
+
+    `edges` is (n, 2). Each island is tied to the nearest other ground by one of its `bridges`.
+    """
+
+    frame: Frame
+    zones: Callable[[np.ndarray, np.ndarray], np.ndarray]
+    shapes: np.ndarray
+    edges: np.ndarray
+    bridges: int
+
+    @classmethod
+    def on(cls, ground: ClassMap, areas: Partitioning | None = None) -> Self:
+        frame = ground.frame
+        source = areas or Tiles.covering(ground, TILES)
+        shapes = shapely.intersection(source.shapes(), frame.outline)
+        counts = count_zones(
+            lambda r, c: source.zones(r, c) - OUTSIDE, len(shapes) + 1, ground, ground
+        )
+        kept = counts[1:].any(axis=(1, 2))
+        if kept.sum() > MAX_UNITS:
+            raise InputError(f"There are {kept.sum():,} units, and the limit is {MAX_UNITS:,}.")
+        numbers = np.r_[np.where(kept, kept.cumsum() - 1, OUTSIDE), OUTSIDE].astype(np.int32)
+
+        def zones(rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
+            return numbers[source.zones(rows, cols)]
+
+        touching = _touching(frame, zones)
+        bridges = _bridges(shapes[kept], touching)
+        edges = np.unique(np.sort(np.vstack([touching, bridges]), axis=1), axis=0)
+        return cls(frame, zones, shapes[kept], edges, len(bridges))
+
+    def __len__(self) -> int:
+        return len(self.shapes)
+
+    def count(self, labels: ClassMap, prediction: ClassMap) -> np.ndarray:
+        """(units, 3, classes) counts."""
+        return count_zones(
+            lambda r, c: self.zones(r, c) - OUTSIDE, len(self) + 1, labels, prediction
+        )[1:]
+
+    def to_regions(self, plan: np.ndarray, name: str, searched: str | None) -> Regions:
+        """A district number for each unit, as borders."""
+        districts = range(plan.max() + 1)
+        merged = (shapely.union_all(self.shapes[plan == district]) for district in districts)
+        names = tuple(f"District {district + 1}" for district in districts)
+        return Regions(self.frame, name, names, tuple(merged), searched)
+
+
+def _touching(frame: Frame, zones: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> np.ndarray:
+    keys = []
+    for strip in frame.strips():
+        raster = zones(*np.ogrid[max(strip.start - 1, 0) : strip.stop, : frame.width])
+        for first, second in ((raster[1:], raster[:-1]), (raster[:, 1:], raster[:, :-1])):
+            border = first != second
+            pairs = np.stack([first[border], second[border]])
+            keys.append(np.unique([MAX_UNITS, 1] @ pairs[:, pairs.min(axis=0) != OUTSIDE]))
+    return np.column_stack(np.divmod(np.concatenate(keys), MAX_UNITS))
+
+
+def _bridges(shapes: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """The shortest links that join every island to the rest."""
+    graph = sparse.coo_array((np.ones(len(edges)), tuple(edges.T)), shape=(len(shapes),) * 2)
+    count, island = csgraph.connected_components(graph, directed=False)
+    if count <= 1:
+        return np.empty((0, 2), int)
+    centres = shapely.get_coordinates(shapely.centroid(shapes)) @ [1, 1j]
+    lengths = 2 + np.abs(centres[:, None] - centres).astype(np.float32)
+    lengths[island[:, None] == island] = 0  # no link
+    lengths[tuple(edges.T)] = 1
+    tree = csgraph.minimum_spanning_tree(sparse.csr_array(lengths)).tocoo()
+    return np.column_stack([tree.row, tree.col])[tree.data > 1]

@@ -1,0 +1,160 @@
+"""A map's test pixels as evidence: partitions are the groups, and the whole is one more."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from spatialfair_core.data.class_maps import MASKED
+from spatialfair_core.data.sampling_units import SamplingUnits
+from spatialfair_core.data.scored_map import ScoredMap
+from spatialfair_core.errors import InputError
+from spatialfair_core.geometry.drawings import ELSEWHERE
+from spatialfair_core.geometry.partitioning import OUTSIDE, Partitioning
+from spatialfair_core.guarantees.bounds import Evidence
+from spatialfair_core.guarantees.gaps import Gap, LinearGap
+from spatialfair_core.metrics.fairness import MIN_PARTITION_PIXELS
+from spatialfair_core.workers import spread
+
+MAX_PARTITIONS = 500
+
+_RIGHT, _UNTESTED = 1, 2  # and 0 is wrong
+
+
+@dataclass(frozen=True, eq=False)
+class MapEvidence:
+    """Evidence on each partition's accuracy, and on the whole's.
+
+    `sizes` are the strata's labelled pixels, and `tested` their test pixels. `units` counts the
+    sampling units that were tested.
+    """
+
+    evidence: tuple[Evidence, Evidence]
+    groups: tuple[str, ...]
+    left_out: tuple[str, ...]
+    strata: tuple[str, ...]
+    sizes: np.ndarray
+    tested: np.ndarray
+    units: int
+
+    @property
+    def gap(self) -> Gap:
+        """Each partition's accuracy above the whole's, then each one's below it.
+
+        A partition is part of the whole, so treating the two as independent errs on the safe side.
+        """
+        pairs = np.column_stack(
+            [np.arange(len(self.groups)), np.full(len(self.groups), len(self.groups))]
+        )
+        return LinearGap.of_differences(np.vstack([pairs, pairs[:, ::-1]]))
+
+
+def gather_evidence(
+    scored: ScoredMap,
+    partitioning: Partitioning,
+    sampling: SamplingUnits,
+    strata: Partitioning | None = None,
+) -> MapEvidence:
+    """The strata are the true classes, or the partitions of `strata`."""
+    if scored.labels.weighted:
+        raise InputError("A guarantee needs a simple random sample, and these labels have weights.")
+    names = (
+        [*strata.partition_names, ELSEWHERE] if strata else [c.name for c in scored.legend.classes]
+    )
+    tally = partial(_tally, scored, partitioning, sampling, strata)
+    zones, units, codes, outcome, pixels = np.hstack(list(spread(tally, scored.frame.strips())))
+    present, stratum = np.unique(codes, return_inverse=True)
+    sizes, test = _sums(stratum, pixels), outcome != _UNTESTED
+
+    partitions = np.array(partitioning.partition_names)
+    tested_by_zone = _sums(zones[test], pixels[test], len(partitions))
+    eligible = tested_by_zone >= MIN_PARTITION_PIXELS
+    if not 1 <= eligible.sum() <= MAX_PARTITIONS:
+        raise InputError(
+            f"{partitioning.name} has {eligible.sum():,} partitions with {MIN_PARTITION_PIXELS} or "
+            f"more test pixels, and from 1 to {MAX_PARTITIONS} can be certified. Use coarser "
+            "borders."
+        )
+
+    def evidence(group: np.ndarray, count: int) -> Evidence:
+        used = group >= 0
+        counts = np.zeros((count, 3, len(sizes)))
+        np.add.at(counts, (group[used], outcome[used], stratum[used]), pixels[used])
+        population = counts.sum(axis=1)
+        if sampling.are_single:
+            return Evidence.of_single_trials(counts[:, :_UNTESTED], sizes, population)
+        columns = (each[used] for each in (group, units, stratum, outcome, pixels))
+        return _by_unit(sizes, population, *columns)
+
+    groups = np.where(eligible, eligible.cumsum() - 1, -1)[zones]
+    populated = np.bincount(zones, minlength=len(partitions)) > 0
+    return MapEvidence(
+        (evidence(groups, int(eligible.sum())), evidence(0 * groups, 1)),
+        tuple(partitions[eligible].tolist()),
+        tuple(partitions[populated & ~eligible].tolist()),
+        tuple(names[code] for code in present),
+        sizes,
+        _sums(stratum[test], pixels[test], len(sizes)),
+        int(pixels[test].sum()) if sampling.are_single else len(np.unique(units[test])),
+    )
+
+
+def _tally(
+    scored: ScoredMap,
+    partitioning: Partitioning,
+    sampling: SamplingUnits,
+    strata: Partitioning | None,
+    strip: slice,
+) -> np.ndarray:
+    """Columns of zone, unit, stratum and outcome, each with its labelled pixels in the strip."""
+    seen = scored.ground.observed(strip)
+    place, truth = (seen.rows, seen.cols), seen.classes
+    zones = partitioning.zones(*place)
+    tested, predicted = (
+        seen.pick(each.classes[strip], strip.start) for each in (scored.labels, scored.prediction)
+    )
+    layers = (
+        zones,
+        0 if sampling.are_single else sampling.at(*place),
+        strata.zones(*place) - OUTSIDE if strata else truth,
+        np.where(tested != MASKED, predicted == truth, np.uint8(_UNTESTED)),
+    )
+    used = (truth != MASKED) & (zones != OUTSIDE)
+    columns = [np.broadcast_to(each, used.shape)[used] for each in layers]
+    shape = [int(each.max(initial=0)) + 1 for each in columns]
+    keys, pixels = np.unique(np.ravel_multi_index(columns, shape), return_counts=True)
+    zone, unit, stratum, outcome = np.unravel_index(keys, shape)
+    return np.stack([zone, unit, stratum + (OUTSIDE if strata else 0), outcome, pixels])
+
+
+def _sums(groups: np.ndarray, pixels: np.ndarray, size: int = 0) -> np.ndarray:
+    return np.bincount(groups, pixels, size).astype(int)
+
+
+def _by_unit(
+    sizes: np.ndarray,
+    population: np.ndarray,
+    group: np.ndarray,
+    unit: np.ndarray,
+    stratum: np.ndarray,
+    outcome: np.ndarray,
+    pixels: np.ndarray,
+) -> Evidence:
+    """Evidence from units of any size and shape. A unit's part in each group is a kind of its own.
+
+    Untested units count among the possible ones: the heaviest may be the one that was missed.
+    """
+
+    def by_part(chosen: np.ndarray | slice, counts: np.ndarray) -> np.ndarray:
+        span = unit.max() + 1
+        pairs, part = np.unique(group[chosen] * span + unit[chosen], return_inverse=True)
+        owner = pairs // span
+        place = np.arange(len(pairs)) - np.searchsorted(owner, owner)
+        totals = np.zeros((len(population), place.max() + 1, len(sizes)))
+        np.add.at(totals, (group[chosen], place[part], stratum[chosen]), counts[chosen])
+        return totals
+
+    tested = outcome != _UNTESTED
+    events, trials = by_part(tested, pixels * (outcome == _RIGHT)), by_part(tested, pixels)
+    copies = trials.any(axis=2).astype(float)
+    return Evidence(events, trials, copies, by_part(slice(None), pixels), sizes, population)

@@ -1,0 +1,155 @@
+"""A raster's bands on another grid, missing just where they are missing on their own."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+from affine import Affine
+from rasterio.crs import CRS
+from rasterio.enums import ColorInterp, Resampling
+from rasterio.io import DatasetReader, MemoryFile
+from rasterio.transform import array_bounds
+from rasterio.vrt import WarpedVRT
+
+from spatialfair_core.geometry import frame as frames
+from spatialfair_core.geometry.frame import PLANE, Frame
+from spatialfair_core.io.bands import Bands, Window, impossible
+
+_MESH = 33
+_HAIR = 1e-6  # pixels
+_MARGIN = 2  # pixels, for what bulges between the points of the mesh
+
+
+@contextmanager
+def resampled(
+    bands: Bands, source: Frame, frame: Frame, *, categorical: bool, as_tagged: bool
+) -> Iterator[Callable[[Window], np.ndarray]]:
+    """Like `bands.read`, for windows of `frame`.
+
+    A finer image is averaged over the pixels that it has; all else takes the nearest pixel.
+    """
+    averaged = not categorical and _pixels_per_frame_pixel(source, frame) > 2
+    whole = frame.window(slice(0, frame.height))
+    # In averaging, GDAL smears the first row and column over the ground just beyond them.
+    fenced = averaged and not as_tagged and bool((_placed(source, frame, whole) < -_HAIR).any())
+    resampling = Resampling.average if averaged else Resampling.nearest
+    warp = _Warp(bands, source, frame, resampling, fence=int(fenced))
+    if fenced or not _warps_as_stored(bands, averaged):
+        yield warp.read_cleaned
+        return
+    with warp.open(bands.dataset, bands.nodata[0], whole) as warped:
+
+        def read(window: Window) -> np.ndarray:
+            values = warped.read(window=window)
+            np.copyto(values, np.nan, where=impossible(values))
+            return values
+
+        yield read
+
+
+def _warps_as_stored(bands: Bands, averaged: bool) -> bool:
+    """GDAL's warper heeds one kind of mask, believes any alpha tag, and averages NaN in."""
+    floats = np.dtype(bands.dataset.dtypes[0]).kind == "f"
+    only_nodata = not (bands.has_mask or ColorInterp.alpha in bands.dataset.colorinterp)
+    one_value = len(set(map(str, bands.nodata))) == 1  # as text, NaN equals NaN
+    return only_nodata and one_value and bands.palette is None and not (averaged and floats)
+
+
+@dataclass(frozen=True)
+class _Warp:
+    """`fence` is the number of missing pixels that are put before each row and column."""
+
+    bands: Bands
+    source: Frame
+    frame: Frame
+    resampling: Resampling
+    fence: int
+
+    def open(self, dataset: DatasetReader, nodata: float | None, window: Window) -> WarpedVRT:
+        (top, bottom), (left, right) = window
+        return WarpedVRT(
+            dataset,
+            src_crs=_wrapping(self.source) if self.source.on_earth else PLANE,
+            src_nodata=nodata,
+            crs=self.frame.crs if self.frame.on_earth else PLANE,
+            transform=self.frame.transform @ Affine.translation(left, top),
+            height=bottom - top,
+            width=right - left,
+            dtype=self.bands.dtype,
+            nodata=np.nan,
+            resampling=self.resampling,
+            tolerance=0.001,
+            UNIFIED_SRC_NODATA="NO",  # a gap in one band is a gap in that band
+        )
+
+    def read_cleaned(self, window: Window) -> np.ndarray:
+        """Warp a copy in which all that is missing is NaN, in pieces that fit in memory."""
+        (top, bottom), (left, right) = window
+        height, width = bottom - top, right - left
+        (first_row, end_row), (first_col, end_col) = needed = self._source_window(window)
+        size = (end_row - first_row) * (end_col - first_col) * len(self.bands)
+        if not size:
+            return np.full((len(self.bands), height, width), np.nan, self.bands.dtype)
+        if size > frames.STRIP_VALUES and height * width > 1:
+            axis = int(width > height)
+            halves = [self.read_cleaned(half) for half in _halves(window, axis)]
+            return np.concatenate(halves, axis=1 + axis)
+        values = self.bands.read(needed)
+        if self.fence:
+            values = np.pad(values, [(0, 0), *[(self.fence, 0)] * 2], constant_values=np.nan)
+        corner = Affine.translation(first_col - self.fence, first_row - self.fence)
+        with MemoryFile() as memory:
+            with memory.open(
+                "GTiff",
+                *values.shape[::-1],
+                transform=self.source.transform @ corner,
+                dtype=values.dtype,
+                interleave="band",
+            ) as copy:
+                copy.write(values)
+            with memory.open() as copy, self.open(copy, np.nan, window) as warped:
+                return warped.read()
+
+    def _source_window(self, window: Window) -> Window:
+        placed = _placed(self.source, self.frame, window)
+        known = np.isfinite(placed).all(axis=1)
+        if not known.any():
+            return (0, 0), (0, 0)
+        low, high = placed[known].min(axis=0), placed[known].max(axis=0)
+        # Near the edge of a projection, much ground lies between two points of the mesh.
+        margin = _MARGIN + (high - low) / (_MESH if known.all() else 2)
+        ends = np.array([np.floor(low - margin), np.ceil(high + margin)])
+        (left, top), (right, bottom) = ends.clip(0, self.source.shape[::-1]).astype(int).tolist()
+        return (top, bottom), (left, right)
+
+
+def _placed(source: Frame, frame: Frame, window: Window) -> np.ndarray:
+    """A mesh over a window of `frame`, as (n, 2) points in the source's pixel space."""
+    rows, cols = (np.linspace(start, stop, _MESH) for start, stop in window)
+    mesh = np.stack(np.meshgrid(cols, rows), axis=-1)
+    return source.from_world(frame.to_world(mesh.reshape(-1, 2)))
+
+
+def _halves(window: Window, axis: int) -> list[Window]:
+    start, stop = window[axis]
+    middle = (start + stop) // 2
+    spans = [(start, middle), (middle, stop)]
+    return [(window[0], span) if axis else (span, window[1]) for span in spans]
+
+
+def _wrapping(frame: Frame) -> CRS:
+    """GDAL finds longitudes beyond ±180 only in a CRS that says where they wrap round."""
+    assert frame.crs
+    west, _, east, _ = array_bounds(*frame.shape, frame.transform)
+    if not frame.crs.is_geographic or max(abs(west), abs(east)) <= 180:
+        return frame.crs
+    return CRS.from_dict(frame.crs.to_dict() | {"lon_wrap": (west + east) / 2})
+
+
+def _pixels_per_frame_pixel(source: Frame, frame: Frame) -> float:
+    corners = np.array([[0, 0], [1, 0], [0, 1]]) + np.array([frame.width, frame.height]) / 2
+    origin, right, down = source.from_world(frame.to_world(corners))
+    with np.errstate(invalid="ignore"):
+        (a, b), (c, d) = right - origin, down - origin
+        return float(abs(a * d - b * c))

@@ -1,0 +1,274 @@
+"""CSV and Excel files, as people save them, to tidy columns of text."""
+
+import csv
+import hashlib
+import io
+import re
+import unicodedata
+import zipfile
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from spatialfair_core.errors import InputError
+from spatialfair_core.io.archives import check_size
+from spatialfair_core.names import StrPath, distinct_names, folded, listed, tidy
+
+MAX_BYTES = 200_000_000
+MISSING = -1
+
+_SPREADSHEETS = (".xlsx", ".xlsm", ".xls", ".ods")
+_SEPARATORS = ",;\t|"
+_MISSING_WORDS = {"", "?", "na", "n/a", "#n/a", "nan", "null", "-"}
+_PLAINLY_DECIMAL = re.compile(r"[-+−]?(?:0?([.,])\d+|[\d.,]*\d([.,])(?:\d\d?|\d{4,}))")
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
+_MOSTLY = 0.95
+_HEAD_LINES = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """`codes` are positions in `levels`, or MISSING. `numbers` is each level's value, or NaN.
+
+    `merged` lists spellings that were taken as one level.
+    """
+
+    name: str
+    codes: np.ndarray
+    levels: tuple[str, ...]
+    numbers: np.ndarray
+    merged: tuple[tuple[str, ...], ...]
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        present = self.codes[self.codes != MISSING]
+        return bool(len(present)) and np.isfinite(self.numbers[present]).mean() >= _MOSTLY
+
+    @property
+    def values(self) -> np.ndarray:
+        """Each row's number, or NaN."""
+        return np.r_[self.numbers, np.nan][self.codes]
+
+    @property
+    def texts(self) -> np.ndarray:
+        """Each row's text, empty where it is missing."""
+        return np.array([*self.levels, ""])[self.codes]
+
+    def position(self, text: str) -> int | None:
+        return self._positions.get(_key(text, decimal_comma=False))
+
+    def find(self, text: str) -> int:
+        if (position := self.position(text)) is None:
+            known = listed(self.levels)
+            raise InputError(f"No row has '{text}' in {self.name}. Its values are: {known}.")
+        return position
+
+    @cached_property
+    def _positions(self) -> dict[str | float, int]:
+        pairs = zip(self.levels, self.numbers.tolist(), strict=True)
+        return {_key(text, False) if np.isnan(n) else n: at for at, (text, n) in enumerate(pairs)}
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Named columns. `sha256` and `path` are their file's. A `sample` ships with SpatialFair."""
+
+    name: str
+    columns: tuple[Column, ...]
+    notes: tuple[str, ...] = ()
+    sha256: str | None = None
+    path: Path | None = None
+    sample: bool = False
+
+    def __len__(self) -> int:
+        return len(self.columns[0].codes)
+
+    def __getitem__(self, name: str) -> Column:
+        for spelling in (str, folded):
+            for column in self.columns:
+                if spelling(column.name) == spelling(name):
+                    return column
+        known = ", ".join(column.name for column in self.columns)
+        raise InputError(f"{self.name} has no column '{name}'. It has: {known}.")
+
+    @classmethod
+    def from_frame(cls, frame: pd.DataFrame, name: str = "The table") -> "Table":
+        names = distinct_names(map(str, frame.columns))
+        return cls(name, tuple(_column(n, frame.iloc[:, at], False) for at, n in enumerate(names)))
+
+
+def read_table(file: StrPath, *, header_optional: bool = False) -> Table:
+    """Read a CSV or Excel file. The header is the first row that is as wide as the data."""
+    path = Path(file).expanduser()
+    if not path.is_file():
+        raise InputError(f"{path}: there is no such file. Check the path.")
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path.name} is over {MAX_BYTES // 10**6} MB. Use a sample of its rows.")
+    table = parse_table(path.name, path.read_bytes(), header_optional=header_optional)
+    return replace(table, path=path)
+
+
+def parse_table(name: str, content: bytes, *, header_optional: bool = False) -> Table:
+    is_spreadsheet = name.lower().endswith(_SPREADSHEETS)
+    rows, decimal_comma, notes = (_read_sheet if is_spreadsheet else _read_text)(name, content)
+    numbered = [(line, row) for line, row in enumerate(rows, 1) if "".join(row).strip()]
+    filled = [sum(bool(cell.strip()) for cell in row) for _, row in numbered[:_HEAD_LINES]]
+    if len(numbered) < 2 or max(filled) < 2:
+        raise InputError(
+            f"{name} holds no table. It needs a header and rows of two or more columns."
+        )
+    start = next(at for at, n in enumerate(filled) if n >= max(2, 0.75 * np.median(filled)))
+    if start:
+        notes.append(
+            f"The header was found on line {numbered[start][0]}; the lines above were skipped."
+        )
+    header, body = numbered[start][1], numbered[start + 1 :]
+    if header_optional and any(cell.strip().lstrip("-").isdecimal() for cell in header):
+        header, body = [f"column {at + 1}" for at in range(len(header))], numbered[start:]
+    for line, row in body:
+        if "".join(row[len(header) :]).strip():
+            raise InputError(
+                f"{name}, row {line}, has {len(row)} cells under a header of {len(header)}. Put "
+                "quotes around values that contain the separator."
+            )
+    cells = pd.DataFrame([row for _, row in body if row != header], dtype=object)
+    cells = cells.reindex(columns=range(len(header)))
+    names = distinct_names(_as_seen(cell) or f"column {at + 1}" for at, cell in enumerate(header))
+    columns = [_column(title, cells[at], decimal_comma) for at, title in enumerate(names)]
+    if unnamed := [
+        c.name for c, cell in zip(columns, header, strict=True) if c.levels and not cell.strip()
+    ]:
+        notes.append(f"Without a header, and not used: {', '.join(unnamed)}.")
+    kept = tuple(c for c, cell in zip(columns, header, strict=True) if cell.strip())
+    return Table(name, kept, tuple(notes), hashlib.sha256(content).hexdigest())
+
+
+def parse_number(text: str) -> float | None:
+    """A number as people type it, or None."""
+    key = _key(text, decimal_comma=False)
+    return None if isinstance(key, str) else key
+
+
+def _read_text(name: str, content: bytes) -> tuple[list[list[str]], bool, list[str]]:
+    def rows(text: str, separator: str) -> list[list[str]]:
+        return list(
+            csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+        )
+
+    def regularity(separator: str) -> tuple[int, int]:
+        widths = Counter(len(row) for row in rows(head, separator) if len(row) > 1)
+        return max(((count, width) for width, count in widths.items()), default=(0, 0))
+
+    try:
+        text = content.decode("utf-8-sig")
+        head = "\n".join(text[:100_000].splitlines()[:_HEAD_LINES])
+        separator = max(_SEPARATORS, key=regularity)
+        parsed = rows(text, separator)
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"{name} is not UTF-8 text. Save it as “CSV UTF-8” or as .xlsx."
+        ) from error
+    except csv.Error as error:
+        raise InputError(
+            f"{name} cannot be read as CSV ({error}). Look for a stray quote."
+        ) from error
+    width = regularity(separator)[1] or 2
+    for line, row in enumerate(parsed, 1):
+        for cell in (cell for cell in row if "\n" in cell):
+            if cell.count(separator) >= cell.rstrip().count("\n") * (width - 1) > 0:
+                raise InputError(
+                    f"{name}, row {line}, opens a quote that swallows the rows after it. Close "
+                    "or remove it."
+                )
+    return parsed, separator != ",", []
+
+
+def _read_sheet(name: str, content: bytes) -> tuple[list[list[str]], bool, list[str]]:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    try:
+        if zipfile.is_zipfile(io.BytesIO(content)):
+            check_size(zipfile.ZipFile(io.BytesIO(content)), name, 10 * MAX_BYTES)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        worksheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+        visible = [each.name for each in worksheets if each.visible == SheetVisibleEnum.Visible]
+        sheets = (book.get_sheet_by_name(each, load_merged_cells=False) for each in visible)
+        sheet = max(sheets, key=lambda each: each.height, default=None)
+        cells = sheet.to_python() if sheet else []
+    except CalamineError as error:
+        raise InputError(
+            f"{name} is not a spreadsheet that can be read. Save it as .xlsx."
+        ) from error
+    if len(cells) < 2 and (
+        hidden := [each.name for each in worksheets if each.name not in visible]
+    ):
+        raise InputError(
+            f"{name} has no table on a visible sheet. Unhide the one to read: {listed(hidden)}."
+        )
+    # Numbers that were typed as text set the decimal mark, and true numbers are written to match.
+    typed = (cell for row in cells[:_HEAD_LINES] for cell in row if isinstance(cell, str))
+    point = "," if _has_decimal_comma(typed, default=False) else "."
+    rows = [
+        [str(cell).replace(".", point) if isinstance(cell, float) else str(cell) for cell in row]
+        for row in cells
+    ]
+    notes = []
+    if sheet and len(worksheets) > 1:
+        notes.append(f"The longest visible sheet, {sheet.name}, was read.")
+    return rows, point == ",", notes
+
+
+def _has_decimal_comma(texts: Iterable[str], default: bool) -> bool:
+    """Only its neighbours can tell 1,234 from 1.234: values such as 0.5 or 0,5 settle it."""
+    marks = Counter(
+        found[1] or found[2] for text in texts if (found := _PLAINLY_DECIMAL.fullmatch(text))
+    )
+    return marks[","] > marks["."] if marks else default
+
+
+def _column(name: str, cells: pd.Series, decimal_comma: bool) -> Column:
+    raw, spellings = pd.factorize(cells)
+    texts = [_as_seen(str(each)) for each in spellings]
+    decimal_comma = _has_decimal_comma(texts, decimal_comma)
+    groups: dict[str | float, list[int]] = {}
+    for at, text in enumerate(texts):
+        if text.casefold() not in _MISSING_WORDS:
+            groups.setdefault(_key(text, decimal_comma), []).append(at)
+    keys = sorted(groups, key=lambda key: (isinstance(key, str), key))
+    codes, uses = np.full(len(texts) + 1, MISSING), np.bincount(raw[raw >= 0], minlength=len(texts))
+    levels, merged = [], []
+    for position, key in enumerate(keys):
+        codes[groups[key]] = position
+        written = tuple(
+            dict.fromkeys(texts[at] for at in sorted(groups[key], key=lambda at: -uses[at]))
+        )
+        levels.append(written[0] if isinstance(key, str) else f"{key:.12g}")
+        if len(written) > 1:
+            merged.append(written)
+    numbers = np.array([np.nan if isinstance(key, str) else key for key in keys])
+    return Column(name, codes[raw], tuple(levels), numbers, tuple(merged))
+
+
+def _key(text: str, decimal_comma: bool) -> str | float:
+    """A number, or else text without its case, its stray spaces and a final full stop."""
+    bare = re.sub(r"[\s$€£%']", "", unicodedata.normalize("NFKC", text)).replace("−", "-")
+    bare = re.sub(r"^\((.+)\)$|^([\d.,]+)-$", r"-\1\2", bare)  # accountants' negatives
+    if found := _PLAINLY_DECIMAL.fullmatch(bare):
+        decimal_comma = (found[1] or found[2]) == ","
+    grouping, point = (".", ",") if decimal_comma else (",", ".")
+    if grouping not in bare or re.fullmatch(
+        rf"[-+]?\d{{1,3}}([{grouping}]\d{{3}})+([{point}]\d*)?", bare
+    ):
+        bare = bare.replace(grouping, "").replace(point, ".")
+        if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,2})?", bare, re.IGNORECASE):
+            return float(bare)
+    return folded(_as_seen(text)).replace("’", "'").removesuffix(".")
+
+
+def _as_seen(text: str) -> str:
+    return tidy(_INVISIBLE.sub("", text))

@@ -1,0 +1,117 @@
+"""A saved model, applied to a new image."""
+
+from concurrent.futures import Executor
+from pathlib import Path
+
+from spatialfair_core.choices import DeviceName
+from spatialfair_core.data.class_maps import MASKED, class_writer
+from spatialfair_core.data.class_names import sidecar
+from spatialfair_core.errors import InputError
+from spatialfair_core.io.files import Files, as_paths
+from spatialfair_core.io.imagery import Imagery
+from spatialfair_core.io.input_files import InputFiles
+from spatialfair_core.io.output_files import check_free, staged
+from spatialfair_core.jobs.progress import OnProgress, Progress, ignore_progress
+from spatialfair_core.names import StrPath, listed
+from spatialfair_core.store.run import BASE_WEIGHTS, RUN_FILES, WEIGHTS, Run
+from spatialfair_core.training import prediction, weights
+from spatialfair_core.training.devices import choose_device
+from spatialfair_core.training.networks import Model, Network
+from spatialfair_core.training.units import UnitCheck, check_units
+
+
+class OtherUnitsError(InputError):
+    """An image seems not to be in the model's units. Only the user can say that it is."""
+
+
+def load_model(run: Run, *, base: bool = False, network: Network | None = None) -> Model:
+    """The run's model, or its base model, as a torch module from raw band values to logits.
+
+    A run that used your own network needs a `network` of the same architecture.
+    """
+    return weights.load_model(run.folder / (BASE_WEIGHTS if base else WEIGHTS), network)
+
+
+def predict(
+    run: Run,
+    image: Files,
+    out: StrPath,
+    *,
+    network: Network | None = None,
+    device: DeviceName = "auto",
+    same_units: bool = False,
+    overwrite: bool = False,
+    executor: Executor | None = None,
+    on_progress: OnProgress = ignore_progress,
+) -> list[str]:
+    """Map an image with the run's model, into a GeoTIFF on the image's grid.
+
+    The image needs the bands that the model was trained on, in the same order and units. One
+    that seems to be in other units is refused, unless `same_units` vouches for it. Returns
+    warnings, for values that lie far from those in training.
+    """
+    inputs = InputFiles.of(as_paths(image))
+    path, trained_on = Path(out).expanduser(), run.record.scene.bands
+    imagery = Imagery.open_for_model(image, len(trained_on))
+    if path.suffix.lower() not in (".tif", ".tiff"):
+        raise InputError(
+            f"The map is a GeoTIFF, and {path.name} is not named like one. End it in .tif."
+        )
+    if len(imagery.band_names) != len(trained_on):
+        raise InputError(
+            f"The model needs {len(trained_on)} bands, and found {len(imagery.band_names)} in "
+            f"{listed(each.name for each in imagery.paths)}. Give these, in this order: "
+            f"{', '.join(trained_on)}."
+        )
+    if imagery.band_names != trained_on and sorted(imagery.band_names) == sorted(trained_on):
+        raise InputError(
+            f"{imagery.paths[0].name} has its bands in another order than the model's: "
+            f"{', '.join(trained_on)}. Reorder them."
+        )
+    check_free(
+        [path, sidecar(path)],
+        [*inputs.paths, *(run.folder / name for name in RUN_FILES)],
+        overwrite,
+    )
+    model, where = load_model(run, network=network), choose_device(device)
+    with inputs.unchanged():
+        units = check_units(model.scaling, imagery)
+    if units.in_other_units and not same_units:
+        raise OtherUnitsError(_describe_units(units, trained_on, imagery))
+
+    notice, mapped = run.record.notice, False
+    with (
+        staged(path.parent) as stage,
+        inputs.unchanged(),
+        class_writer(stage / path.name, imagery.frame, run.record.scene.legend, notice) as write,
+    ):
+        for rows, (classes,) in prediction.predict_strips([model], imagery, where, executor):
+            mapped = mapped or classes.min() != MASKED
+            write(rows, classes)
+            on_progress(Progress(rows.stop / imagery.frame.height, "Mapping the image"))
+            inputs.check()
+        if not mapped:
+            raise InputError(
+                f"{imagery.paths[0].name} has no valid pixels. Check its nodata value."
+            )
+    unusual = [trained_on[band] for band in units.unfamiliar]
+    doubt = (
+        f"The values of {', '.join(unusual)} lie far from those that the model was trained on, so "
+        "the map may be wrong. Check it against ground that you know."
+    )
+    return [each for each in (notice, doubt if unusual else None) if each]
+
+
+def _describe_units(units: UnitCheck, bands: tuple[str, ...], imagery: Imagery) -> str:
+    first = units.in_other_units[0]
+    found, trained = units.found.mean[first], units.trained.mean[first]
+    which = (
+        "every band"
+        if len(units.in_other_units) == len(bands)
+        else listed(bands[band] for band in units.in_other_units)
+    )
+    return (
+        f"{listed(path.name for path in imagery.paths)} seems to be in other units than the "
+        f"model's, in {which}: {bands[first]} averages {found:.5g}, against {trained:.5g} in "
+        "training. Rescale it to the units of the image that the model was trained on."
+    )

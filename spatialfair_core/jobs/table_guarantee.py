@@ -1,0 +1,101 @@
+"""From a table to a model with a certificate, or to "no solution found"."""
+
+import threading
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from spatialfair_core.guarantees.guarantee import (
+    GUARANTEE_FILES,
+    Contender,
+    Guarantee,
+    save_guarantee,
+)
+from spatialfair_core.guarantees.problem import Problem, Question
+from spatialfair_core.guarantees.selection import select_candidate
+from spatialfair_core.io.output_files import check_free
+from spatialfair_core.io.tables import Table
+from spatialfair_core.jobs.progress import OnProgress, Progress, ignore_progress
+from spatialfair_core.jobs.table_certificate import as_table, planned_test, table_certificate
+from spatialfair_core.names import StrPath
+from spatialfair_core.store.attempts import Attempts
+from spatialfair_core.training.devices import single_threaded
+
+ORDINARY, SHIFT_BLIND, CANDIDATE = (
+    "Ordinary model",
+    "Fair for today's mix",
+    "Fair for the future mix",
+)
+
+
+def certify(
+    table: StrPath | Table | pd.DataFrame,
+    question: Question,
+    out: StrPath | None = None,
+    *,
+    with_rivals: bool = False,
+    attempts: Attempts | None = None,
+    overwrite: bool = False,
+    on_progress: OnProgress = ignore_progress,
+    stop: threading.Event | None = None,
+) -> Guarantee | None:
+    """Split the rows, select a candidate on one part, and test it once on the other.
+
+    `with_rivals` also trains an ordinary model and one that is fair but blind to the shift.
+    `attempts` is where tests are recorded, by default the workspace; `certify_cost` says
+    beforehand what this one spends. None is returned if `stop` was set, and the held-out rows are
+    then untouched.
+    """
+    table, attempts = as_table(table), attempts or Attempts.kept_in()
+    if out is not None:
+        inputs = [table.path] if table.path else []
+        check_free([Path(out).expanduser() / name for name in GUARANTEE_FILES], inputs, overwrite)
+    problem = Problem.pose(table, question)
+    test = planned_test(problem)
+    risk = attempts.quote(test).risk
+    blind = problem.without_shift()
+    rivals = {SHIFT_BLIND: (blind, question.penalty), ORDINARY: (blind, 0.0)}
+    candidate, box = CANDIDATE, problem.box
+    if np.allclose([box.low, box.high], box.current):  # nothing shifts, so the two are one
+        candidate = SHIFT_BLIND
+    plans = {candidate: (problem, question.penalty)} | (rivals if with_rivals else {})
+
+    contenders: dict[str, Contender] = {}
+    models = {}
+    with single_threaded():
+        for number, (name, (posed, penalty)) in enumerate(plans.items()):
+            contenders[name] = Contender(name)
+            for step in select_candidate(posed, penalty, risk):
+                contenders[name] = contenders[name].after(step.progress, step.accuracy, step.gap)
+                models[name], share = step.best, (number + step.progress) / len(plans)
+                on_progress(
+                    Progress(
+                        0.95 * share, f"Training: {name}", contenders=tuple(contenders.values())
+                    )
+                )
+                if stop and stop.is_set():
+                    return None
+
+    held_out, model = problem.parts[1], models[candidate]
+    tallies = {
+        name: problem.tally(held_out, each.predict(table, held_out))
+        for name, each in models.items()
+    }
+    certificate = table_certificate(problem, model, tallies[candidate], attempts.spend(test))
+    finished = (replace(each, tally=tallies[each.name].tolist()) for each in contenders.values())
+    constraint = question.constraint if isinstance(question.constraint, str) else None
+    guarantee = Guarantee(
+        certificate,
+        problem.groups,
+        tuple(finished),
+        model if certificate.certified else None,
+        constraint,
+    )
+    if out is not None:
+        predictions = np.column_stack(
+            [model.predict(table), np.isin(np.arange(len(table)), held_out)]
+        )
+        save_guarantee(Path(out).expanduser(), guarantee, predictions)
+    return guarantee

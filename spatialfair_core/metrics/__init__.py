@@ -1,0 +1,1 @@
+"""Totals that add up, the scores computed from them, and measures of fairness."""

@@ -1,0 +1,130 @@
+"""The scores of one model on one set of pixels, as plain data."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from spatialfair_core.geometry.atoms import WHOLE
+from spatialfair_core.geometry.partitioning import Partitioning
+from spatialfair_core.metrics.counts import pixels_of
+from spatialfair_core.metrics.fairness import Yardstick
+from spatialfair_core.metrics.scores import Score
+
+
+@dataclass(frozen=True)
+class PartitionScore:
+    """`score` is None for a partition that is left out, for too little `support`: the pixels that
+    the score is about. Release 0.1.0 did not store that.
+    """
+
+    name: str
+    pixels: int
+    score: float | None
+    support: int | None = None
+
+
+@dataclass(frozen=True)
+class PartitioningScores:
+    """The figures are None where no partition is eligible."""
+
+    name: str
+    overall: float | None
+    m_fair: float | None
+    shortfall: float | None
+    partitions: tuple[PartitionScore, ...]
+
+    @property
+    def scores(self) -> np.ndarray:
+        """One for each partition, NaN where it is left out."""
+        return np.array([each.score for each in self.partitions], float)
+
+    @property
+    def left_out(self) -> int:
+        """How many partitions have pixels, but no score."""
+        return sum(each.score is None and each.pixels > 0 for each in self.partitions)
+
+    @property
+    def scored(self) -> int:
+        return sum(each.score is not None for each in self.partitions)
+
+
+@dataclass(frozen=True)
+class WorstPartition:
+    partitioning: str
+    name: str
+    score: float
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Headline figures. `m_fair` (M_fair) and `shortfall` are means over the partitionings."""
+
+    pixels: int
+    overall: float | None
+    m_fair: float | None
+    shortfall: float | None
+    worst: WorstPartition | None
+
+
+@dataclass(frozen=True)
+class Assessment(Summary):
+    partitionings: tuple[PartitioningScores, ...]
+
+    def __getitem__(self, name: str) -> PartitioningScores:
+        return {each.name: each for each in self.partitionings}[name]
+
+    @property
+    def summary(self) -> Summary:
+        return Summary(self.pixels, self.overall, self.m_fair, self.shortfall, self.worst)
+
+
+def assess(
+    score: Score,
+    partitionings: Sequence[Partitioning],
+    counts: np.ndarray,
+    base_counts: np.ndarray | None = None,
+) -> Assessment:
+    """Score counts. The shortfall is from the model behind `base_counts`, by default this one."""
+    yardstick = Yardstick.fit(score, partitionings, counts)
+    overall = yardstick.overall(counts)
+    base_overall = overall if base_counts is None else yardstick.overall(base_counts)
+    m_fair, shortfall = yardstick.m_fair(counts), yardstick.shortfall(counts, base_overall)
+    scores = np.where(yardstick.weights > 0, score(counts), np.nan)
+    pixels = pixels_of(counts).astype(int)
+
+    rows = zip(pixels.tolist(), scores.tolist(), score.support(counts).tolist(), strict=True)
+    details = [
+        PartitioningScores(
+            each.name,
+            overall=_figure(overall[index], scorable),
+            m_fair=_figure(m_fair[index], scorable),
+            shortfall=_figure(shortfall[index], scorable),
+            partitions=tuple(
+                PartitionScore(name, n, _figure(value, not math.isnan(value)), int(support))
+                for name, (n, value, support) in zip(each.partition_names, rows, strict=False)
+            ),
+        )
+        for index, (each, scorable) in enumerate(
+            zip(partitionings, yardstick.scorable, strict=True)
+        )
+    ]
+    scored = [
+        WorstPartition(each.name, partition.name, partition.score)
+        for each in details
+        for partition in each.partitions
+        if partition.score is not None
+    ]
+    return Assessment(
+        pixels=int(pixels[WHOLE]),
+        overall=_figure(yardstick.whole(counts), score.defined(counts[WHOLE]).item()),
+        m_fair=_figure(yardstick.combined(m_fair), bool(scored)),
+        shortfall=_figure(yardstick.combined(shortfall), bool(scored)),
+        worst=min(scored, key=lambda partition: partition.score, default=None),
+        partitionings=tuple(details),
+    )
+
+
+def _figure(value: float, defined: bool) -> float | None:
+    return float(value) if defined else None

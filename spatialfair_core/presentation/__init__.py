@@ -1,0 +1,1 @@
+"""Results for people: findings in words, figures, reports and the lesson."""

@@ -1,0 +1,102 @@
+"""Training with and without the penalty (the shift paper's Figs. 2 and 3), and a moving mix."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import plotly.graph_objects as go
+
+from spatialfair_core.guarantees.guarantee import Contender, Sweep
+from spatialfair_core.presentation.figures.panels import (
+    BAND,
+    BLUE,
+    GREY,
+    ORANGE,
+    Panel,
+    Spec,
+    level,
+    mark,
+    plain,
+    row_of,
+)
+
+_STYLES = ({"color": BLUE}, {"color": ORANGE, "dash": "dash"}, {"color": GREY, "dash": "dot"})
+_LEGEND = {"showlegend": True, "legend": {"orientation": "h", "y": -0.3}}
+
+
+def training_curves(contenders: Sequence[Contender], epsilon: float) -> go.Figure:
+    """On the candidate's rows, each under the mix that it trains for."""
+    curves = {each.name: 100 * np.array(each.curve).T for each in contenders}
+    axis = {"title": {"text": "Training, %"}, "range": [0, 100]}
+    gaps = _lines({name: (curve[0], curve[2]) for name, curve in curves.items()}, True)
+    accuracies = _lines({name: (curve[0], curve[1]) for name, curve in curves.items()}, False)
+    panels = [
+        Panel("Gap, in points", gaps, axis, shapes=[_limit(epsilon)]),
+        Panel("Accuracy, %", accuracies, axis),
+    ]
+    return row_of(panels, 280, **_LEGEND)
+
+
+def sweep_curves(sweep: Sweep, epsilon: float, share: float) -> go.Figure:
+    """The green band is the range that the test covered, and the line is the slider."""
+    stratum, shares = sweep.stratum, 100 * sweep.shares
+    axis = {"title": {"text": plain(f"Share of {stratum.name}, % (now {100 * stratum.now:.0f})")}}
+    covered = mark(
+        100 * stratum.low - 0.8,
+        type="rect",
+        x1=100 * stratum.high + 0.8,
+        fillcolor=BAND,
+        line={"width": 0},
+    )
+    marks = [covered, mark(100 * share)]
+    gaps = _lines({name: (shares, 100 * each) for name, each in sweep.gaps.items()}, True)
+    accuracies = _lines(
+        {name: (shares, 100 * each) for name, each in sweep.accuracies.items()}, False
+    )
+    panels = [
+        Panel("Gap, in points", gaps, axis, {"rangemode": "tozero"}, [*marks, _limit(epsilon)]),
+        Panel("Accuracy, %", accuracies, axis, shapes=marks),
+    ]
+    return row_of(panels, 300, **_LEGEND)
+
+
+def expiry_curve(sweep: Sweep, epsilon: float, percent: int, stratum: str) -> go.Figure:
+    """One model's gap, with a dot at `percent` and a line at the present share."""
+    (gaps,) = sweep.gaps.values()
+    curve = _lines({"Gap": (100 * sweep.shares, 100 * gaps)}, False)
+    dot = {"x": [percent], "y": [100 * gaps[percent]], "mode": "markers", "hoverinfo": "skip"}
+    today = mark(
+        100 * sweep.stratum.now,
+        label={
+            "text": "when certified",
+            "textposition": "end",
+            "textangle": 0,
+            "xanchor": "left",
+            "yanchor": "top",
+        },
+    )
+    panel = Panel(
+        "The gap between the groups' chances of a yes",
+        [*curve, dot | {"marker": {"color": ORANGE, "size": 14}}],
+        {"title": {"text": plain(f"Share of {stratum}, %")}, "range": [-2, 102]},
+        {"title": {"text": "points"}, "rangemode": "tozero"},
+        [
+            level(100 * epsilon, type="rect", y0=0, fillcolor=BAND, line={"width": 0}),
+            today,
+            _limit(epsilon),
+        ],
+    )
+    return row_of([panel], 380)
+
+
+def _limit(epsilon: float) -> Spec:
+    return level(
+        100 * epsilon, label={"text": "allowed", "textposition": "start", "yanchor": "bottom"}
+    )
+
+
+def _lines(series: dict[str, tuple[np.ndarray, np.ndarray]], in_legend: bool) -> list[Spec]:
+    return [
+        {"x": x, "y": y, "name": name, "mode": "lines", "line": style, "showlegend": in_legend}
+        | {"legendgroup": name, "hovertemplate": "%{y:.1f}"}
+        for (name, (x, y)), style in zip(series.items(), _STYLES, strict=False)
+    ]

@@ -1,0 +1,124 @@
+"""Pictures of rasters, warped to lie in the right place on the web map."""
+
+import functools
+import io
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from spatialfair_core.audit.auditor import Auditor
+from spatialfair_core.data.class_maps import MASKED, ClassMap
+from spatialfair_core.data.previews import PREVIEW_SIZE, preview_step
+from spatialfair_core.data.scene import Scene
+from spatialfair_core.geometry.canvas import Canvas
+from spatialfair_core.geometry.frame import Frame
+from spatialfair_core.metrics.scores import Score
+
+_MESH = 64
+_SPARSE = 0.15
+_GREY, _ORANGE = (205, 209, 213, 255), (213, 94, 0, 255)
+_FAINT_EDGE, _FADED, _PAPER = (0, 0, 0, 12), (236, 239, 241, 205), (255, 255, 255, 215)
+
+
+def image_picture(scene: Scene) -> bytes:
+    """The image in colour, with each band stretched between its 1st and 99th percentiles."""
+    bands = scene.preview
+    rgba = np.zeros((*bands.shape[1:], 4), np.uint8)
+    for channel, band in enumerate(bands):
+        if len(known := band[~np.isnan(band)]):
+            low, high = np.percentile(known[:: 1 + len(known) // 100_000], [1, 99])
+            stretched = np.nan_to_num((band - low) / (high - low or 1)).clip(0, 1)
+            rgba[..., channel] = 255 * stretched**0.8
+    rgba[..., 3] = 255 * ~np.isnan(bands).all(axis=0)
+    return _placed(scene.frame, Image.fromarray(rgba))
+
+
+def class_picture(class_map: ClassMap) -> bytes:
+    # Shade 0 is clear, and MASKED wraps round to it.
+    shades = thinned(class_map.frame, class_map.classes) + np.uint8(1)
+    return _shaded(class_map.frame, shades, [(*each.rgb, 255) for each in class_map.legend.classes])
+
+
+def highlight_picture(ground: ClassMap, mask: np.ndarray) -> bytes:
+    """Orange where the (height, width) mask is true, and grey on the rest of the ground."""
+    frame = ground.frame
+    shades = (thinned(frame, ground.classes) != MASKED).view(np.uint8) + thinned(frame, mask)
+    return _shaded(frame, shades, [_GREY, _ORANGE])
+
+
+def error_picture(auditor: Auditor) -> bytes:
+    """The pixels that lower the auditor's score."""
+    scored = auditor.scored
+    truth = scored.labels.classes
+    wrong = auditor.score.mistakes(truth, scored.prediction.classes)
+    return highlight_picture(scored.ground, wrong & (truth != MASKED))
+
+
+def error_key(score: Score) -> str:
+    if score.kind == "class":
+        return f"Dark orange pixels are {score.class_name} that was missed, or mistaken for it."
+    return "Dark orange pixels are wrong. Pale grey ones are right, or were not scored."
+
+
+def ground_picture(labels: ClassMap) -> bytes:
+    """To lay over coloured partitions: it fades unlabelled ground and hints at the landscape."""
+    classes = thinned(labels.frame, labels.classes)
+    shades, inner = np.zeros_like(classes), classes[1:, 1:]
+    shades[1:, 1:] = (inner != classes[:-1, 1:]) | (inner != classes[1:, :-1])
+    if not is_sparse(labels):
+        shades[classes == MASKED] = 2
+    return _shaded(labels.frame, shades, [_FAINT_EDGE, _FADED])
+
+
+def outline_picture(labels: ClassMap) -> bytes | None:
+    """Only the fading, which tells no pixel's class. None for field data, whose places it would."""
+    if is_sparse(labels):
+        return None
+    blank = thinned(labels.frame, labels.classes) == MASKED
+    return _shaded(labels.frame, blank.view(np.uint8), [_PAPER])
+
+
+def is_sparse(labels: ClassMap) -> bool:
+    return bool(np.mean(thinned(labels.frame, labels.classes) != MASKED) <= _SPARSE)
+
+
+def thinned(frame: Frame, raster: np.ndarray) -> np.ndarray:
+    step = preview_step(frame)
+    return raster[::step, ::step]
+
+
+def _shaded(frame: Frame, shades: np.ndarray, colours: list[tuple[int, ...]]) -> bytes:
+    """Shade 0 is clear, and the others take the RGBA `colours`. A palette is quick to encode."""
+    image = Image.fromarray(shades)
+    image.putpalette(bytes(4) + np.array(colours, np.uint8).tobytes(), "RGBA")
+    return _placed(frame, image)
+
+
+def _placed(frame: Frame, image: Image.Image) -> bytes:
+    """A thinned picture as a PNG that fills the frame's `Canvas.bounds`."""
+    size, mesh = _warp(frame)
+    warped = image.transform(size, Image.Transform.MESH, mesh)
+    buffer = io.BytesIO()
+    warped.save(buffer, "PNG", compress_level=1)
+    return buffer.getvalue()
+
+
+@functools.lru_cache(maxsize=8)
+def _warp(frame: Frame) -> tuple[tuple[int, int], list[Any]]:
+    """The picture's size, and for each of its tiles the corners in the thinned raster."""
+    canvas = Canvas(frame)
+    (west, south), (east, north) = canvas.to_plane(canvas.bounds)
+    longest = np.clip(2 * max(frame.shape), PREVIEW_SIZE // 2, PREVIEW_SIZE)
+    scale = longest / max(east - west, north - south)
+    width, height = (max(_MESH, round(scale * span)) for span in (east - west, north - south))
+    xs, ys = (np.linspace(0, n, _MESH + 1).round().astype(int) for n in (width, height))
+    plane = np.meshgrid(west + xs * (east - west) / width, north - ys * (north - south) / height)
+    source = canvas.plane_to_pixels(np.stack(plane, -1).reshape(-1, 2)) / preview_step(frame)
+    source = source.reshape(_MESH + 1, _MESH + 1, 2)
+    quads = np.concatenate([source[:-1, :-1], source[1:, :-1], source[1:, 1:], source[:-1, 1:]], 2)
+    mesh = [
+        ((xs[col], ys[row], xs[col + 1], ys[row + 1]), tuple(quads[row, col].tolist()))
+        for row, col in np.argwhere(np.isfinite(quads).all(axis=2))
+    ]
+    return (width, height), mesh

@@ -1,0 +1,75 @@
+"""Colour-blind-safe scales, shared by the maps that are compared, and their legends."""
+
+import html
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from PIL import ImageColor
+from plotly.colors import diverging, sequential
+
+from spatialfair_core.metrics.units import points
+
+_SCORE_COLOURS = tuple(sequential.Viridis)
+_CHANGE_COLOURS = tuple(diverging.PuOr[1:-1])
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Values beyond either end take that end's colour."""
+
+    low: float = 0
+    high: float = 1
+    stops: tuple[str, ...] = _SCORE_COLOURS
+
+    @classmethod
+    def around(cls, scores: np.ndarray, may_fall: bool = False) -> Self:
+        """Round ends that hold these scores, with some room for them to move."""
+        known = scores[~np.isnan(scores)]
+        if not len(known):
+            return cls()
+        low, high = math.floor(20 * known.min() - 0.5) / 20, math.ceil(20 * known.max() + 0.5) / 20
+        return cls(max(0, low - 0.1 * may_fall), min(1, high))
+
+    @classmethod
+    def of_change(cls, reach: float = 0.1) -> Self:
+        return cls(-reach, reach, _CHANGE_COLOURS)
+
+    @property
+    def signed(self) -> bool:
+        return self.low < 0
+
+    def colours(self, values: np.ndarray) -> list[str | None]:
+        """None for NaN."""
+        positions = np.linspace(self.low, self.high, len(self.stops))
+        channels = np.array([ImageColor.getrgb(stop) for stop in self.stops]).T
+        known = np.nan_to_num(values)
+        rgb = np.column_stack([np.interp(known, positions, each) for each in channels]).round()
+        return [
+            None if missing else "#" + colour.tobytes().hex()
+            for missing, colour in zip(np.isnan(values), rgb.astype(np.uint8), strict=True)
+        ]
+
+    def legend(self, title: str) -> str:
+        """HTML for a colour bar, with the key to partitions that are left out."""
+        low, middle, high = (
+            points(value, self.signed).removesuffix(".0")
+            for value in (self.low, (self.low + self.high) / 2, self.high)
+        )
+        ticks: Sequence[str] = (
+            f"{'≤ ' if self.low else ''}{low} {'lost' if self.signed else 'worse'}",
+            "0" if self.signed else middle,
+            f"{'gained' if self.signed else 'better'} {'≥ ' if self.high < 1 else ''}{high}",
+        )
+        return (
+            '<div style="display:flex;gap:1em;align-items:start;font-size:.85rem;flex-wrap:wrap">'
+            f"<span>{html.escape(title)}, in points</span>"
+            '<div style="flex:1;min-width:12em;max-width:26em"><div style="height:.8em;'
+            f'margin-top:.4em;background:linear-gradient(to right,{",".join(self.stops)})"></div>'
+            '<div style="display:flex;justify-content:space-between">'
+            f"{''.join(f'<span>{tick}</span>' for tick in ticks)}</div></div>"
+            '<span><span style="border:1px dashed grey;padding:0 .6em;margin-right:.4em"></span>'
+            "too small to score</span></div>"
+        )

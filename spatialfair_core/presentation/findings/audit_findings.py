@@ -1,0 +1,226 @@
+"""What an audit found, in plain sentences and tables."""
+
+import numpy as np
+
+from spatialfair_core.audit.chance import Chance
+from spatialfair_core.audit.hot_spots import HotSpot
+from spatialfair_core.audit.noise import Noise
+from spatialfair_core.audit.results import Audit, PartitionResult
+from spatialfair_core.districts.gerrymander import Found, Gerrymander
+from spatialfair_core.io.csv_files import Row
+from spatialfair_core.metrics.assessment import WorstPartition
+from spatialfair_core.metrics.units import points
+from spatialfair_core.names import listed
+from spatialfair_core.presentation.findings.wording import place
+
+_NAMED = 2
+
+
+def audit_headline(audit: Audit) -> str:
+    scores, chance = audit.scores, audit.m_fair
+    opening = f"Overall {audit.score.title} is {points(scores.overall)}"
+    if scores.m_fair is None:
+        return f"{opening}, and no partition has the {audit.need} that a score needs."
+    names = [each.name for each in scores.partitionings if each.m_fair is not None]
+    mean = "it" if min(map(audit.cover, names)) == 1 else "the score of the ground that they cover"
+    over = " and ".join(names) if len(names) <= _NAMED else f"{len(names)} partitionings"
+    sentences = [
+        f"{opening}. Over {over}, partitions lie {points(scores.m_fair)} points from {mean} on "
+        f"average{_against_chance(chance)}.",
+        worst_finding(audit),
+    ]
+    if not scores.m_fair:
+        sentences = [f"{opening}, and every partition that can be scored has just that."]
+    return " ".join(filter(None, [*sentences, left_out_finding(audit)]))
+
+
+def worst_finding(audit: Audit) -> str:
+    """Who is served worst, where the evidence can say."""
+    scorable = [each for each in audit.scores.partitionings if each.m_fair is not None]
+    if not (worst := audit.worst_served()):
+        if all(each.scored <= each.left_out for each in scorable):
+            return "Too few can be scored to name the worst served."
+        tested = any(noise.m_fair.testable for noise in audit.noise.values())
+        return "No single partition is worse by more than chance." if tested else ""
+    where = f"{place(worst.name, worst.partitioning, len(scorable) == 1)}, at {points(worst.score)}"
+    if audit.reach is None:
+        return f"The lowest score, which was not tested against chance, is in {where}."
+    if worst == audit.scores.worst:
+        return f"The worst served is {where}."
+    return f"Of those that are worse by more than chance, the lowest is {where}."
+
+
+def left_out_finding(audit: Audit) -> str:
+    left_out = sum(each.left_out for each in audit.scores.partitionings)
+    total = left_out + sum(each.scored for each in audit.scores.partitionings)
+    if not left_out:
+        return ""
+    return f"Left out, with under {audit.need}: {left_out:,} of {total:,} partitions."
+
+
+def chance_caption(noise: Noise) -> str:
+    chance = noise.m_fair
+    return (
+        f"By chance {points(chance.noise_floor)}, up to {points(chance.noise_ceiling)}. "
+        f"{chance.verdict}. The mix of classes alone would give {points(noise.class_mix_gap)}."
+    )
+
+
+def ranking(audit: Audit) -> list[Row]:
+    """One row for each partitioning that can be scored, the least fair first.
+
+    A reader picks from a ranking, so its verdicts allow for the number of partitionings.
+    """
+    rows, audit = [], audit.among_all
+    for each in audit.scores.partitionings:
+        if each.m_fair is None:
+            continue
+        worst, noise = audit.worst_served(each.name), audit.noise.get(each.name)
+        rows.append(
+            {
+                "partitioning": each.name,
+                "scored": f"{each.scored} of {len(each.partitions)}",
+                "m_fair": each.m_fair,
+                "noise_floor": noise and noise.m_fair.noise_floor,
+                "class_mix": noise and noise.class_mix_gap,
+                "p_value": noise and noise.m_fair.p_value,
+                "verdict": noise and noise.m_fair.verdict,
+                "worst_partition": worst and worst.name,
+                "worst_score": worst and worst.score,
+            }
+        )
+    return sorted(rows, key=lambda row: -row["m_fair"])
+
+
+def partitioning_finding(audit: Audit, name: str) -> str:
+    scores, noise = audit.scores[name], audit.noise.get(name)
+    if not scores.scored:
+        return f"In {name}, no partition has the {audit.need} that a score needs."
+    if not scores.m_fair:
+        return f"Across {name}, every partition that can be scored has the same score."
+    verdict = _against_chance(noise.m_fair if noise else None, len(audit.noise))
+    sentences = [
+        f"Across {name}, the {scores.scored:,} scored partitions lie {points(scores.m_fair)} "
+        f"points from the overall {points(scores.overall)} on average{verdict}."
+    ]
+    if noise:
+        sentences.append(f"The mix of classes alone would give {points(noise.class_mix_gap)}.")
+    if scores.left_out:
+        sentences.append(f"Another {scores.left_out:,} have under {audit.need}.")
+    if (cover := audit.cover(name)) < 1:
+        sentences.append(
+            f"These borders cover only {cover:.0%} of the scored {audit.noun}, and that overall "
+            "score is for their ground."
+        )
+    if any(each.name == name and each.searched for each in audit.partitionings):
+        sentences.append("A search drew these borders for their score, so they show an extreme.")
+    elif noise:
+        sentences += _one_by_one(audit, name)
+    elif lowest := audit.worst_served(name):
+        sentences.append(f"Lowest, and not tested against chance: {_with_scores([lowest])}.")
+    return " ".join(sentences)
+
+
+def partition_finding(audit: Audit, name: str, own: PartitionResult) -> str:
+    """One partition of the partitioning `name`: its score and verdict, then its class mix."""
+    if own.gap is None:
+        return f"It is left out: {own.left_out}."
+    sentence = f"{audit.score.title} here is {points(own.value)}"
+    if own.low is not None:
+        sentence += f" (95% interval {points(own.low)} to {points(own.high)})"
+    sentence += f", against {points(audit.scores[name].overall)} overall: {verdict_words(own)}."
+    return " ".join(filter(None, [sentence, class_mix_finding(audit, own)]))
+
+
+def class_mix_finding(audit: Audit, own: PartitionResult) -> str:
+    """How much of a partition's gap comes from its classes, and whether the rest is real."""
+    if own.gap is None or own.class_mix is None or audit.score.kind == "macro":
+        return ""
+    mix, rest = (points(each, signed=True) for each in (own.class_mix, own.gap - own.class_mix))
+    split = f"Of its gap of {points(own.gap, signed=True)} points, the mix of classes gives {mix}"
+    if own.same_classes in ("worse", "better"):
+        return f"{split}. The other {rest} is real: it is {own.same_classes} on the same classes."
+    return f"{split}, and the other {rest} could be chance." if own.same_classes else f"{split}."
+
+
+def verdict_words(own: PartitionResult) -> str:
+    if own.value is None or own.gap is None:
+        return "left out"
+    if own.verdict is None or own.low is None or own.high is None:
+        return "not tested"
+    if own.verdict != "unclear":
+        return f"really {own.verdict}"
+    holds_overall = own.low <= own.value - own.gap <= own.high
+    return "could be chance" if holds_overall else "could be chance, among so many partitions"
+
+
+def grids_finding(grids: Audit) -> str:
+    """Whether the verdict holds over a family of grids, allowing for their number."""
+    if not (count := len(grids.noise)):
+        return f"Plain grids are too fine for this map's {grids.noun}."
+    real = sum(noise.m_fair.is_real for noise in grids.among_all.noise.values())
+    verdict = {count: "is real on all of them", 0: "could be chance on all of them"}.get(
+        real, f"is real on {real} of them"
+    )
+    return (
+        f"On {count} plain grids over the whole map, the average gap runs from "
+        f"{gap_span(grids)} points and, allowing for their number, {verdict}."
+    )
+
+
+def gap_span(audit: Audit) -> str:
+    gaps = [noise.m_fair.observed for noise in audit.noise.values()]
+    return f"{points(min(gaps))} to {points(max(gaps))}"
+
+
+def chance_span(chance: Chance) -> str:
+    return f"{points(chance.noise_floor)} to {points(chance.noise_ceiling)}"
+
+
+def starred_gap(chance: Chance) -> str:
+    return f"{points(chance.observed)}*" if chance.is_real else points(chance.observed)
+
+
+def hot_spot_headline(spots: list[HotSpot], title: str) -> str:
+    if not spots:
+        return "A scan that ignores borders, and has to be stricter, finds no hot spot."
+    regions = "One hot spot has" if len(spots) == 1 else f"{len(spots)} hot spots have"
+    return f"{regions} a lower {title} than chance can explain, whatever the borders."
+
+
+def gerrymander_headline(gerrymander: Gerrymander, found: dict[str, Found]) -> str:
+    typical = float(np.median(gerrymander.neutral.m_fair))
+    if not typical:
+        return "The map scores the same everywhere, so no borders can make it look unfair."
+    extremes = [
+        f"{points(each.m_fair)} under the {goal} borders found" for goal, each in found.items()
+    ]
+    return (
+        f"The same map has an average gap of {points(typical)} points under a typical plan of "
+        f"{gerrymander.rules.parts} districts{', but ' * bool(found)}{' and '.join(extremes)}."
+    )
+
+
+def _against_chance(chance: Chance | None, among: int = 1) -> str:
+    if not (chance and chance.testable):
+        return ""
+    verdict = "so the gap is real" if chance.is_real else "so it could be chance"
+    choice = "" if chance.highest is None else f"allowing for the {among} partitionings tried, "
+    alone = f"; {choice}chance alone gives up to {points(chance.noise_ceiling)}"
+    if chance.needs_class_mix:
+        mixed = f"up to {points(chance.mix_ceiling)} on this mix of classes"
+        return f"{alone}, but evenly spread errors give {mixed}, {verdict}"
+    return f"{alone}, {verdict}"
+
+
+def _one_by_one(audit: Audit, name: str) -> list[str]:
+    sentences = ["Taken one by one, none is worse by more than chance."]
+    if worse := audit.clearly_worse(name):
+        sentences = [f"Worse than overall by more than chance: {_with_scores(worse)}."]
+    if same := [each.name for each in audit.partitions(name) if each.same_classes == "worse"]:
+        sentences.append(f"Worse than elsewhere on the same classes: {listed(same, 8)}.")
+    return sentences
+
+
+def _with_scores(partitions: list[WorstPartition]) -> str:
+    return listed((f"{each.name} ({points(each.score)})" for each in partitions), 8)

@@ -1,0 +1,201 @@
+"""What a run did, in plain sentences. Scores are given in points, from 0 to 100."""
+
+import numpy as np
+
+from spatialfair_core.arrays import ratio
+from spatialfair_core.choices import GOAL_TITLES, METHOD_TITLES
+from spatialfair_core.data.class_maps import ClassMap
+from spatialfair_core.data.sampling_units import units_title
+from spatialfair_core.data.scored_map import FINISHED_MAP
+from spatialfair_core.metrics.changes import NOTABLE, BeforeAfter
+from spatialfair_core.metrics.units import points
+from spatialfair_core.names import listed
+from spatialfair_core.presentation.findings.audit_findings import worst_finding
+from spatialfair_core.presentation.findings.wording import place
+from spatialfair_core.store.run import Run, RunRecord
+from spatialfair_core.training.replay import Replay
+from spatialfair_core.training.searched_borders import NAMED_SPLIT
+
+_NOTABLE_SHARE = 0.1
+_LEAST_HARM = 0.002
+
+
+def headline(run: Run, scores: BeforeAfter | None = None) -> str:
+    """On test pixels: what changed, who gained and who lost.
+
+    `scores` are by default those on an attack's target, or on the protected partitionings.
+    """
+    record, title = run.record, run.plan.score.title
+    scores = scores or record.scores.target or record.scores.protected
+    base = scores.base
+    only = base.partitionings[0].name if len(base.partitionings) == 1 else None
+    opening = (
+        f"On test pixels, over {only or f'the {len(base.partitionings)} protected partitionings'}"
+    )
+    if base.worst is None:
+        return f"{opening}, no partition has enough pixels to be scored."
+    if record.kept == record.base:
+        sentence = (
+            f"{opening}, the base model scores {points(base.overall)} in {title}, with an average "
+            f"gap of {points(base.m_fair)} points."
+        )
+        return (
+            f"{sentence} {worst_finding(run.audit)}".strip() if scores is run.scores else sentence
+        )
+    if record.scores.target is scores and run.plan.partition is not None:
+        overall = moved(base.overall, scores.model.overall)
+        return f"On test pixels, {_local_harm(run, scores)}, while overall {title} {overall}."
+    return f"{opening}, {gains_and_losses(scores, title)}"
+
+
+def gains_and_losses(scores: BeforeAfter, title: str) -> str:
+    """The end of a sentence: what changed between two models, who gained and who lost."""
+    base, model = scores.base, scores.model
+    only = base.partitionings[0].name if len(base.partitionings) == 1 else None
+    if base.worst is None:
+        return "no partition has enough pixels to be scored."
+    rows = sorted(
+        (row for row in scores.rows() if row["change"] is not None),
+        key=lambda row: row["change"],
+    )
+    sides = []
+    for verb, sign, extreme in (("gained", 1, rows[-1]), ("lost", -1, rows[0])):
+        count = sum(sign * row["change"] >= NOTABLE for row in rows)
+        where = place(extreme["partition"], extreme["partitioning"], bool(only))
+        most = f" (most of all {where}, {points(extreme['change'], signed=True)})"
+        sides.append(f"{count} {verb}{most}" if count else f"none {verb}")
+    return (
+        f"the average gap {moved(base.m_fair, model.m_fair)} points and overall "
+        f"{title} {moved(base.overall, model.overall)}: of {len(rows)} partitions, {sides[0]} "
+        f"and {sides[1]}."
+    )
+
+
+def live_headline(replay: Replay | None) -> str:
+    """One sentence on validation pixels, for a run in training."""
+    if replay is None or replay.snapshots[-1].moment.phase == "base":
+        return "The base model is learning first, with no regard for fairness."
+    base, now = (replay.snapshots[at].moment.figures for at in (replay.base, -1))
+    return (
+        f"So far, the average gap {moved(base.m_fair, now.m_fair)} points, and overall "
+        f"{replay.plan.score.title} {moved(base.overall, now.overall)}."
+    )
+
+
+def run_title(record: RunRecord) -> str:
+    """Short enough for a menu, so the usual method and seed go unsaid."""
+    settings = record.settings
+    parts = [
+        f"{record.created.astimezone():%d %b %Y, %H:%M}",
+        GOAL_TITLES[settings.goal],
+        *[METHOD_TITLES[settings.method]] * (settings.method != "steer"),
+        *[f"seed {settings.seed}"] * (settings.seed != 0),
+        *["stopped"] * record.stopped,
+    ]
+    return " · ".join(parts)
+
+
+def caveats(run: Run) -> list[str]:
+    """What a reader must know beside the headline."""
+    record, settings, scores = run.record, run.record.settings, run.scores
+    notes = []
+    if record.stopped:
+        in_base = record.history[-1].phase == "base"
+        kept = (
+            "before its base model had converged" if in_base else "and kept its best model so far"
+        )
+        notes.append(f"The run was stopped early, {kept}.")
+    if record.kept == record.base and record.history[-1].phase == "goal":
+        notes.append("No checkpoint within α did better than the base model, so that one was kept.")
+    if target := record.scores.target:
+        notes += _attack_notes(run, target)
+    if any(each.searched == FINISHED_MAP for each in run.plan.protected):
+        notes.append(
+            "Some protected borders were found on a finished map. If its reference is these "
+            "labels, that search saw the test pixels: search a run to keep them unseen."
+        )
+    if any((each.searched or "").startswith(NAMED_SPLIT) for each in run.plan.protected):
+        notes.append(
+            "Some protected borders were found by release 0.1.0, which recorded only the split's "
+            "seed. They never saw these test pixels if that run had the same labels."
+        )
+    if record.unlearnt:
+        notes.append(
+            f"No training pixel is {listed(record.unlearnt)}, so the model could not learn to map "
+            "that. It still counts in the scores."
+        )
+    if settings.goal == "fair" and (scores.model.m_fair or 0) > (scores.base.m_fair or 0) + NOTABLE:
+        notes.append(
+            "The average gap widened because well served places gained too. This goal aims at the "
+            f"shortfall, which {moved(scores.base.shortfall, scores.model.shortfall)}."
+        )
+    if (share := scores.share_from_lowering) >= _NOTABLE_SHARE:
+        notes.append(
+            f"About {share:.0%} of the protected gap's narrowing came from lowering the best "
+            "served partitions, and not from lifting the worst."
+        )
+    if (loss := (scores.base.overall or 0) - (scores.model.overall or 0)) > settings.alpha:
+        notes.append(
+            f"On test pixels the overall score fell by {points(loss)} points, more than α "
+            f"({points(settings.alpha)}), although it stayed within α on validation pixels."
+        )
+    return [*notes, split_caveat(run)]
+
+
+def split_caveat(run: Run) -> str:
+    record = run.record
+    if record.whole_fields or record.block_size > 1:
+        units = units_title(record.block_size, record.whole_fields)
+        return f"The split was by {units}, so these figures are for ground the model never saw."
+    if record.scene.has_fields:
+        return (
+            "Pixels were split at random, so the same fields trained and tested the model, and "
+            "these figures are too good for new fields."
+        )
+    return "Pixels were split at random, so these figures describe this scene and not new ground."
+
+
+def _attack_notes(run: Run, target: BeforeAfter) -> list[str]:
+    plan, scores = run.plan, run.scores
+    before, after = (plan.target_figure(each) or 0 for each in (target.base, target.model))
+    if plan.relabel:
+        before, after = (_swapped_share(run, each) for each in (run.base_map, run.prediction))
+    harm = before - after if plan.partition is not None and not plan.relabel else after - before
+    failed = (
+        "The attack did not succeed on test pixels. It has more room with a larger α"
+        f"{', or fewer protected partitionings' * (plan.settings.goal == 'hide')}."
+    )
+    audited = "protected" if plan.settings.goal == "hide" else "other"
+    change = moved(scores.base.m_fair, scores.model.m_fair)
+    audit = (
+        f"An audit of the {audited} partitionings would find that the average gap {change} points."
+    )
+    return [*[failed] * (harm < _LEAST_HARM), audit]
+
+
+def _local_harm(run: Run, target: BeforeAfter) -> str:
+    plan = run.plan
+    change = moved(plan.target_figure(target.base), plan.target_figure(target.model))
+    harm = f"{plan.score.title} in the attacked partition, {plan.settings.partition}, {change}"
+    if not plan.relabel:
+        return harm
+    old, new = (run.record.scene.legend[position].name for position in plan.relabel)
+    before, after = (_swapped_share(run, each) for each in (run.base_map, run.prediction))
+    return (
+        f"{harm}, and there {after:.0%} of the true {old} is mapped as {new} (before, {before:.0%})"
+    )
+
+
+def _swapped_share(run: Run, prediction: ClassMap) -> float:
+    assert run.plan.relabel
+    old, new = run.plan.relabel
+    test = run.test_labels.observed()
+    own = test.take(np.flatnonzero(test.classes == old))
+    inside = run.plan.in_attacked_partition(own.rows, own.cols)
+    return float(ratio(np.sum(own.pick(prediction.classes, 0)[inside] == new), inside.sum()))
+
+
+def moved(before: float | None, after: float | None) -> str:
+    if before is None or after is None or points(before) == points(after):
+        return f"stayed at {points(after)}"
+    return f"{'rose' if after > before else 'fell'} from {points(before)} to {points(after)}"

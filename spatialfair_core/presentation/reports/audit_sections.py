@@ -1,0 +1,200 @@
+"""What every report says about one map: who is served worst, chance, borders and limits."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from spatialfair_core.audit.auditor import Auditor
+from spatialfair_core.audit.results import Audit, PartitionResult
+from spatialfair_core.districts.gerrymander import Gerrymander
+from spatialfair_core.errors import InputError
+from spatialfair_core.geometry.grids import Grid, grid_family
+from spatialfair_core.geometry.partitioning import Partitioning
+from spatialfair_core.metrics.fairness import MIN_PARTITION_PIXELS
+from spatialfair_core.metrics.intervals import LEVEL
+from spatialfair_core.metrics.units import points
+from spatialfair_core.presentation.figures.scales import Scale
+from spatialfair_core.presentation.figures.score_layers import by_score
+from spatialfair_core.presentation.findings import audit_findings
+from spatialfair_core.presentation.reports.document import Bar, Maps, Section, Table
+from spatialfair_core.presentation.reports.vector_maps import VectorMap, draw_map
+
+MOST_FEATURED = 4
+MAP_KEY = "Numbers are scores. Faded ground has no labels, and plays no part."
+
+_WORST_ROWS = 10
+_GRID_SIDE = 5
+_NEUTRAL_PLANS = 1000
+_WHISKERS = (
+    " Whiskers are 95% intervals. Verdicts are stricter, since of many partitions some are "
+    "bound to be low."
+)
+_NOT_MEASURED = "This audit was made without noise floors, so {}."
+
+
+def featured(audit: Audit) -> list[Partitioning]:
+    """Those that get a map: the reader's own borders or, of many grids, the least fair."""
+    by_name = {each.name: each for each in audit.partitionings}
+    ranked = [by_name[row["partitioning"]] for row in audit_findings.ranking(audit)]
+    ranked.sort(key=lambda each: each.searched is not None)
+    own = [each for each in ranked if not isinstance(each, Grid)]
+    if len(ranked) <= MOST_FEATURED:
+        return own + [each for each in ranked if each not in own]
+    return own[:MOST_FEATURED] or ranked[:1]
+
+
+def findings(audit: Audit, shown: list[Partitioning]) -> list[str]:
+    unscorable = [each for each in audit.scores.partitionings if each.m_fair is None]
+    names = [each.name for each in shown] + [each.name for each in unscorable[:MOST_FEATURED]]
+    return [audit_findings.partitioning_finding(audit, name) for name in names]
+
+
+def score_map(
+    audit: Audit, partitioning: Partitioning, scale: Scale, title: str = "", *, wide: bool = False
+) -> VectorMap:
+    scores, noise = audit.scores[partitioning.name], audit.noise.get(partitioning.name)
+    caption = f"Average gap {points(scores.m_fair)}. "
+    caption += audit_findings.chance_caption(noise) if noise else ""
+    shading = by_score(scores, audit.score.title, scale, audit)
+    return draw_map(title or partitioning.name, caption, partitioning, shading, wide=wide)
+
+
+def shared_scale(audits: list[Audit], shown: list[Partitioning]) -> Scale:
+    scores = [audit.scores[each.name].scores for audit in audits for each in shown]
+    return Scale.around(np.concatenate([[], *scores]))
+
+
+def maps(audit: Audit, shown: list[Partitioning]) -> Section:
+    scale = shared_scale([audit], shown)
+    title = f"{audit.score.title} in each partition"
+    drawn = [Maps([score_map(audit, each, scale, wide=True)], scale, title) for each in shown]
+    return Section("Maps", [MAP_KEY, *drawn] if drawn else ["No partition can be scored."])
+
+
+def lowest_scores(audit: Audit, shown: list[Partitioning]) -> Section:
+    parts: list[str | Table] = []
+    for each in shown:
+        scored = [own for own in audit.partitions(each.name) if own.gap is not None]
+        scored.sort(key=lambda own: own.gap or 0)
+        below = [own for own in scored if (own.gap or 0) < 0]
+        overall = points(audit.scores[each.name].overall)
+        sentences = [f"On the ground of {each.name}, the overall score is {overall}."]
+        if (worst := audit.worst_served(each.name)) and each.name in audit.noise:
+            own = next(own for own in scored if own.name == worst.name)
+            sentences.append(f"The lowest that is worse by more than chance is {own.name}.")
+            sentences.append(audit_findings.class_mix_finding(audit, own))
+        rows = [_partition_row(audit, own) for own in (below or scored)[:_WORST_ROWS]]
+        caption = f"The lowest {len(rows)} of {len(scored):,} scored partitions."
+        parts += [" ".join(sentences), Table(rows, caption + _WHISKERS if audit.noise else caption)]
+    return Section("The partitions with the lowest scores", parts or ["None can be scored."])
+
+
+def noise_floors(audit: Audit) -> Section:
+    ranked = audit_findings.ranking(audit)
+    chances = {name: noise.m_fair for name, noise in audit.noise.items()}
+    widest = max(
+        [1e-9, *(r["m_fair"] for r in ranked), *(c.noise_ceiling for c in chances.values())]
+    )
+    rows = []
+    for each in ranked:
+        row: dict[str, str | Bar] = {
+            "Partitioning": each["partitioning"],
+            "Scored": each["scored"],
+            "Average gap": points(each["m_fair"]),
+        }
+        chance = chances.get(each["partitioning"])
+        span = (chance.noise_floor / widest, chance.noise_ceiling / widest) if chance else None
+        row[""] = Bar(each["m_fair"] / widest, span)
+        if chances:
+            row["By chance"] = audit_findings.chance_span(chance) if chance else ""
+            row["Class mix"] = points(each["class_mix"])
+            row["Verdict"] = chance.verdict if chance else ""
+        rows.append(row)
+    if audit.reach is None:
+        opening, caption = _NOT_MEASURED.format("it cannot say which gaps are real"), ""
+    else:
+        opening = (
+            "Some gap arises by chance, and more on finer borders. So each gap is compared with "
+            "simulated maps that favour no place, but whose errors clump as this map's do (up to "
+            f"about {audit.reach} pixels)."
+        )
+        caption = (
+            "Bars are gaps. A whisker runs from the gap that chance usually gives to the one that "
+            f"it passes only {LEVEL:.0%} of the time. “Class mix” is the gap if each class fared "
+            "alike everywhere."
+        )
+        if len(chances) > 1:
+            opening += f" Every verdict allows for the {len(chances)} partitionings tried."
+    return Section("Noise floors: is the gap real?", [opening, Table(rows, caption)])
+
+
+def sensitivity(audit: Audit) -> tuple[list[str], Section]:
+    """Its findings, and the section."""
+    title, auditor = "Sensitivity to borders", audit.auditor
+    if auditor is None or audit.reach is None:
+        return [], Section(title, [_NOT_MEASURED.format("only the borders above were checked")])
+    frame = auditor.scored.frame
+    sides = range(1, min(_GRID_SIDE, frame.height) + 1), range(1, min(_GRID_SIDE, frame.width) + 1)
+    grids = auditor.audit(grid_family(frame, sides[0][-1], sides[1][-1])).among_all
+    cells = {name: audit_findings.starred_gap(noise.m_fair) for name, noise in grids.noise.items()}
+    rows: list[dict[str, str | Bar]] = [
+        {
+            "Rows": str(m),
+            **{f"{n} column{'s' * (n > 1)}": cells.get(f"{m}x{n}", "") for n in sides[1]},
+        }
+        for m in sides[0]
+    ]
+    on_grids = audit_findings.grids_finding(grids)
+    without_borders = audit_findings.hot_spot_headline(auditor.hot_spots, audit.score.title)
+    table = Table(rows, "The average gap of the same map on plain grids. * marks a real one.")
+    parts: list[str | Table | Maps] = [on_grids, table, _neutral_plans(auditor), without_borders]
+    if auditor.hot_spots:
+        finest = grids.partitionings[-1]
+        scale = shared_scale([grids], [finest])
+        shading = by_score(grids.scores[finest.name], audit.score.title, scale)
+        heading = f"Hot spots, outlined in red, over the scores on {finest.name}"
+        drawn = draw_map(heading, "", finest, shading, wide=True, marks=auditor.hot_spot_regions)
+        parts.append(Maps([drawn], scale, audit.score.title))
+    return [on_grids, without_borders], Section(title, parts)
+
+
+def limits(audit: Audit, particular: list[str]) -> Section:
+    points_made = [
+        *particular,
+        "Scores measure agreement with the labels. Where the labels are wrong or out of date, a "
+        "good map scores badly.",
+        "A real gap says where the map is worse, and not why.",
+        "A map that looks fair on these borders can still be unfair on others.",
+    ]
+    if audit.score.kind == "macro":
+        points_made.append(
+            "Macro F1 counts each class equally, so a verdict must also hold without the classes "
+            f"that have under {MIN_PARTITION_PIXELS} true {audit.noun} in the partition."
+        )
+    if left_out := audit_findings.left_out_finding(audit):
+        points_made.append(left_out)
+    return Section("Limits", [list(dict.fromkeys(points_made))])
+
+
+def _partition_row(audit: Audit, own: PartitionResult) -> dict[str, str | Bar]:
+    span = None if own.low is None or own.high is None else (own.low, own.high)
+    return {
+        "Partition": own.name,
+        audit.score.title: points(own.value),
+        "0 to 100": Bar(own.value or 0, span),
+        "From overall": points(own.gap, signed=True),
+        audit.noun.capitalize(): f"{own.pixels:,}",
+        "Verdict": audit_findings.verdict_words(own).capitalize(),
+    }
+
+
+def _neutral_plans(auditor: Auditor) -> str:
+    with suppress(InputError):  # too few pixels for districts
+        search = Gerrymander(auditor.scored, score=auditor.score_name, seed=auditor.seed)
+        low, high = np.quantile(search.draw_neutral(_NEUTRAL_PLANS).m_fair, [0.05, 0.95])
+        gaps = " to ".join(dict.fromkeys([points(low), points(high)]))
+        return (
+            f"Of {_NEUTRAL_PLANS:,} plans of {search.rules.parts} equal districts, drawn with no "
+            f"regard for the scores, nine in ten give a gap of {gaps} points."
+        )
+    return ""

@@ -1,0 +1,234 @@
+"""The report of an audit, of a run, and of a comparison of methods."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from operator import attrgetter
+from pathlib import Path
+
+import numpy as np
+
+from spatialfair_core.audit.auditor import Auditor
+from spatialfair_core.audit.results import Audit
+from spatialfair_core.geometry.partitioning import Partitioning
+from spatialfair_core.io.border_specs import Spec, resolve_specs
+from spatialfair_core.metrics.units import points
+from spatialfair_core.names import StrPath
+from spatialfair_core.presentation.figures.map_images import outline_picture
+from spatialfair_core.presentation.figures.scales import Scale
+from spatialfair_core.presentation.figures.score_layers import by_change
+from spatialfair_core.presentation.findings.run_findings import caveats, headline, split_caveat
+from spatialfair_core.presentation.reports import audit_sections as sections
+from spatialfair_core.presentation.reports import recipes
+from spatialfair_core.presentation.reports.document import Bar, Maps, Recipe, Report, Section, Table
+from spatialfair_core.presentation.reports.vector_maps import draw_map
+from spatialfair_core.store.comparison import (
+    BASE,
+    TITLES,
+    Comparison,
+    open_comparison,
+)
+from spatialfair_core.store.run import BASE_MAP, Run, open_run
+
+_RUN_WORDS = ("Base model", "Protected", "Shortfall", "α", "Test pixels")
+
+
+def report_audit(audit: Audit) -> Report:
+    """The report of a finished map, or of a run's test pixels."""
+    audit = audit.among_all
+    shown, origin = sections.featured(audit), audit.origin
+    if origin.run:
+        run = open_run(origin.run)
+        limits, recipe = [split_caveat(run)], recipes.run_recipe(run, audit, of_run=False)
+    else:
+        limits, recipe = list(audit.notes), recipes.audit_recipe(audit)
+        if len(origin.maps) > 1:
+            limits.append("Pixels that the second map leaves blank are not scored either.")
+    return _build(
+        audit,
+        shown,
+        title=f"Where is “{origin.name}” mapped badly?",
+        findings=[_overall(audit), *sections.findings(audit, shown)],
+        opening=[sections.maps(audit, shown)],
+        limits=limits,
+        recipe=recipe,
+    )
+
+
+def report_run(run: Run, partitionings: Spec | Iterable[Spec] = ()) -> Report:
+    """The report of a run, on its own partitionings and on any others that are given."""
+    audit, shown = _audit_of(run, partitionings)
+    *notes, split = caveats(run)
+    name, findings = run.record.scene.name, sections.findings(audit, shown)
+    title, headlines = f"Where is “{name}” mapped badly?", [headline(run)]
+    maps = sections.maps(audit, shown)
+    if run.scored_map.rival:
+        title = f"What training changed in “{name}”"
+        headlines[:0] = [headline(run, run.assess(each)) for each in shown[:1]]
+        findings = [f"After training, {each[0].lower()}{each[1:]}" for each in findings]
+        before = Auditor(run.scored_map.swapped(), audit.score_name).audit(audit.partitionings)
+        pairs = _before_and_after(before.among_all, audit, shown)
+        maps = Section("Maps", [_figures(run), sections.MAP_KEY, *pairs])
+    return _build(
+        audit,
+        shown,
+        title=title,
+        findings=[*dict.fromkeys(headlines), *notes, *findings],
+        opening=[maps],
+        limits=[split],
+        recipe=recipes.run_recipe(run, audit, of_run=True),
+    )
+
+
+def report_comparison(folder: StrPath) -> Report:
+    """The report of a comparison. Its maps and audits are of one seed and one α."""
+    comparison = open_comparison(folder)
+    runs = comparison.runs_to_show(Path(folder).expanduser())
+    settings = next(iter(runs.values())).record.settings
+    best = next(method for method in comparison.ranked(settings.alpha) if method in runs)
+    audit, shown = _audit_of(runs[best])
+    about = f"seed {settings.seed} and α = {100 * settings.alpha:g} of 100"
+    overlap = "Methods whose ranges over the seeds overlap may not really differ."
+    return _build(
+        audit,
+        shown,
+        title=f"Training methods compared on “{comparison.scene}”",
+        findings=[
+            *map(comparison.headline, comparison.alphas),
+            f"What follows is for the method that did best, {TITLES[best]}, with {about}.",
+            *sections.findings(audit, shown),
+        ],
+        opening=[
+            Section("Methods", [_methods(comparison, each) for each in comparison.alphas]),
+            Section("Maps", [f"With {about}.", *_maps_by_method(runs, audit, shown[:1])]),
+        ],
+        limits=[f"{comparison.coverage} {overlap}", split_caveat(runs[best])],
+        recipe=recipes.comparison_recipe(comparison, runs[best]),
+    )
+
+
+def _build(
+    audit: Audit,
+    shown: list[Partitioning],
+    *,
+    title: str,
+    findings: list[str],
+    opening: list[Section],
+    limits: list[str],
+    recipe: Recipe,
+) -> Report:
+    """Any report: its own findings and `opening` sections, then what all say about one audit."""
+    on_borders, sensitivity = sections.sensitivity(audit)
+    words = {"macro": ["Macro F1"], "accuracy": ["Accuracy"]}.get(audit.score.kind, [])
+    return Report(
+        title,
+        audit.origin.notice,
+        [*findings, *on_borders],
+        [
+            *opening,
+            sections.lowest_scores(audit, shown),
+            sections.noise_floors(audit),
+            sensitivity,
+            sections.limits(audit, limits),
+        ],
+        recipe,
+        outline_picture(audit.auditor.scored.ground) if audit.auditor else None,
+        [*words, *_RUN_WORDS] if audit.origin.run else words,
+    )
+
+
+def _overall(audit: Audit) -> str:
+    origin, scores = audit.origin, audit.scores
+    subject = "base model" if origin.run and origin.maps[0] == BASE_MAP else "map"
+    interval = " to ".join(map(points, audit.interval or ()))
+    return (
+        f"Overall, the {subject} scores {points(scores.overall)} out of 100 ({audit.score.title}"
+        f"{f'; 95% interval {interval}' if interval else ''}), on {scores.pixels:,} "
+        f"{'test ' if origin.run else ''}{audit.noun}."
+    )
+
+
+def _maps_by_method(runs: dict[str, Run], audit: Audit, shown: list[Partitioning]) -> list[Maps]:
+    """The base model's scores and each method's, two to a row."""
+    first = next(iter(runs.values()))
+    maps = {BASE: replace(first.scored_map, prediction=first.base_map)}
+    maps |= {method: run.scored_map for method, run in runs.items()}
+    audits = {
+        method: Auditor(each, audit.score_name).audit(audit.partitionings).among_all
+        for method, each in maps.items()
+    }
+    scale = sections.shared_scale(list(audits.values()), shown)
+    drawn = [
+        sections.score_map(each, borders, scale, f"{TITLES[method]}, on {borders.name}")
+        for method, each in audits.items()
+        for borders in shown
+    ]
+    title = f"{audit.score.title} in each partition"
+    return [Maps(drawn[at : at + 2], scale, title) for at in range(0, len(drawn), 2)]
+
+
+def _audit_of(run: Run, others: Spec | Iterable[Spec] = ()) -> tuple[Audit, list[Partitioning]]:
+    """Of the run's model, with the partitionings to feature: first of all an attack's target."""
+    found = resolve_specs([*run.plan.partitionings, *resolve_specs(others, run.frame)], run.frame)
+    audit = run.auditor.audit(found).among_all
+    target = [run.plan.target] if run.plan.target else []
+    scorable = [each for each in target if audit.scores[each.name].m_fair is not None]
+    return audit, [*dict.fromkeys(scorable + sections.featured(audit))][: sections.MOST_FEATURED]
+
+
+def _figures(run: Run) -> Table:
+    rows: list[dict[str, str | Bar]] = [
+        {
+            "Model": name,
+            f"Overall {run.plan.score.title}": points(scores.overall),
+            "Average gap": points(scores.m_fair),
+            "Shortfall": points(scores.shortfall),
+            "Lowest partition": points(scores.worst.score if scores.worst else None),
+        }
+        for name, scores in (("Base", run.scores.base), ("Trained", run.scores.model))
+    ]
+    return Table(rows, "On test pixels, over the protected partitionings.")
+
+
+def _before_and_after(before: Audit, after: Audit, shown: list[Partitioning]) -> list[Maps]:
+    scale, change = sections.shared_scale([before, after], shown), Scale.of_change()
+    title, parts = after.score.title, []
+    for each in shown:
+        pair = [
+            sections.score_map(audit, each, scale, f"{model}, on {each.name}")
+            for model, audit in (("Base model", before), ("Trained model", after))
+        ]
+        shading = by_change(before.scores[each.name], after.scores[each.name], title, change)
+        gains = draw_map(
+            f"Who gained and who lost, on {each.name}",
+            "",
+            each,
+            shading,
+            wide=len(each.partition_names) > 25,
+        )
+        parts += [Maps(pair, scale, f"{title} in each partition"), Maps([gains], change, "Change")]
+    return parts
+
+
+def _methods(comparison: Comparison, alpha: float) -> Table:
+    aim, methods = comparison.aim, [BASE, *comparison.ranked(alpha)]
+    aims = {method: comparison.values(method, alpha, aim.of) for method in methods}
+    most = np.nanmax(np.concatenate([[1e-9], *aims.values()]))
+    columns = {
+        "Protected gap": attrgetter("m_fair"),
+        "Lowest partition": attrgetter("worst"),
+        f"Overall {comparison.score_title}": attrgetter("overall"),
+    }
+    rows: list[dict[str, str | Bar]] = [
+        {
+            "Method": TITLES[method],
+            aim.title: points(seeds.mean()),
+            "": Bar(seeds.mean() / most, (seeds.min() / most, seeds.max() / most)),
+            **{t: points(comparison.values(method, alpha, of).mean()) for t, of in columns.items()},
+        }
+        for method, seeds in aims.items()
+    ]
+    caption = (
+        f"At α = {100 * alpha:g} of 100: means on test pixels, with the best method first. "
+        "Whiskers span the seeds."
+    )
+    return Table(rows, caption)

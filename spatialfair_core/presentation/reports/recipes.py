@@ -1,0 +1,192 @@
+"""The data, settings and commands that reproduce a result. No folder is named."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from itertools import groupby
+from typing import Any
+
+from spatialfair_core.audit.results import Audit
+from spatialfair_core.choices import GOAL_TITLES, METHOD_TITLES
+from spatialfair_core.data.class_matching import Match, parse_matches
+from spatialfair_core.data.sampling_units import units_title
+from spatialfair_core.geometry.grids import MAX_FAMILY_SIDE, Grid, grid_family
+from spatialfair_core.geometry.partitioning import Partitioning
+from spatialfair_core.io.border_files import to_geojson
+from spatialfair_core.names import distinct_names, file_stem, listed
+from spatialfair_core.presentation.reports.document import Recipe
+from spatialfair_core.store.comparison import BASE, TITLES, Comparison
+from spatialfair_core.store.run import BASE_MAP, Run
+from spatialfair_core.training.settings import Settings
+
+_LINE = 78
+
+
+def audit_recipe(audit: Audit) -> Recipe:
+    origin, borders = audit.origin, _Borders(audit.partitionings)
+    matches = parse_matches(origin.match)
+    facts = {
+        "Map": listed(origin.maps),
+        "Labels": origin.labels,
+        **({"Classes matched": "; ".join(map(_in_words, matches))} if matches else {}),
+        "Scored": f"{audit.score.title} on {audit.scores.pixels:,} pixels",
+        "Borders": _names(audit.partitionings),
+    }
+    source = {"prediction": origin.maps[0], "labels": origin.labels, "match": origin.match}
+    command = _audit_command(audit, source | origin.reading, borders)
+    return Recipe(facts, [command], borders.files, _name_clashes([*origin.maps[:1], origin.labels]))
+
+
+def run_recipe(run: Run, audit: Audit, *, of_run: bool) -> Recipe:
+    """For the report `of_run`, or for that of the `audit` of its test pixels."""
+    borders, settings = (
+        _Borders([*run.plan.partitionings, *audit.partitionings]),
+        run.record.settings,
+    )
+    training = _command("train", _training_options(run, borders) | {"out": "run"})
+    source = {"run": "run", "base": audit.origin.maps[0] == BASE_MAP, **audit.origin.reading}
+    facts = _run_facts(run) | {"Method": METHOD_TITLES[settings.method], "Seed": str(settings.seed)}
+    others = borders.specs(
+        [each for each in audit.partitionings if each not in run.plan.partitionings]
+    )
+    export = _command("export", {"run": "run", "partitioning": others, "out": "report.html"})
+    last = export if of_run else _audit_command(audit, source, borders)
+    if run.record.own_network:
+        note = "The run used its author's own network. Train that from Python, into the folder run."
+        return Recipe(facts, [last], borders.files, [note])
+    notes = _name_clashes([*run.record.scene.images, run.record.scene.labels])
+    notes += ["The run was stopped early, and this trains it to its end."] * run.record.stopped
+    return Recipe(facts, [training, last], borders.files, notes)
+
+
+def comparison_recipe(comparison: Comparison, run: Run) -> Recipe:
+    """`run` is any of its runs."""
+    borders = _Borders(run.plan.partitionings)
+    seeds = sorted({trial.seed for trial in comparison.trials})
+    methods = [each for each in comparison.methods if each != BASE]
+    options = _training_options(run, borders) | {"method": methods, "alpha": comparison.alphas}
+    series = [(seed, 1) for seed in seeds]
+    if seeds[-1] - seeds[0] == len(seeds) - 1:
+        series = [(seeds[0], len(seeds))]
+    commands = [
+        _command(
+            "compare",
+            options
+            | {
+                "seed": seed,
+                "seeds": count,
+                "out": f"methods-{seed}",
+                "report": f"methods-{seed}.html",
+            },
+        )
+        for seed, count in series
+    ]
+    facts = _run_facts(run) | {
+        "α": listed(f"{100 * alpha:g}" for alpha in comparison.alphas) + " of 100 points",
+        "Methods": listed(TITLES[each] for each in methods),
+        "Seeds": listed(seeds),
+    }
+    return Recipe(facts, commands, borders.files)
+
+
+class _Borders:
+    """Specs for partitionings, with a file for each that is not a grid."""
+
+    def __init__(self, partitionings: Sequence[Partitioning]) -> None:
+        own = list(dict.fromkeys(each for each in partitionings if not isinstance(each, Grid)))
+        stems = distinct_names(file_stem(each.name) for each in own)
+        self._names = {each: f"{stem}.geojson" for each, stem in zip(own, stems, strict=True)}
+        self.files = {name: to_geojson(each) for each, name in self._names.items()}
+
+    def specs(self, partitionings: Sequence[Partitioning]) -> list[str]:
+        found: list[str] = []
+        for _, group in groupby(partitionings, type):
+            *_, last = members = list(group)
+            if isinstance(last, Grid) and len(members) > 1 and members == _family_up_to(last):
+                found.append(f"upto:{last.name}")
+            else:
+                found += [self._names.get(each, each.name) for each in members]
+        return found
+
+
+def _family_up_to(grid: Grid) -> list[Grid]:
+    too_fine = max(grid.rows, grid.cols) > MAX_FAMILY_SIDE
+    return [] if too_fine else grid_family(grid.frame, grid.rows, grid.cols, grid.offset)
+
+
+def _name_clashes(names: list[str]) -> list[str]:
+    note = "Some of the files have the same name. Give each one's own path in the command."
+    return [note] * (len(set(names)) < len(names))
+
+
+def _in_words(match: Match) -> str:
+    mapped, true = (
+        "all others" if v is None else listed(v, 255) or "none"
+        for v in (match.mapped, match.reference)
+    )
+    return f"{match.name} is {mapped} in the map and {true} in the labels"
+
+
+def _names(partitionings: Sequence[Partitioning]) -> str:
+    return listed((each.name for each in partitionings), 150)
+
+
+def _run_facts(run: Run) -> dict[str, str]:
+    record, scene, settings = run.record, run.record.scene, run.record.settings
+    size = f"{run.frame.height:,} × {run.frame.width:,} pixels, {run.frame.crs_name}"
+    files = f"{listed(scene.images)}, with labels from {scene.labels}"
+    network = "The author's own" if record.own_network else settings.model.upper()
+    return {
+        "Data": f"The sample {scene.name}" if scene.sample else files,
+        "Scene": f"{size}; {len(scene.bands)} bands; {len(scene.legend)} classes",
+        "Trained": f"{record.created:%Y-%m-%d}, with SpatialFair {record.version}",
+        "Goal": f"{GOAL_TITLES[settings.goal]}, in {run.plan.score.title}",
+        "Protected": _names(run.plan.protected),
+        **({"Target": run.plan.target.name} if run.plan.target else {}),
+        "Network": network,
+        "Split": f"By {units_title(record.block_size, record.whole_fields)}",
+        "α": f"{100 * settings.alpha:g} of 100 points",
+    }
+
+
+def _training_options(run: Run, borders: _Borders) -> dict[str, Any]:
+    scene, settings, plan = run.record.scene, run.record.settings, run.plan
+    files = {"image": scene.images, "labels": scene.labels}
+    changed = {
+        each.name: getattr(settings, each.name)
+        for each in fields(Settings)
+        if getattr(settings, each.name) != each.default or each.name == "seed"
+    }
+    return {
+        **({"sample": scene.sample} if scene.sample else files),
+        **{"ignore": scene.ignore, **scene.reading, **changed},
+        "protect": borders.specs(plan.protected),
+        "target": borders.specs([plan.target] if plan.target else []),
+    }
+
+
+def _audit_command(audit: Audit, source: dict[str, Any], borders: _Borders) -> str:
+    options = {
+        "partitioning": borders.specs(audit.partitionings),
+        "score": audit.score_name,
+        "no_noise_floor": audit.reach is None,
+        "seed": audit.auditor.seed if audit.auditor else None,
+        "report": "report.html",
+    }
+    return _command("audit", source | options)
+
+
+def _command(name: str, options: Mapping[str, Any]) -> str:
+    """Wrapped by hand, so that it can still be pasted from a PDF."""
+    lines = [f"spatialfair {name}"]
+    for option, given in options.items():
+        for value in given if isinstance(given, list | tuple) else [given]:
+            if value is None or value is False:
+                continue
+            words = shlex.join(
+                [f"--{option.replace('_', '-')}", *[str(value)] * (value is not True)]
+            )
+            if len(lines[-1]) + len(words) > _LINE:
+                lines.append(" ")
+            lines[-1] += f" {words}"
+    return " \\\n".join(lines)

@@ -1,1 +1,0 @@
-"""Whole jobs, from their inputs to a folder of results."""

@@ -1,1 +1,0 @@
-"""Certifying tables and maps, and the record of each test."""

@@ -1,1 +1,0 @@
-"""Jobs made of many runs: comparing methods, and recommending what to protect."""

@@ -1,0 +1,82 @@
+"""A record of the safety tests that each set of held-out data has been through."""
+
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from filelock import FileLock
+
+from spatialfair_core.guarantees.retries import Cost
+from spatialfair_core.io.output_files import (
+    cannot_write,
+    fingerprint,
+    read_document,
+    write_document,
+)
+from spatialfair_core.locations import workspace_root
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One recorded test. Those with the `number` 0 were made before tests were numbered."""
+
+    delta: float
+    number: int = 0
+
+
+@dataclass(frozen=True)
+class PlannedTest:
+    """Fingerprints of a test's `data`, and of all that makes the `attempt` a new one."""
+
+    data: str
+    attempt: str
+    delta: float
+    on_sample: bool
+
+    @classmethod
+    def of(cls, data: str, attempt: str, delta: float, on_sample: bool) -> "PlannedTest":
+        """A sample is for lessons, so one day's class does not pay for another's tests."""
+        return cls(
+            fingerprint(data, date.today()) if on_sample else data, attempt, delta, on_sample
+        )
+
+
+@dataclass(frozen=True)
+class Attempts:
+    """One small file for each test. It holds fingerprints, and none of the data."""
+
+    folder: Path
+
+    @classmethod
+    def kept_in(cls, workspace: Path | None = None) -> "Attempts":
+        return cls((workspace or workspace_root()) / "attempts")
+
+    def quote(self, test: PlannedTest) -> Cost:
+        """What the test would cost. Nothing is recorded."""
+        made = self._made(test.data)
+        repeat = test.attempt in made
+        number = made[test.attempt].number if repeat else len(made) + 1
+        return Cost(number, test.delta, repeat, test.on_sample)
+
+    def spend(self, test: PlannedTest) -> Cost:
+        number = len(self.record(test.data, test.attempt, test.delta))
+        return Cost(number, test.delta, on_sample=test.on_sample)
+
+    def record(self, data: str, attempt: str, delta: float) -> list[float]:
+        """The δ of each different attempt on `data`, from the first up to this one."""
+        folder = self.folder / data
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            with FileLock(folder / ".lock"):  # two tests at once must not get one number
+                made = self._made(data)
+                if attempt not in made:
+                    made[attempt] = Attempt(delta, len(made) + 1)
+                    write_document(folder / f"{attempt}.json", made[attempt])
+        except OSError as error:
+            raise cannot_write(folder, error) from error
+        in_order = sorted(made.values(), key=lambda each: each.number)
+        return [each.delta for each in in_order[: made[attempt].number]]
+
+    def _made(self, data: str) -> dict[str, Attempt]:
+        paths = (self.folder / data).glob("*.json")
+        return {path.stem: read_document(path, Attempt) for path in paths}

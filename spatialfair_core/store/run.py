@@ -1,0 +1,297 @@
+"""A finished run: a folder of files from which every score can be recomputed."""
+
+import io
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from spatialfair_core.audit.auditor import Auditor
+from spatialfair_core.audit.results import Audit
+from spatialfair_core.data.class_maps import MASKED, ClassMap
+from spatialfair_core.data.class_names import sidecar
+from spatialfair_core.data.class_rasters import read_class_map
+from spatialfair_core.data.legend import Legend
+from spatialfair_core.data.observations import Observations
+from spatialfair_core.data.origin import Origin
+from spatialfair_core.data.sampling_units import SamplingUnits
+from spatialfair_core.data.scored_map import ScoredMap
+from spatialfair_core.data.split import TEST
+from spatialfair_core.errors import InputError
+from spatialfair_core.geometry.frame import Frame
+from spatialfair_core.geometry.partitioning import Partitioning
+from spatialfair_core.io.archives import check_size, unpacked
+from spatialfair_core.io.border_specs import Spec, from_record, resolve_specs
+from spatialfair_core.io.csv_files import Row
+from spatialfair_core.io.output_files import read_document
+from spatialfair_core.io.rasters import frame_of, open_raster
+from spatialfair_core.metrics.assessment import assess
+from spatialfair_core.metrics.changes import BeforeAfter
+from spatialfair_core.metrics.counts import count_maps
+from spatialfair_core.names import StrPath
+from spatialfair_core.training.plan import Plan
+from spatialfair_core.training.replay import Moment, Replay, Snapshot
+from spatialfair_core.training.searched_borders import split_fingerprint
+from spatialfair_core.training.settings import Settings
+
+RECORD = "run.json"
+PARTITIONINGS = "partitionings.json"
+SCORES = "scores.csv"
+REPLAY = "replay.npz"
+LABELS, SPLIT, BASE_MAP, PREDICTION = "labels.tif", "split.tif", "base.tif", "prediction.tif"
+SAMPLE_WEIGHTS, FIELDS, POINTS = "sample-weights.tif", "fields.tif", "points.npz"
+BASE_WEIGHTS, WEIGHTS = "base.safetensors", "model.safetensors"
+_MAX_ARRAY_BYTES = 500_000_000
+RUN_FILES = (
+    *(RECORD, PARTITIONINGS, SCORES, REPLAY),
+    *(LABELS, SAMPLE_WEIGHTS, FIELDS, POINTS, SPLIT, BASE_MAP, PREDICTION, BASE_WEIGHTS, WEIGHTS),
+    *(sidecar(Path(name)).name for name in (LABELS, BASE_MAP, PREDICTION)),
+)
+
+
+@dataclass(frozen=True)
+class Scores:
+    """On test pixels: over the protected partitionings, and on an attack's target."""
+
+    protected: BeforeAfter
+    target: BeforeAfter | None
+
+    def rows(self) -> list[Row]:
+        """One row a partition."""
+        return self.protected.rows() + (self.target.rows() if self.target else [])
+
+
+@dataclass(frozen=True)
+class SceneRecord:
+    name: str
+    images: tuple[str, ...]
+    labels: str
+    ignore: tuple[int, ...]
+    bands: tuple[str, ...]
+    legend: Legend
+    weighted: bool
+    sample: str | None = None
+    reading: dict[str, Any] = field(default_factory=dict)  # its other options for labels
+    has_fields: bool = False
+    has_points: bool = False
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    """The content of run.json. `base` and `kept` are positions in `history`.
+
+    `unlearnt` are the names of the classes that had no training pixel.
+    """
+
+    version: str
+    created: datetime
+    seconds: float
+    stopped: bool
+    notice: str | None
+    scene: SceneRecord
+    settings: Settings
+    block_size: int
+    history: tuple[Moment, ...]
+    base: int
+    kept: int
+    scores: Scores
+    own_network: bool = False
+    unlearnt: tuple[str, ...] = ()
+
+    @property
+    def whole_fields(self) -> bool:
+        return self.scene.has_fields and self.settings.split != "random"
+
+
+@dataclass(frozen=True)
+class StoredPartitionings:
+    protected: list[dict[str, Any]]
+    target: dict[str, Any] | None
+
+    @classmethod
+    def of(cls, plan: Plan) -> Self:
+        target = plan.target.record() if plan.target else None
+        return cls([each.record() for each in plan.protected], target)
+
+    def on(self, frame: Frame) -> tuple[list[Partitioning], Partitioning | None]:
+        target = from_record(self.target, frame) if self.target else None
+        return [from_record(record, frame) for record in self.protected], target
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """A saved run. Its rasters are read when they are first needed."""
+
+    folder: Path
+    record: RunRecord
+
+    @property
+    def scores(self) -> BeforeAfter:
+        """Both models on test pixels, over the protected partitionings."""
+        return self.record.scores.protected
+
+    @cached_property
+    def frame(self) -> Frame:
+        with open_raster(self.folder / LABELS) as dataset:
+            return frame_of(dataset, self.folder / LABELS)
+
+    @cached_property
+    def plan(self) -> Plan:
+        stored = read_document(self.folder / PARTITIONINGS, StoredPartitionings)
+        legend, settings = self.record.scene.legend, self.record.settings
+        return Plan.resolve(self.frame, legend, settings, *stored.on(self.frame))
+
+    @cached_property
+    def replay(self) -> Replay:
+        record = self.record
+        with _arrays(self.folder / REPLAY) as stored:
+            pixels = stored["rows"], stored["cols"], stored["classes"], stored.get("weights")
+            predicted = np.bitwise_xor.accumulate(stored["changes"])
+        snapshots = tuple(map(Snapshot, record.history, predicted))
+        return Replay(self.plan, record.scene.legend, *pixels, snapshots, record.base, record.kept)
+
+    @cached_property
+    def labels(self) -> ClassMap:
+        scene = self.record.scene
+        fields = self._raster(FIELDS) if scene.has_fields else None
+        if scene.has_points:
+            with _arrays(self.folder / POINTS) as stored:
+                return ClassMap.of_points(self.frame, scene.legend, Observations(**stored), fields)
+        weights = self._raster(SAMPLE_WEIGHTS) if scene.weighted else None
+        return replace(self._read(LABELS), weights=weights, fields=fields)
+
+    @cached_property
+    def units(self) -> SamplingUnits:
+        """What the split dealt."""
+        return SamplingUnits(self.labels, self.record.block_size, self.record.whole_fields)
+
+    @cached_property
+    def base_map(self) -> ClassMap:
+        return self._read(BASE_MAP)
+
+    @cached_property
+    def prediction(self) -> ClassMap:
+        return self._read(PREDICTION)
+
+    @cached_property
+    def test_labels(self) -> ClassMap:
+        return self.labels_of(TEST)
+
+    def labels_of(self, role: int) -> ClassMap:
+        """The labels, masked outside one part of the split."""
+        return self.labels.only(self._raster(SPLIT) == role)
+
+    def assess(self, partitionings: Spec | Iterable[Spec]) -> BeforeAfter:
+        """Score both models on test pixels, over any partitionings."""
+        found = resolve_specs(partitionings, self.frame)
+        base, model = count_maps(found, self.test_labels, [self.base_map, self.prediction])
+        score = self.plan.score
+        return BeforeAfter(assess(score, found, base), assess(score, found, model, base))
+
+    @cached_property
+    def scored_map(self) -> ScoredMap:
+        """The run's model on its test pixels, to audit. The base model is its rival."""
+        test, record = self.test_labels, self.record
+        is_test = test.classes != MASKED
+        changed = record.kept != record.base
+        return ScoredMap(
+            "The trained model" if changed else "The base model",
+            labels=test,
+            prediction=self.prediction,
+            ground=self.labels,
+            search_labels=self.labels.only(~is_test),
+            search_origin=split_fingerprint(is_test),
+            rival=self.base_map if changed else None,
+            rival_name="The base model" if changed else "",
+            origin=Origin(
+                record.scene.name,
+                (PREDICTION, BASE_MAP),
+                (record.notice, None),
+                LABELS,
+                run=self.folder,
+            ),
+        )
+
+    @cached_property
+    def auditor(self) -> Auditor:
+        return Auditor(self.scored_map, self.record.settings.score)
+
+    @cached_property
+    def audit(self) -> Audit:
+        """The run's model on its test pixels, over the protected partitionings."""
+        return self.auditor.audit(self.plan.protected)
+
+    def check(self) -> None:
+        """Raise unless every part can be read, and the parts belong together."""
+        try:
+            maps = (self.test_labels, self.base_map, self.prediction)
+            self.replay.compare(self.plan.protected[0], self.record.kept)
+            whole = all(each.frame.shape == self.frame.shape for each in maps)
+            whole &= len(self.replay.snapshots) == len(self.record.history)
+        except InputError:
+            raise
+        except (ValueError, LookupError, TypeError, AttributeError):
+            whole = False
+        if not (
+            whole and all((self.folder / n).is_file() for n in (SCORES, WEIGHTS, BASE_WEIGHTS))
+        ):
+            raise InputError(
+                "This run is damaged: its files do not belong together. Export it again."
+            )
+
+    def _raster(self, name: str) -> np.ndarray:
+        with open_raster(self.folder / name) as dataset:
+            return dataset.read(1)
+
+    def _read(self, name: str) -> ClassMap:
+        return read_class_map(self.folder / name).with_legend(self.record.scene.legend)
+
+
+def open_run(folder: StrPath) -> Run:
+    """Open the folder that `train` wrote, or an exported run."""
+    given = path = Path(folder).expanduser()
+    if path.is_file() and zipfile.is_zipfile(path):
+        path = next((each.parent for each in unpacked(path).rglob(RECORD)), path)
+    if (path / "pending.json").exists() and not (path / RECORD).exists():
+        raise InputError(
+            f"The run in {path} has not finished. If it was interrupted, use: spatialfair resume"
+        )
+    if not (path / RECORD).is_file():
+        raise InputError(f"{given} holds no finished run: it has no {RECORD}. Check the path.")
+    return Run(path, read_document(path / RECORD, RunRecord))
+
+
+def encode_replay(replay: Replay) -> bytes:
+    """Each snapshot is stored as its XOR with the one before, which is mostly zeros."""
+    predicted: Sequence[np.ndarray] = [snapshot.predicted for snapshot in replay.snapshots]
+    changes = np.stack([predicted[0], *map(np.bitwise_xor, predicted, predicted[1:])])
+    rows, cols = replay.rows.astype(np.int32), replay.cols.astype(np.int32)
+    return _encode_arrays(
+        rows=rows, cols=cols, classes=replay.classes, changes=changes, weights=replay.weights
+    )
+
+
+def encode_points(labels: ClassMap) -> bytes:
+    return _encode_arrays(**vars(labels.observed()))
+
+
+def _encode_arrays(**arrays: Any) -> bytes:
+    buffer = io.BytesIO()
+    np.savez_compressed(buffer, **{name: a for name, a in arrays.items() if a is not None})
+    return buffer.getvalue()
+
+
+@contextmanager
+def _arrays(path: Path) -> Iterator[Any]:
+    try:
+        with np.load(path, allow_pickle=False) as stored:
+            check_size(stored.zip, path.name, _MAX_ARRAY_BYTES)
+            yield stored
+    except Exception as error:  # zipfile, zlib and NumPy each have their own
+        raise InputError(f"{path} is missing or damaged.") from error

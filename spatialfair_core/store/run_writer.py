@@ -1,0 +1,115 @@
+"""Writing a finished run's files."""
+
+from collections.abc import Callable
+from contextlib import closing
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+
+from spatialfair_core.data.class_maps import MASKED, class_writer
+from spatialfair_core.data.labels import shareable
+from spatialfair_core.data.samples import SAMPLES
+from spatialfair_core.data.scene import Scene
+from spatialfair_core.data.split import TEST
+from spatialfair_core.io.csv_files import to_csv, with_notice
+from spatialfair_core.io.output_files import encode_document
+from spatialfair_core.io.rasters import create_geotiff
+from spatialfair_core.metrics.changes import BeforeAfter
+from spatialfair_core.metrics.counts import count_strip
+from spatialfair_core.store import run as files
+from spatialfair_core.store.run import RunRecord, SceneRecord, Scores
+from spatialfair_core.training.loop import Trainer
+from spatialfair_core.training.networks import is_built_in
+from spatialfair_core.training.plan import Plan
+from spatialfair_core.training.prediction import predict_strips
+from spatialfair_core.training.weights import encode_model
+
+
+def write_maps(
+    stage: Path, trainer: Trainer, scene: Scene, on_share: Callable[[float], None]
+) -> Scores:
+    """Predict, write and score every test pixel in one pass, so that no map is held whole."""
+    plan, frame, labels = trainer.replay.plan, scene.frame, scene.labels
+    models = [trainer.base] if trainer.model is trainer.base else [trainer.base, trainer.model]
+    counts = np.zeros(())
+    on_share(0)
+    with (
+        class_writer(stage / files.LABELS, frame, scene.legend) as write_labels,
+        class_writer(stage / files.BASE_MAP, frame, scene.legend) as write_base,
+        class_writer(stage / files.PREDICTION, frame, scene.legend, plan.settings.notice) as write,
+        create_geotiff(stage / files.SPLIT, frame, dtype="uint8") as split,
+        closing(predict_strips(models, scene.imagery, trainer.device)) as strips,
+    ):
+        for rows, maps in strips:
+            roles = trainer.split.roles[rows]
+            write_labels(rows, labels.classes[rows])
+            write_base(rows, maps[0])
+            write(rows, maps[-1])
+            split.write(roles, 1, window=frame.window(rows))
+            tested = np.where(roles == TEST, maps, MASKED)
+            counts = counts + count_strip(plan.partitionings, labels, rows, tested)
+            on_share(rows.stop / frame.height)
+    for name, raster in ((files.SAMPLE_WEIGHTS, labels.weights), (files.FIELDS, labels.fields)):
+        if raster is not None:
+            with create_geotiff(stage / name, frame, dtype=raster.dtype) as out:
+                out.write(raster, 1)
+    if labels.points:
+        (stage / files.POINTS).write_bytes(files.encode_points(labels))
+    return _scores(plan, counts[0], counts[-1])
+
+
+def describe_run(
+    trainer: Trainer, scene: Scene, scores: Scores, seconds: float, stopped: bool
+) -> RunRecord:
+    replay = trainer.replay
+    return RunRecord(
+        version=version("spatialfair"),
+        created=datetime.now(UTC),
+        seconds=round(seconds, 1),
+        stopped=stopped,
+        notice=replay.plan.settings.notice,
+        scene=SceneRecord(
+            scene.name,
+            tuple(path.name for path in scene.imagery.paths),
+            scene.labels_path.name,
+            tuple(scene.source.options.get("ignore") or ()),
+            scene.imagery.band_names,
+            scene.legend,
+            scene.labels.weighted,
+            next((key for key, each in SAMPLES.items() if each.holds(scene)), None),
+            {k: v for k, v in shareable(scene.source.options).items() if k != "ignore"},
+            has_fields=scene.labels.fields is not None,
+            has_points=scene.labels.points is not None,
+        ),
+        settings=replay.plan.settings,
+        block_size=trainer.split.units.block_size,
+        history=replay.history,
+        base=replay.base,
+        kept=replay.kept,
+        scores=scores,
+        own_network=not is_built_in(trainer.model.network),
+        unlearnt=tuple(scene.legend[position].name for position in trainer.unlearnt),
+    )
+
+
+def write_results(stage: Path, record: RunRecord, trainer: Trainer) -> None:
+    plan, classes = trainer.replay.plan, len(record.scene.legend)
+    rows = with_notice(record.scores.rows(), record.notice)
+    for name, content in {
+        files.BASE_WEIGHTS: encode_model(trainer.base, classes),
+        files.WEIGHTS: encode_model(trainer.model, classes, record.notice),
+        files.SCORES: to_csv(rows),
+        files.REPLAY: files.encode_replay(trainer.replay),
+        files.PARTITIONINGS: encode_document(files.StoredPartitionings.of(plan)),
+        files.RECORD: encode_document(record),
+    }.items():
+        (stage / name).write_bytes(content)
+
+
+def _scores(plan: Plan, base: np.ndarray, model: np.ndarray) -> Scores:
+    before, target_before = plan.assess(base, base)
+    after, target_after = plan.assess(model, base)
+    target = BeforeAfter(target_before, target_after) if target_before and target_after else None
+    return Scores(BeforeAfter(before, after), target)

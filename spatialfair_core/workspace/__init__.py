@@ -1,1 +1,0 @@
-"""What the dashboard keeps for a visitor: scenes, partitionings, results and jobs."""
