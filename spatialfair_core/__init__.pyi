@@ -16,7 +16,6 @@ from .geometry.grids import Grid as Grid
 from .guarantees.adult import load_adult as load_adult
 from .guarantees.certificate import Certificate as Certificate
 from .guarantees.constraints import OwnConstraint as OwnConstraint
-from .guarantees.guarantee import open_guarantee as open_guarantee
 from .guarantees.problem import Question as Question
 from .io.border_files import read_borders as read_borders
 from .io.border_files import write_borders as write_borders
@@ -44,6 +43,7 @@ from .presentation.reports.exports import export_audit as export_audit
 from .presentation.reports.exports import export_run as export_run
 from .store.comparison import Comparison as Comparison
 from .store.comparison import open_comparison as open_comparison
+from .store.guarantee_files import open_guarantee as open_guarantee
 from .store.run import Run as Run
 from .store.run import open_run as open_run
 from .training.settings import Settings as Settings

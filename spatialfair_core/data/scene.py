@@ -4,10 +4,9 @@ import filecmp
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
-import pydantic
 
 from spatialfair_core.data.class_maps import ClassMap
 from spatialfair_core.data.coverage import mask_by_image
@@ -67,11 +66,6 @@ class SceneSource:
     labels: tuple[str, ...]
     options: LabelOptions
     as_tagged: bool = False
-
-    @pydantic.model_validator(mode="before")
-    @classmethod
-    def _read_stored(cls, fields: Any) -> Any:
-        return {"as_tagged": True} | fields if isinstance(fields, dict) else fields
 
     def load(self, folder: Path = Path()) -> Scene:
         """Relative paths are taken from `folder`."""

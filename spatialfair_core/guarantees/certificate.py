@@ -66,11 +66,6 @@ class Certificate:
     risk: float | None = None
     source: dict[str, str] = field(default_factory=dict)
 
-    def __post_init__(self) -> None:
-        # Release 0.1.0 let retries pass, and stated less confidence than was asked for.
-        if self.confidence < 1 - self.delta - 1e-9:
-            object.__setattr__(self, "certified", False)
-
     @classmethod
     def of(
         cls,

@@ -1,7 +1,6 @@
-"""The result of certifying a table, and its folder."""
+"""The result of a safety test, and how its models fare as the mix moves."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -11,12 +10,6 @@ from spatialfair_core.guarantees.certificate import Certificate, Stratum
 from spatialfair_core.guarantees.classifier import Classifier
 from spatialfair_core.guarantees.constraints import find_constraint
 from spatialfair_core.guarantees.problem import shifted_accuracy, tally_evidence
-from spatialfair_core.io.output_files import encode_document, read_document, staged
-from spatialfair_core.names import StrPath
-
-GUARANTEE, CERTIFICATE_TEXT = "guarantee.json", "certificate.txt"
-MODEL, PREDICTIONS = "model.json", "predictions.csv"
-GUARANTEE_FILES = (GUARANTEE, CERTIFICATE_TEXT, MODEL, PREDICTIONS)
 
 
 @dataclass(frozen=True)
@@ -43,28 +36,6 @@ class Guarantee:
     contenders: tuple[Contender, ...] = ()
     model: Classifier | None = None
     constraint: str | None = None
-
-
-def save_guarantee(
-    folder: Path, guarantee: Guarantee, predictions: np.ndarray | None = None
-) -> None:
-    """`predictions` is (rows, 2): each row's prediction, and whether it was held out."""
-    with staged(folder, last=GUARANTEE) as stage:
-        (stage / GUARANTEE).write_bytes(encode_document(guarantee))
-        (stage / CERTIFICATE_TEXT).write_text(guarantee.certificate.to_text(), encoding="utf-8")
-        if guarantee.model and predictions is not None:
-            (stage / MODEL).write_bytes(encode_document(guarantee.model))
-            rows = np.column_stack([np.arange(1, len(predictions) + 1), predictions])
-            header = "row,prediction,held_out"
-            np.savetxt(stage / PREDICTIONS, rows, "%d", ",", header=header, comments="")
-        else:  # an earlier model must not pass for this one's
-            for name in (MODEL, PREDICTIONS):
-                (folder / name).unlink(missing_ok=True)
-
-
-def open_guarantee(folder: StrPath) -> Guarantee:
-    """Open the folder that `certify` or `certify_map` wrote."""
-    return read_document(Path(folder).expanduser() / GUARANTEE, Guarantee)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,41 +1,12 @@
-"""Versioned JSON documents, and writes that happen whole or not at all."""
+"""Writes that happen whole or not at all, and replace nothing unasked."""
 
-import functools
-import hashlib
-import json
 import os
-import secrets
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, TypeVar
-
-import numpy as np
-from pydantic import TypeAdapter
 
 from spatialfair_core.errors import InputError
 from spatialfair_core.io.staging import clear_leftovers, move_into_place, staging_folder
-
-FORMAT = 1
-
-Document = TypeVar("Document")
-
-_adapter: Callable[[Any], TypeAdapter[Any]] = functools.cache(TypeAdapter)
-
-
-def new_key() -> str:
-    """A folder or file name that is unique, and sorts by time."""
-    return f"{datetime.now(UTC):%Y%m%d-%H%M%S-%f}-{secrets.token_hex(2)}"
-
-
-def fingerprint(*parts: object) -> str:
-    digest = hashlib.sha256()
-    for part in parts:
-        digest.update(
-            np.ascontiguousarray(part).data if isinstance(part, np.ndarray) else repr(part).encode()
-        )
-    return digest.hexdigest()[:24]
 
 
 @contextmanager
@@ -83,28 +54,6 @@ def check_free(outputs: Iterable[Path], inputs: Sequence[Path], overwrite: bool)
 def write_bytes(path: Path, content: bytes) -> None:
     with staged(path.parent) as stage:
         (stage / path.name).write_bytes(content)
-
-
-def encode_document(document: Any) -> bytes:
-    """A dataclass as JSON that starts with the format version."""
-    fields = _adapter(type(document)).dump_python(document, mode="json")
-    return json.dumps({"format": FORMAT, **fields}, ensure_ascii=False).encode()
-
-
-def write_document(path: Path, document: Any) -> None:
-    write_bytes(path, encode_document(document))
-
-
-def read_document(path: Path, kind: type[Document]) -> Document:
-    try:
-        fields = json.loads(path.read_bytes())
-        if (version := fields.pop("format")) <= FORMAT:
-            return _adapter(kind).validate_python(fields)
-    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
-        raise InputError(f"{path} is missing or damaged. Restore it from a copy.") from error
-    raise InputError(
-        f"{path} is in format {version}, from a newer SpatialFair. Upgrade to open it."
-    )
 
 
 class StorageError(InputError):

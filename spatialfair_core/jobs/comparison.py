@@ -14,7 +14,7 @@ from spatialfair_core.data.scene import Scene
 from spatialfair_core.errors import InputError
 from spatialfair_core.io.border_specs import Spec
 from spatialfair_core.io.csv_files import to_csv
-from spatialfair_core.io.output_files import write_bytes, write_document
+from spatialfair_core.io.output_files import write_bytes
 from spatialfair_core.jobs.prediction import load_model
 from spatialfair_core.jobs.progress import (
     CancelledError,
@@ -28,6 +28,7 @@ from spatialfair_core.jobs.study import Study, studying
 from spatialfair_core.names import StrPath
 from spatialfair_core.store.comparison import (
     COMPARISON,
+    COMPARISON_JSON,
     COMPARISON_TABLE,
     TITLES,
     Comparison,
@@ -89,7 +90,7 @@ def compare(
             for run in runs:
                 comparison = comparison.with_run(run)
                 write_bytes(folder / COMPARISON_TABLE, to_csv(comparison.rows()))
-                write_document(folder / COMPARISON, comparison)
+                COMPARISON_JSON.write(folder / COMPARISON, comparison)
                 if executor:
                     report(Progress(comparison.finished / len(queue), "Training on the cluster"))
         if comparison.finished == comparison.planned:

@@ -12,15 +12,17 @@ from spatialfair_core.data.class_maps import MASKED
 from spatialfair_core.errors import InputError
 from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.guarantees.certificate import Certificate
-from spatialfair_core.guarantees.guarantee import GUARANTEE_FILES, Guarantee, save_guarantee
+from spatialfair_core.guarantees.guarantee import Guarantee
 from spatialfair_core.guarantees.map_evidence import MapEvidence, gather_evidence
 from spatialfair_core.guarantees.mixes import MixBox, Share
 from spatialfair_core.guarantees.retries import Cost
 from spatialfair_core.guarantees.safety_test import check_tolerances, limits_at, safety_test
 from spatialfair_core.io.border_specs import Spec, resolve_one
-from spatialfair_core.io.output_files import check_free, fingerprint
+from spatialfair_core.io.output_files import check_free
 from spatialfair_core.names import StrPath, listed, tidy
 from spatialfair_core.store.attempts import Attempts, PlannedTest
+from spatialfair_core.store.guarantee_files import GUARANTEE_FILES, save_guarantee
+from spatialfair_core.store.keys import fingerprint
 from spatialfair_core.store.run import LABELS, PREDICTION, SPLIT, Run
 from spatialfair_core.training.searched_borders import check_unseen
 

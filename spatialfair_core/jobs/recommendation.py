@@ -13,7 +13,7 @@ from spatialfair_core.errors import InputError
 from spatialfair_core.geometry.regions import Regions
 from spatialfair_core.io.border_files import write_borders
 from spatialfair_core.io.border_specs import Spec
-from spatialfair_core.io.output_files import encode_document, staged
+from spatialfair_core.io.output_files import staged
 from spatialfair_core.jobs.prediction import load_model
 from spatialfair_core.jobs.progress import (
     CancelledError,
@@ -29,8 +29,9 @@ from spatialfair_core.store.pending import STEPS, Pending, RecommendationRequest
 from spatialfair_core.store.recommendation import (
     ATTACK_TARGET,
     RECOMMENDATION,
+    RECOMMENDATION_JSON,
+    Protection,
     Recommendation,
-    Room,
 )
 from spatialfair_core.store.run import Run
 from spatialfair_core.training.networks import Model
@@ -84,7 +85,7 @@ def recommend(
         with staged(folder, last=RECOMMENDATION) as stage:
             for name, plan in zip(names, plans, strict=True):
                 write_borders(stage / name, plan)
-            (stage / RECOMMENDATION).write_bytes(encode_document(recommendation))
+            (stage / RECOMMENDATION).write_bytes(RECOMMENDATION_JSON.encode(recommendation))
         study.end()
     return recommendation
 
@@ -123,12 +124,12 @@ class _Trials:
             report(Progress(found.progress, ""))
         return found
 
-    def room(self, protection: str, defended: Run, protect: Sequence[Spec] | None) -> Room:
+    def room(self, protection: str, defended: Run, protect: Sequence[Spec] | None) -> Protection:
         searched, attack = self.search(defended), self.train("hide" if protect else "bias", protect)
         target, audit = attack.record.scores.target, attack.scores
         assert target
         audited = (audit.base.m_fair, audit.model.m_fair) if protect else None
-        return Room(protection, searched.m_fair, target.model.m_fair, audited)
+        return Protection(protection, searched.m_fair, target.model.m_fair, audited)
 
     def _reporter(self, step: int, stage: str) -> OnProgress:
         return part_of(self._on_progress, step, self._steps, stage)

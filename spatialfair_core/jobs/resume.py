@@ -12,9 +12,9 @@ from spatialfair_core.jobs.recommendation import recommend
 from spatialfair_core.jobs.training import train
 from spatialfair_core.names import StrPath
 from spatialfair_core.store.comparison import Comparison
-from spatialfair_core.store.pending import PENDING, Pending, read_pending, source_files
+from spatialfair_core.store.pending import Pending, read_pending, source_files
 from spatialfair_core.store.recommendation import Recommendation
-from spatialfair_core.store.run import Run
+from spatialfair_core.store.run import PENDING, Run
 from spatialfair_core.training.plan import Plan
 
 

@@ -10,16 +10,18 @@ from spatialfair_core.data.scene import Scene
 from spatialfair_core.errors import InputError
 from spatialfair_core.io.border_specs import Spec
 from spatialfair_core.io.input_files import ChangedInputError, InputFiles
-from spatialfair_core.io.output_files import (
-    StorageError,
-    check_free,
-    encode_document,
-    write_document,
-)
+from spatialfair_core.io.output_files import StorageError, check_free
 from spatialfair_core.jobs.progress import OnProgress, Progress, ignore_progress
 from spatialfair_core.jobs.training import train
-from spatialfair_core.store.pending import PENDING, Pending, abandon, claimed, to_resume
-from spatialfair_core.store.run import PARTITIONINGS, RECORD, Run, StoredPartitionings
+from spatialfair_core.store.pending import PENDING_JSON, Pending, abandon, claimed, to_resume
+from spatialfair_core.store.run import (
+    PARTITIONINGS,
+    PARTITIONINGS_JSON,
+    PENDING,
+    RECORD,
+    Run,
+    StoredPartitionings,
+)
 from spatialfair_core.store.run_copies import whole_run_in
 from spatialfair_core.training.networks import Model
 from spatialfair_core.training.plan import Plan
@@ -71,7 +73,7 @@ class Study:
         run = whole_run_in(out)
         if not run or run.record.stopped or run.record.created < self.started:
             return None
-        borders = encode_document(StoredPartitionings.of(plan))
+        borders = PARTITIONINGS_JSON.encode(StoredPartitionings.of(plan))
         same = run.record.settings == plan.settings
         return run if same and (out / PARTITIONINGS).read_bytes() == borders else None
 
@@ -92,7 +94,7 @@ def studying(
     try:
         with claimed(folder):
             if not earlier:
-                write_document(folder / PENDING, pending)
+                PENDING_JSON.write(folder / PENDING, pending)
             try:
                 with inputs.unchanged():
                     yield study

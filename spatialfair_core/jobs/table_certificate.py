@@ -13,10 +13,11 @@ from spatialfair_core.guarantees.formulas import probe
 from spatialfair_core.guarantees.problem import Problem, Question, shifted_accuracy
 from spatialfair_core.guarantees.retries import Cost
 from spatialfair_core.guarantees.safety_test import Outcome, safety_test
-from spatialfair_core.io.output_files import encode_document, fingerprint
 from spatialfair_core.io.tables import MISSING, Table, read_table
 from spatialfair_core.names import StrPath
 from spatialfair_core.store.attempts import Attempts, PlannedTest
+from spatialfair_core.store.guarantee_files import MODEL_JSON
+from spatialfair_core.store.keys import fingerprint
 
 
 def certify_cost(
@@ -68,7 +69,7 @@ def table_certificate(
     )
     source = _source(problem)
     if outcome.certified:
-        source["SHA-256 of model.json"] = hashlib.sha256(encode_document(model)).hexdigest()
+        source["SHA-256 of model.json"] = hashlib.sha256(MODEL_JSON.encode(model)).hexdigest()
     return Certificate.of(
         outcome,
         box,

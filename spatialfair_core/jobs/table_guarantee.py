@@ -7,12 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from spatialfair_core.guarantees.guarantee import (
-    GUARANTEE_FILES,
-    Contender,
-    Guarantee,
-    save_guarantee,
-)
+from spatialfair_core.guarantees.guarantee import Contender, Guarantee
 from spatialfair_core.guarantees.problem import Problem, Question
 from spatialfair_core.guarantees.selection import select_candidate
 from spatialfair_core.io.output_files import check_free
@@ -21,6 +16,7 @@ from spatialfair_core.jobs.progress import OnProgress, Progress, ignore_progress
 from spatialfair_core.jobs.table_certificate import as_table, planned_test, table_certificate
 from spatialfair_core.names import StrPath
 from spatialfair_core.store.attempts import Attempts
+from spatialfair_core.store.guarantee_files import GUARANTEE_FILES, save_guarantee
 from spatialfair_core.training.devices import single_threaded
 
 ORDINARY, SHIFT_BLIND, CANDIDATE = (

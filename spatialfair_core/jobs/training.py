@@ -10,25 +10,20 @@ from spatialfair_core.data.scene import Scene
 from spatialfair_core.errors import InputError
 from spatialfair_core.io.border_specs import Spec
 from spatialfair_core.io.input_files import ChangedInputError, InputFiles
-from spatialfair_core.io.output_files import (
-    check_free,
-    staged,
-    write_bytes,
-    write_document,
-)
+from spatialfair_core.io.output_files import check_free, staged, write_bytes
 from spatialfair_core.jobs.progress import OnProgress, Progress, ignore_progress
 from spatialfair_core.names import StrPath
 from spatialfair_core.store import run as files
 from spatialfair_core.store.pending import (
     CHECKPOINT,
-    PENDING,
+    PENDING_JSON,
     Pending,
     abandon,
     claimed,
     inputs_of,
     to_resume,
 )
-from spatialfair_core.store.run import Run
+from spatialfair_core.store.run import PENDING, Run
 from spatialfair_core.store.run_writer import describe_run, write_maps, write_results
 from spatialfair_core.training.devices import seeded_globally, single_threaded
 from spatialfair_core.training.loop import Trainer
@@ -98,7 +93,7 @@ def train(
             if resumable:  # a user's own architecture could not be rebuilt
                 if base is not None:
                     _save_checkpoint(trainer, folder)
-                write_document(folder / PENDING, pending)
+                PENDING_JSON.write(folder / PENDING, pending)
             stopped = _drain(trainer, folder, report, stop or threading.Event())
 
             def on_mapped(share: float) -> None:

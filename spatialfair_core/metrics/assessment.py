@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -16,13 +16,13 @@ from spatialfair_core.metrics.scores import Score
 @dataclass(frozen=True)
 class PartitionScore:
     """`score` is None for a partition that is left out, for too little `support`: the pixels that
-    the score is about. Release 0.1.0 did not store that.
+    the score is about. That is not stored.
     """
 
     name: str
     pixels: int
     score: float | None
-    support: int | None = None
+    support: int | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)

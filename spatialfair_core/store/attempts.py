@@ -7,13 +7,11 @@ from pathlib import Path
 from filelock import FileLock
 
 from spatialfair_core.guarantees.retries import Cost
-from spatialfair_core.io.output_files import (
-    cannot_write,
-    fingerprint,
-    read_document,
-    write_document,
-)
+from spatialfair_core.io.output_files import cannot_write
 from spatialfair_core.locations import workspace_root
+from spatialfair_core.store import schemas
+from spatialfair_core.store.documents import Document
+from spatialfair_core.store.keys import fingerprint
 
 
 @dataclass(frozen=True)
@@ -21,7 +19,10 @@ class Attempt:
     """One recorded test. Those with the `number` 0 were made before tests were numbered."""
 
     delta: float
-    number: int = 0
+    number: int
+
+
+ATTEMPT_JSON = Document(Attempt, [schemas.Attempt, schemas.Attempt2])
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ class Attempts:
                 made = self._made(data)
                 if attempt not in made:
                     made[attempt] = Attempt(delta, len(made) + 1)
-                    write_document(folder / f"{attempt}.json", made[attempt])
+                    ATTEMPT_JSON.write(folder / f"{attempt}.json", made[attempt])
         except OSError as error:
             raise cannot_write(folder, error) from error
         in_order = sorted(made.values(), key=lambda each: each.number)
@@ -79,4 +80,4 @@ class Attempts:
 
     def _made(self, data: str) -> dict[str, Attempt]:
         paths = (self.folder / data).glob("*.json")
-        return {path.stem: read_document(path, Attempt) for path in paths}
+        return {path.stem: ATTEMPT_JSON.read(path) for path in paths}

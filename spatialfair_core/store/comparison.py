@@ -13,10 +13,11 @@ import numpy as np
 from spatialfair_core.choices import GOAL_TITLES, METHOD_TITLES
 from spatialfair_core.errors import InputError
 from spatialfair_core.io.csv_files import Row, with_notice
-from spatialfair_core.io.output_files import read_document
 from spatialfair_core.metrics.assessment import Assessment
 from spatialfair_core.metrics.units import points
 from spatialfair_core.names import StrPath, listed
+from spatialfair_core.store import schemas
+from spatialfair_core.store.documents import Document
 from spatialfair_core.store.run import Run
 from spatialfair_core.store.run_copies import whole_run_in
 from spatialfair_core.training.settings import Settings
@@ -182,6 +183,9 @@ class Comparison:
         return with_notice(rows, self.notice)
 
 
+COMPARISON_JSON = Document(Comparison, [schemas.Comparison, schemas.Comparison2])
+
+
 def open_comparison(folder: StrPath) -> Comparison:
     """Open the folder that `compare` wrote."""
-    return read_document(Path(folder).expanduser() / COMPARISON, Comparison)
+    return COMPARISON_JSON.read(Path(folder).expanduser() / COMPARISON)

@@ -21,18 +21,15 @@ from spatialfair_core.io.input_files import (
     InputFiles,
     changed_files,
 )
-from spatialfair_core.io.output_files import (
-    cannot_write,
-    check_free,
-    encode_document,
-    fingerprint,
-    read_document,
-)
-from spatialfair_core.store.run import StoredPartitionings
+from spatialfair_core.io.output_files import cannot_write, check_free
+from spatialfair_core.store import schemas
+from spatialfair_core.store.documents import Document
+from spatialfair_core.store.keys import fingerprint
+from spatialfair_core.store.run import PARTITIONINGS_JSON, PENDING, StoredPartitionings
 from spatialfair_core.training.plan import Plan
 from spatialfair_core.training.settings import Settings
 
-PENDING, CHECKPOINT = "pending.json", "checkpoint.safetensors"
+CHECKPOINT = "checkpoint.safetensors"
 STEPS = ".recommendation-steps"  # the runs that one is worked out from
 _LOCK = ".lock"
 _LOCK_SECONDS = 0.5  # `is_interrupted` holds the lock for a moment
@@ -108,8 +105,11 @@ class Pending:
             name: list(value) if isinstance(value, tuple | range) else value
             for name, value in shareable(self.scene.options).items()
         }
-        borders = encode_document(self.partitionings)
+        borders = PARTITIONINGS_JSON.encode(self.partitionings)
         return reading, self.settings, borders, self.comparison, self.recommendation
+
+
+PENDING_JSON = Document(Pending, [schemas.Pending, schemas.Pending2])
 
 
 def source_files(source: SceneSource, folder: Path) -> InputFiles:
@@ -123,7 +123,7 @@ def inputs_of(scene: Scene) -> InputFiles:
 
 
 def read_pending(folder: Path) -> Pending:
-    return read_document(folder / PENDING, Pending)
+    return PENDING_JSON.read(folder / PENDING)
 
 
 def to_resume(folder: Path, asked: Pending, overwrite: bool) -> Pending | None:

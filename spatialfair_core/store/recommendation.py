@@ -3,13 +3,15 @@
 from dataclasses import dataclass
 
 from spatialfair_core.metrics.units import points
+from spatialfair_core.store import schemas
+from spatialfair_core.store.documents import Document
 
 RECOMMENDATION = "recommendation.json"
 ATTACK_TARGET = "4x4"
 
 
 @dataclass(frozen=True)
-class Room:
+class Protection:
     """What is still possible, as m_fair on test pixels, with one set of partitionings protected.
 
     `searched` is what a fresh search finds in a model made fair on the set. `hidden` is the gap
@@ -28,17 +30,17 @@ class Recommendation:
 
     plans: tuple[str, ...]
     target_before: float | None
-    unprotected: Room
-    recommended: Room
-    grids: Room
+    unprotected: Protection
+    recommended: Protection
+    grids: Protection
 
     @property
-    def rooms(self) -> tuple[Room, ...]:
+    def protections(self) -> tuple[Protection, ...]:
         return self.unprotected, self.recommended, self.grids
 
     @property
     def headline(self) -> str:
-        none, plans, grids = self.rooms
+        none, plans, grids = self.protections
         return (
             f"With the {len(self.plans)} recommended plans protected, a fresh search still finds "
             f"a gap of {points(plans.searched)} points, against {points(grids.searched)} with as "
@@ -46,3 +48,6 @@ class Recommendation:
             f"pass the audit widens the gap on {ATTACK_TARGET} from {points(self.target_before)} "
             f"to {points(plans.hidden)}, against {points(grids.hidden)} and {points(none.hidden)}."
         )
+
+
+RECOMMENDATION_JSON = Document(Recommendation, [schemas.Recommendation])

@@ -29,18 +29,19 @@ from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.io.archives import check_size, unpacked
 from spatialfair_core.io.border_specs import Spec, from_record, resolve_specs
 from spatialfair_core.io.csv_files import Row
-from spatialfair_core.io.output_files import read_document
 from spatialfair_core.io.rasters import frame_of, open_raster
 from spatialfair_core.metrics.assessment import assess
 from spatialfair_core.metrics.changes import BeforeAfter
 from spatialfair_core.metrics.counts import count_maps
 from spatialfair_core.names import StrPath
+from spatialfair_core.store import schemas
+from spatialfair_core.store.documents import Document
 from spatialfair_core.training.plan import Plan
 from spatialfair_core.training.replay import Moment, Replay, Snapshot
 from spatialfair_core.training.searched_borders import split_fingerprint
 from spatialfair_core.training.settings import Settings
 
-RECORD = "run.json"
+RECORD, PENDING = "run.json", "pending.json"
 PARTITIONINGS = "partitionings.json"
 SCORES = "scores.csv"
 REPLAY = "replay.npz"
@@ -124,6 +125,10 @@ class StoredPartitionings:
         return [from_record(record, frame) for record in self.protected], target
 
 
+RUN_JSON = Document(RunRecord, [schemas.Run, schemas.Run2])
+PARTITIONINGS_JSON = Document(StoredPartitionings, [schemas.Partitionings])
+
+
 @dataclass(frozen=True, eq=False)
 class Run:
     """A saved run. Its rasters are read when they are first needed."""
@@ -143,7 +148,7 @@ class Run:
 
     @cached_property
     def plan(self) -> Plan:
-        stored = read_document(self.folder / PARTITIONINGS, StoredPartitionings)
+        stored = PARTITIONINGS_JSON.read(self.folder / PARTITIONINGS)
         legend, settings = self.record.scene.legend, self.record.settings
         return Plan.resolve(self.frame, legend, settings, *stored.on(self.frame))
 
@@ -258,13 +263,13 @@ def open_run(folder: StrPath) -> Run:
     given = path = Path(folder).expanduser()
     if path.is_file() and zipfile.is_zipfile(path):
         path = next((each.parent for each in unpacked(path).rglob(RECORD)), path)
-    if (path / "pending.json").exists() and not (path / RECORD).exists():
+    if (path / PENDING).exists() and not (path / RECORD).exists():
         raise InputError(
             f"The run in {path} has not finished. If it was interrupted, use: spatialfair resume"
         )
     if not (path / RECORD).is_file():
         raise InputError(f"{given} holds no finished run: it has no {RECORD}. Check the path.")
-    return Run(path, read_document(path / RECORD, RunRecord))
+    return Run(path, RUN_JSON.read(path / RECORD))
 
 
 def encode_replay(replay: Replay) -> bytes:

@@ -7,7 +7,8 @@ from importlib.metadata import version
 from pathlib import Path
 
 from spatialfair_core.errors import InputError
-from spatialfair_core.io.output_files import fingerprint, staged
+from spatialfair_core.io.output_files import staged
+from spatialfair_core.store.keys import fingerprint
 from spatialfair_core.store.run import RECORD, RUN_FILES, Run, StoredPartitionings, open_run
 from spatialfair_core.training.plan import Plan
 

@@ -14,12 +14,11 @@ from spatialfair_core.data.samples import SAMPLES
 from spatialfair_core.data.scene import Scene
 from spatialfair_core.data.split import TEST
 from spatialfair_core.io.csv_files import to_csv, with_notice
-from spatialfair_core.io.output_files import encode_document
 from spatialfair_core.io.rasters import create_geotiff
 from spatialfair_core.metrics.changes import BeforeAfter
 from spatialfair_core.metrics.counts import count_strip
 from spatialfair_core.store import run as files
-from spatialfair_core.store.run import RunRecord, SceneRecord, Scores
+from spatialfair_core.store.run import PARTITIONINGS_JSON, RUN_JSON, RunRecord, SceneRecord, Scores
 from spatialfair_core.training.loop import Trainer
 from spatialfair_core.training.networks import is_built_in
 from spatialfair_core.training.plan import Plan
@@ -102,8 +101,8 @@ def write_results(stage: Path, record: RunRecord, trainer: Trainer) -> None:
         files.WEIGHTS: encode_model(trainer.model, classes, record.notice),
         files.SCORES: to_csv(rows),
         files.REPLAY: files.encode_replay(trainer.replay),
-        files.PARTITIONINGS: encode_document(files.StoredPartitionings.of(plan)),
-        files.RECORD: encode_document(record),
+        files.PARTITIONINGS: PARTITIONINGS_JSON.encode(files.StoredPartitionings.of(plan)),
+        files.RECORD: RUN_JSON.encode(record),
     }.items():
         (stage / name).write_bytes(content)
 

@@ -11,7 +11,9 @@ from spatialfair_core.geometry.frame import Frame
 from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.io.border_files import read_borders
 from spatialfair_core.io.border_specs import DEFAULT_SPEC, from_record, resolve_specs
-from spatialfair_core.io.output_files import new_key, read_document, write_document
+from spatialfair_core.store import schemas
+from spatialfair_core.store.documents import Document
+from spatialfair_core.store.keys import new_key
 
 DEFAULT_FAMILY = "Grids up to 5x5"
 MAX_NAME_LENGTH = 80
@@ -32,6 +34,10 @@ class Draft:
 
     drawing: Features = field(default_factory=list)
     editing: str = ""
+
+
+ENTRY_JSON = Document(StoredEntry, [schemas.ShelfEntry])
+DRAFT_JSON = Document(Draft, [schemas.Draft])
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +96,7 @@ class Shelf:
         if len(records) == 1 and "name" in records[0]:
             records[0]["name"] = name
         path = (replacing and replacing.path) or self.folder / "partitionings" / f"{new_key()}.json"
-        write_document(path, StoredEntry(name, records, drawing))
+        ENTRY_JSON.write(path, StoredEntry(name, records, drawing))
         return name
 
     def delete(self, entry: Entry) -> None:
@@ -99,10 +105,10 @@ class Shelf:
 
     def draft(self) -> Draft:
         path = self.folder / "drawing.json"
-        return read_document(path, Draft) if path.exists() else Draft()
+        return DRAFT_JSON.read(path) if path.exists() else Draft()
 
     def save_draft(self, draft: Draft) -> None:
-        write_document(self.folder / "drawing.json", draft)
+        DRAFT_JSON.write(self.folder / "drawing.json", draft)
 
     def _paths(self) -> list[Path]:
         return sorted(self.folder.glob("partitionings/*.json"))
@@ -121,7 +127,7 @@ def built_in_entries(frame: Frame, sample_borders: tuple[tuple[str, Path], ...])
 def _read(path: Path, modified: int, frame: Frame) -> Entry | None:
     """`modified` is only a cache key."""
     try:
-        stored = read_document(path, StoredEntry)
+        stored = ENTRY_JSON.read(path)
         members = tuple(from_record(record, frame) for record in stored.partitionings)
     except (ValueError, KeyError):
         return None

@@ -16,8 +16,10 @@ from spatialfair_core.errors import InputError
 from spatialfair_core.io.files import data_files
 from spatialfair_core.io.fill_values import LIKELY_FILLS
 from spatialfair_core.io.input_files import Digests, changed_files
-from spatialfair_core.io.output_files import read_document, write_bytes, write_document
+from spatialfair_core.io.output_files import write_bytes
 from spatialfair_core.names import safe_file_name
+from spatialfair_core.store import schemas
+from spatialfair_core.store.documents import Document
 from spatialfair_core.store.pending import source_files
 
 SCENE = "scene.json"
@@ -54,6 +56,9 @@ class StoredScene:
     files: Digests = ()
 
 
+SCENE_JSON = Document(StoredScene, [schemas.Scene, schemas.Scene2])
+
+
 def store_scene(folder: Path, new: NewScene) -> None:
     """If the scene cannot be loaded, nothing is left behind."""
     try:
@@ -67,32 +72,32 @@ def store_scene(folder: Path, new: NewScene) -> None:
         files = source_files(source, folder).digests
         stored = StoredScene(source, new.finished, tuple(new.matches), files)
         _load(folder, stored)
-        write_document(folder / SCENE, stored)
+        SCENE_JSON.write(folder / SCENE, stored)
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
         raise
 
 
 def open_scene(folder: Path) -> Scene | ScoredMap:
-    return _load(folder, read_document(folder / SCENE, StoredScene))
+    return _load(folder, SCENE_JSON.read(folder / SCENE))
 
 
 def changes_to(folder: Path) -> list[str]:
     """The names of the scene's files that have changed since they were last accepted."""
-    stored = read_document(folder / SCENE, StoredScene)
+    stored = SCENE_JSON.read(folder / SCENE)
     now = source_files(stored.source, folder).digests
     return changed_files(stored.files, now) if stored.files else []
 
 
 def accept_changes(folder: Path) -> None:
-    stored = read_document(folder / SCENE, StoredScene)
+    stored = SCENE_JSON.read(folder / SCENE)
     now = source_files(stored.source, folder).digests
-    write_document(folder / SCENE, replace(stored, files=now))
+    SCENE_JSON.write(folder / SCENE, replace(stored, files=now))
 
 
 def scene_title(folder: Path) -> str:
     try:
-        return read_document(folder / SCENE, StoredScene).source.name
+        return SCENE_JSON.read(folder / SCENE).source.name
     except InputError:
         return f"{folder.name} (damaged)"
 

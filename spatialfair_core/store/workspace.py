@@ -15,15 +15,17 @@ from spatialfair_core.data.scored_map import ScoredMap
 from spatialfair_core.errors import InputError
 from spatialfair_core.geometry.drawings import inside_and_elsewhere
 from spatialfair_core.geometry.partitioning import Partitioning
-from spatialfair_core.io.output_files import new_key, read_document, write_document
 from spatialfair_core.locations import workspace_root
 from spatialfair_core.names import distinct_names, safe_file_name
+from spatialfair_core.store import schemas
 from spatialfair_core.store.attempts import Attempts
 from spatialfair_core.store.comparison import COMPARISON, Comparison, open_comparison
+from spatialfair_core.store.documents import Document
 from spatialfair_core.store.in_use import check_unused
-from spatialfair_core.store.pending import PENDING, abandon, is_interrupted
+from spatialfair_core.store.keys import new_key
+from spatialfair_core.store.pending import abandon, is_interrupted
 from spatialfair_core.store.recommendation import RECOMMENDATION
-from spatialfair_core.store.run import RECORD, Run, open_run
+from spatialfair_core.store.run import PENDING, RECORD, Run, open_run
 from spatialfair_core.store.run_copies import copy_run, run_key
 from spatialfair_core.store.shelf import Shelf
 from spatialfair_core.store.stored_scenes import (
@@ -45,6 +47,9 @@ class Selection:
     scene: str = DEFAULT_SAMPLE
 
 
+SELECTION_JSON = Document(Selection, [schemas.Selection])
+
+
 @dataclass(frozen=True)
 class Workspace:
     """All stored state goes through here. Scenes and runs are known by their folder's name."""
@@ -59,14 +64,14 @@ class Workspace:
     def scene_key(self) -> str:
         """The scene that is open. Which one that was is no loss, so a damaged record is ignored."""
         with suppress(InputError):
-            key = read_document(self.root / "workspace.json", Selection).scene
+            key = SELECTION_JSON.read(self.root / "workspace.json").scene
             if key in SAMPLES or (self.scene_folder(key) / SCENE).exists():
                 return key
         return DEFAULT_SAMPLE
 
     def select_scene(self, key: str) -> None:
         self.scene(key)
-        write_document(self.root / "workspace.json", Selection(key))
+        SELECTION_JSON.write(self.root / "workspace.json", Selection(key))
 
     def scene_titles(self) -> dict[str, str]:
         titles = {key: sample.title for key, sample in SAMPLES.items()}

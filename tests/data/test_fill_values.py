@@ -1,7 +1,7 @@
 """Values such as 255 are no data where the files show that, and classes where they show that."""
 
 import json
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
@@ -9,8 +9,6 @@ from sklearn.metrics import f1_score
 from streamlit.testing.v1 import AppTest
 
 import spatialfair_core as sf
-from spatialfair_core.data.scene import SceneSource
-from spatialfair_core.io.output_files import read_document, write_document
 from spatialfair_core.store.stored_scenes import open_scene
 from tests.support.rasters import write_raster
 
@@ -139,12 +137,9 @@ def test_a_scene_stored_by_the_first_release_is_read_as_it_was(tmp_path):
     image = np.random.default_rng(0).integers(1, 256, (4, *SHAPE), "uint8")
     labels = write_pair(tmp_path, np.where(HOLES, 255, TRUTH), MAPPED)[1]
     source = sf.load_scene(write_raster(tmp_path / "a.tif", image), labels).source
-    write_document(stored := tmp_path / "source.json", source)
-    assert read_document(stored, SceneSource) == source
-    fields = json.loads(stored.read_text())
-    del fields["as_tagged"]
-    stored.write_text(json.dumps(fields))
-    old, new = read_document(stored, SceneSource).load(), source.load()
+    fields = {"source": asdict(source), "finished": False, "matches": []}
+    (tmp_path / "scene.json").write_text(json.dumps({"format": 1, **fields}))
+    old, new = open_scene(tmp_path), source.load()
     assert [(len(each.imagery.band_names), len(each.legend)) for each in (old, new)] == [
         (3, 5),
         (4, 4),

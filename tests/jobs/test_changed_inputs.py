@@ -11,7 +11,7 @@ import rasterio
 
 import spatialfair_core as sf
 from spatialfair_core.io.input_files import InputFiles
-from spatialfair_core.store.pending import PENDING
+from spatialfair_core.store.run import PENDING
 from spatialfair_core.store.stored_scenes import NewScene
 from spatialfair_core.store.workspace import Workspace
 from tests.support.rasters import lopsided_land, write_raster

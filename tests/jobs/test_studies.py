@@ -9,7 +9,7 @@ import pytest
 import spatialfair_core as sf
 from spatialfair_core.districts import gerrymander
 from spatialfair_core.jobs.queue import JOBS
-from spatialfair_core.store.pending import PENDING
+from spatialfair_core.store.run import PENDING
 from spatialfair_core.store.stored_scenes import NewScene
 from spatialfair_core.store.workspace import Workspace
 from tests.support.processes import command

@@ -6,13 +6,12 @@ import streamlit as st
 
 from spatialfair_core.audit.auditor import Auditor
 from spatialfair_core.io.border_files import read_borders
-from spatialfair_core.io.output_files import read_document
 from spatialfair_core.jobs.progress import OnProgress
 from spatialfair_core.names import distinct_names
 from spatialfair_core.store.recommendation import (
     ATTACK_TARGET,
     RECOMMENDATION,
-    Recommendation,
+    RECOMMENDATION_JSON,
 )
 from spatialfair_core.training.settings import Settings
 from spatialfair_core.ui import downloads, session, widgets
@@ -64,7 +63,7 @@ def recommend(auditor: Auditor) -> str:
             "Recommend."
         )
 
-    result = read_document(folder / RECOMMENDATION, Recommendation)
+    result = RECOMMENDATION_JSON.read(folder / RECOMMENDATION)
     titles = {
         "protection": "Protected",
         "searched": "Gap that a fresh search finds",
@@ -80,7 +79,7 @@ def recommend(auditor: Auditor) -> str:
                 strict=True,
             )
         )
-        for r in result.rooms
+        for r in result.protections
     ]
     widgets.score_table(rows, titles, list(titles)[1:])
     st.caption("Average gaps in points, on test pixels. Lower leaves less room.")

@@ -10,15 +10,15 @@ from streamlit.delta_generator import DeltaGenerator
 
 from spatialfair_core.errors import InputError
 from spatialfair_core.guarantees.certificate import ASSUMPTIONS, in_points
-from spatialfair_core.guarantees.guarantee import (
+from spatialfair_core.guarantees.guarantee import Guarantee
+from spatialfair_core.guarantees.mixes import MixBox, Share
+from spatialfair_core.names import distinct_names
+from spatialfair_core.store.guarantee_files import (
     CERTIFICATE_TEXT,
     MODEL,
     PREDICTIONS,
-    Guarantee,
     open_guarantee,
 )
-from spatialfair_core.guarantees.mixes import MixBox, Share
-from spatialfair_core.names import distinct_names
 from spatialfair_core.ui import session
 
 _DOWNLOADS = {MODEL: "Model (JSON)", PREDICTIONS: "Predictions (CSV)"}

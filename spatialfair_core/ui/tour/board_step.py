@@ -9,11 +9,11 @@ from streamlit.delta_generator import DeltaGenerator
 
 from spatialfair_core.data.class_matching import SAME
 from spatialfair_core.geometry.grids import Grid
-from spatialfair_core.io.output_files import fingerprint
 from spatialfair_core.metrics.units import points
 from spatialfair_core.presentation.figures.board_picture import cell_shading, marks_and_borders
 from spatialfair_core.presentation.lesson import conclusions
 from spatialfair_core.presentation.lesson.board import BORDERS, FRAME, SIDE, Board
+from spatialfair_core.store.keys import fingerprint
 from spatialfair_core.store.stored_scenes import NewScene
 from spatialfair_core.ui import maps, session
 from spatialfair_core.ui.compare.shared import preset_side_by_side
