@@ -80,7 +80,7 @@ def _slots_read(formula: Formula) -> list[int]:
 
     def rate(slot: int) -> Interval:
         slots.add(slot)
-        return Interval(np.array([0.4]), np.array([0.6]))
+        return Interval(np.zeros(1), np.ones(1))
 
     try:
         result = formula(rate)

@@ -12,7 +12,8 @@ from spatialfair_core.io.tables import MISSING, Column
 
 _NEARLY_ALL = 0.95
 _FEWEST_VALUES = 20
-_MOST_ROWS_A_VALUE = 10
+_MOST_ROWS_A_VALUE = 20
+_FEWEST_COUNTED = 100
 _NEIGHBOURS = 10
 _SURPRISING_TIES = 8
 _CODE_DIGITS = 8
@@ -29,14 +30,38 @@ def is_identifier(column: Column) -> bool:
     if not column.is_numeric:
         return unique or "id" in words
     values = column.values[np.isfinite(column.values)]
+    if "id" in words or _counts_rows(values) or _rises_evenly(values):
+        return True
     if (values % 1).any():
         return False
-    if "id" in words or _counts_rows(values):
-        return True
     named_as_code = bool(words) and words[-1] in _CODE_WORDS
-    return unique and (
-        named_as_code or _avoids_ties(values) or _rises_evenly(values) or _is_long_code(values)
+    return _fills_its_range(values) or (
+        unique and (named_as_code or _avoids_ties(values) or _is_long_code(values))
     )
+
+
+def repeats(identifier: Column, group: Column, order: np.ndarray) -> np.ndarray:
+    """Of the rows in `order`, those whose person or case has come up before.
+
+    Rows of one person share a group. Row numbers that merely start again do not.
+    """
+    rows = order[identifier.codes[order] != MISSING]
+    _, firsts, own = np.unique(identifier.codes[rows], return_index=True, return_inverse=True)
+    later = rows[firsts][own] != rows
+    alike = (group.codes[rows] == group.codes[rows[firsts][own]])[later]
+    return rows[later] if later.any() and alike.mean() >= _NEARLY_ALL else rows[:0]
+
+
+def gives_away(column: Column, yes: np.ndarray, rows: np.ndarray) -> bool:
+    """Whether the column alone tells yes from no: by its categories, or by one threshold."""
+    cells = 2 * (column.codes[rows] - MISSING) + yes[rows]
+    counts = np.bincount(cells, minlength=2 * len(column.levels) + 2).reshape(-1, 2)
+    if column.is_numeric:
+        below = counts.cumsum(axis=0)
+        wrong = (below + (below[-1] - below)[:, ::-1]).min()
+    else:
+        wrong = counts.min(axis=1).sum() if len(counts) <= _FEWEST_VALUES else len(rows)
+    return bool(wrong <= counts.sum(axis=0).min() / 100)
 
 
 def _counts_rows(values: np.ndarray) -> bool:
@@ -59,10 +84,18 @@ def _avoids_ties(values: np.ndarray) -> bool:
 def _rises_evenly(values: np.ndarray) -> bool:
     """A counter with holes. Sorted measurements rise too, but crowd around their typical value."""
     steps = np.diff(values)
-    if not ((steps > 0).all() or (steps < 0).all()):
+    if not ((steps >= 0).all() or (steps <= 0).all()):
         return False
-    paces = [np.median(each) for each in np.array_split(abs(steps), 5)]
+    paces = [each.mean() for each in np.array_split(abs(steps), 5)]
     return bool(max(paces) <= 1.5 * min(paces))
+
+
+def _fills_its_range(values: np.ndarray) -> bool:
+    """A counter in any order: most of the numbers between its ends, all about equally often."""
+    distinct, span = len(np.unique(values)), np.ptp(values)
+    by_fifth = np.histogram(values, 5)[0]
+    even = by_fifth.max() <= 1.25 * by_fifth.min()
+    return bool(distinct > _FEWEST_COUNTED and distinct >= span / 2 and even)
 
 
 def _is_long_code(values: np.ndarray) -> bool:

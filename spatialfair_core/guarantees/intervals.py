@@ -53,7 +53,9 @@ class Interval:
         exponent = float(exponent)
         if exponent < 0:
             return 1 / self**-exponent
-        if not exponent.is_integer():  # only defined from 0 up
+        if not exponent.is_integer():
+            if (self.low < 0).any():
+                raise ValueError("a root of something that can be negative")
             return Interval(*(end.clip(min=_HUGE**-2) ** exponent for end in _ends(self)))
         base = self if exponent % 2 else abs(self)
         return Interval(base.low**exponent, base.high**exponent)

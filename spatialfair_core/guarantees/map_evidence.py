@@ -69,11 +69,11 @@ def gather_evidence(
     partitions = np.array(partitioning.partition_names)
     tested_by_zone = _sums(zones[test], pixels[test], len(partitions))
     eligible = tested_by_zone >= MIN_PARTITION_PIXELS
-    if not 1 <= eligible.sum() <= MAX_PARTITIONS:
+    if not 2 <= eligible.sum() <= MAX_PARTITIONS:
         raise InputError(
-            f"{partitioning.name} has {eligible.sum():,} partitions with {MIN_PARTITION_PIXELS} or "
-            f"more test pixels, and from 1 to {MAX_PARTITIONS} can be certified. Use coarser "
-            "borders."
+            f"{MIN_PARTITION_PIXELS} or more test pixels lie in {eligible.sum():,} of the "
+            f"partitions of {partitioning.name}, and a certificate compares from 2 to "
+            f"{MAX_PARTITIONS} such. Use other borders."
         )
 
     def evidence(group: np.ndarray, count: int) -> Evidence:
@@ -87,11 +87,10 @@ def gather_evidence(
         return _by_unit(sizes, population, *columns)
 
     groups = np.where(eligible, eligible.cumsum() - 1, -1)[zones]
-    populated = np.bincount(zones, minlength=len(partitions)) > 0
     return MapEvidence(
         (evidence(groups, int(eligible.sum())), evidence(0 * groups, 1)),
         tuple(partitions[eligible].tolist()),
-        tuple(partitions[populated & ~eligible].tolist()),
+        tuple(partitions[~eligible].tolist()),
         tuple(names[code] for code in present),
         sizes,
         _sums(stratum[test], pixels[test], len(sizes)),

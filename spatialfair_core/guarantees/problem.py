@@ -18,7 +18,7 @@ from spatialfair_core.guarantees.constraints import (
     rate_selector,
 )
 from spatialfair_core.guarantees.gaps import Gap
-from spatialfair_core.guarantees.identifiers import is_identifier
+from spatialfair_core.guarantees.identifiers import gives_away, is_identifier, repeats
 from spatialfair_core.guarantees.mixes import MixBox, Share
 from spatialfair_core.guarantees.safety_test import check_tolerances
 from spatialfair_core.guarantees.target import Target
@@ -118,6 +118,20 @@ class Problem:
         if len(np.unique(target.yes[used])) < 2:
             raise InputError(f"In the rows that are used, {target.text} holds always or never.")
 
+        candidates = [c for c in table.columns if c not in (label, group, shift)]
+        kept = [table[name] for name in question.keep]
+        identifiers = [c for c in candidates if c not in kept and is_identifier(c)]
+        unused = [*identifiers, *(table[name] for name in question.drop)]
+        features = tuple(c for c in candidates if c not in unused)
+        left_out = {
+            f"lack {label.name}, {group.name} or {shift.name}": np.sum(~complete),
+            "are in other groups": np.sum(complete & ~used),
+        }
+        for each in identifiers:  # one person's rows are no independent evidence
+            order = np.random.default_rng(question.seed).permutation(np.flatnonzero(used))
+            used[again := repeats(each, group, order)] = False
+            left_out[f"repeat another row's {each.name} (one was drawn for each)"] = len(again)
+
         strata, sizes = np.unique(shift.codes[used], return_counts=True)
         shares = {}
         for name, share in question.mix.items():
@@ -132,10 +146,6 @@ class Problem:
         cells = in_group[group.codes] * len(strata) + np.searchsorted(strata, shift.codes)
         cells = np.where(used, 2 * cells + target.yes, MISSING)
 
-        unused = [label, group, shift, *(table[name] for name in question.drop)]
-        kept = [table[name] for name in question.keep]
-        identifiers = [c for c in table.columns if c not in unused + kept and is_identifier(c)]
-        features = tuple(c for c in table.columns if c not in unused + identifiers)
         notes = [
             *table.notes,
             *_merges([label, group, shift, *(c for c in features if not c.is_numeric)]),
@@ -144,12 +154,16 @@ class Problem:
             notes.append(target.note)
         if identifiers:
             notes.append(f"Not used, being identifiers: {', '.join(c.name for c in identifiers)}.")
-        for count, reason in (
-            ((~complete).sum(), f"lack {label.name}, {group.name} or {shift.name}"),
-            ((complete & ~used).sum(), "are in other groups"),
-        ):
-            if count:
-                notes.append(f"{count:,} rows {reason}, and play no part in the guarantee.")
+        if telling := [c.name for c in features if gives_away(c, target.yes, np.flatnonzero(used))]:
+            notes.append(
+                f"{', '.join(telling)} alone gives the outcome away. Drop it, unless it will be "
+                "known when a prediction is needed."
+            )
+        notes += [
+            f"{count:,} rows {reason}, and play no part in the guarantee."
+            for reason, count in left_out.items()
+            if count
+        ]
         groups = tuple(group.levels[code] for code in chosen)
         return cls(table, question, target, groups, box, cells, features, tuple(notes))
 

@@ -20,7 +20,7 @@ _MOST_DATA = 1000
 
 @dataclass(frozen=True)
 class Outcome:
-    """At `worst_mix`, where `upper_bound` is highest, `piece` has the point estimate `gap`.
+    """At `worst_mix`, `piece` has the highest `upper_bound`, and the estimated gap is `gap`.
 
     least_known: the slot of the rate in that piece whose limits are widest.
     surely_too_wide: whether the data show the gap to be over ε, and do not merely allow it.
@@ -77,7 +77,7 @@ def safety_test(
     return Outcome(
         certified=certified,
         upper_bound=bound,
-        gap=float(gap.estimate(limits)[0, piece]),
+        gap=float(gap.estimate(limits).max()),
         piece=piece,
         worst_mix=worst,
         least_known=int(slots[(limits.high - limits.low)[0, slots].argmax()]),

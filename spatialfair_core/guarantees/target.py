@@ -9,6 +9,7 @@ import numpy as np
 
 from spatialfair_core.errors import InputError
 from spatialfair_core.io.tables import MISSING, Column, parse_number
+from spatialfair_core.names import listed
 
 COMPARISONS = {
     "≥": operator.ge,
@@ -35,6 +36,13 @@ class Target:
         written = positive.strip().replace(">=", "≥").replace("<=", "≤")
         rule = re.fullmatch(rf"([{''.join(COMPARISONS)}])(.+)", written)
         if rule and label.is_numeric and (threshold := parse_number(rule[2])) is not None:
+            if words := [
+                t for t, n in zip(label.levels, label.numbers, strict=True) if np.isnan(n)
+            ]:
+                raise InputError(
+                    f"{label.name} holds {listed(words)}, which cannot be set against a threshold. "
+                    "Replace each with a number, or leave it empty."
+                )
             yes = COMPARISONS[rule[1]](label.values, threshold)
             return cls(f"{label.name} {rule[1]} {threshold:.12g}", yes, ~np.isnan(label.values))
         if _is_measurement(label):

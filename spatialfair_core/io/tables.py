@@ -232,12 +232,19 @@ def _has_decimal_comma(texts: Iterable[str], default: bool) -> bool:
 
 
 def _column(name: str, cells: pd.Series, decimal_comma: bool) -> Column:
+    if cells.dtype.kind in "iuf":  # numbers already
+        codes, found = pd.factorize(cells.where(np.isfinite(cells)), sort=True)
+        numbers = found.to_numpy(float)
+        return Column(name, codes, tuple(f"{each:.12g}" for each in numbers), numbers, ())
     raw, spellings = pd.factorize(cells)
     texts = [_as_seen(str(each)) for each in spellings]
     decimal_comma = _has_decimal_comma(texts, decimal_comma)
     groups: dict[str | float, list[int]] = {}
+    others = [text for text in texts if text.casefold() not in _MISSING_WORDS]
+    # Among codes such as EU and AS, NA is North America or Namibia.
+    na_is_code = len(others) > 1 and all(re.fullmatch("[A-Z]{2}", text) for text in others)
     for at, text in enumerate(texts):
-        if text.casefold() not in _MISSING_WORDS:
+        if text.casefold() not in _MISSING_WORDS or (text == "NA" and na_is_code):
             groups.setdefault(_key(text, decimal_comma), []).append(at)
     keys = sorted(groups, key=lambda key: (isinstance(key, str), key))
     codes, uses = np.full(len(texts) + 1, MISSING), np.bincount(raw[raw >= 0], minlength=len(texts))

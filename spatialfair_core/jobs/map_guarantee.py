@@ -66,6 +66,11 @@ def certify_map(
         f"Each {stratum} keeps its places and its error rates: only its share of the land changes.",
         "It does not cover new imagery, another year or season, other ground, or wrong labels.",
     ]
+    if run.record.scene.has_fields or run.record.scene.has_points:
+        assumptions.append(
+            "The labels are a sample. It holds for the ground between them only if they were "
+            "placed at random, and not, for example, in the plainest fields."
+        )
     if found.left_out:
         assumptions.append(
             f"Too few test pixels, and so not covered: {listed(found.left_out, 100)}."
@@ -82,7 +87,7 @@ def certify_map(
         epsilon=epsilon,
         accuracy=float(_accuracies(found, box)[-1]),
         subject=f"a map of {run.record.scene.name} on {groups.name}",
-        claim=f"accuracy in {covered} stays close to that over all their ground",
+        claim=f"accuracy in {covered} stays close to that over all their labelled ground",
         worst_case=f"in “{found.groups[worst]}”, {('above', 'below')[side]} the whole",
         assumptions=assumptions,
         notes=(),

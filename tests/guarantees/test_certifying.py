@@ -26,7 +26,7 @@ from spatialfair_core.store.attempts import Attempts
 from tests.support import oracle
 from tests.support.borrowers import borrowers
 from tests.support.processes import spatialfair
-from tests.support.rasters import rasters_of
+from tests.support.rasters import lopsided_land, rasters_of, write_raster
 
 QUESTION = sf.Question(
     label="repaid", positive="yes", group="district", shift="age", mix={"young": 0.8}, epsilon=0.1
@@ -215,6 +215,8 @@ def test_identifiers_are_told_from_measurements_whose_values_are_all_distinct(ro
         "account": rng.integers(10**9, 10**10, rows),
         "text": [f"P-{each}" for each in count],
         "householdID": rng.permutation(count // 2) * 37,
+        "CUSTID": count // 2,
+        "entered": 44_000 + count / 24,
     }
     measurements = {
         "height": rng.normal(170, 9, rows),
@@ -228,6 +230,45 @@ def test_identifiers_are_told_from_measurements_whose_values_are_all_distinct(ro
     }
     table = sf.Table.from_frame(pd.DataFrame(identifiers | measurements))
     assert [each.name for each in table.columns if is_identifier(each)] == list(identifiers)
+
+
+def test_a_person_with_several_rows_counts_once():
+    people = borrowers(500).assign(SERIALNO=range(500))
+    panel = people.loc[people.index.repeat(12)].sample(frac=1, random_state=0)
+    problem = Problem.pose(sf.Table.from_frame(panel), QUESTION)
+    assert sorted(panel["SERIALNO"].to_numpy()[np.concatenate(problem.parts)]) == [*range(500)]
+    assert "5,500 rows repeat another row's SERIALNO" in problem.notes[-1]
+    restarted = sf.Table.from_frame(borrowers(1000).assign(row=np.arange(1000) % 500))
+    assert (Problem.pose(restarted, QUESTION).cells != MISSING).all()
+
+
+def test_what_gives_the_outcome_away_or_defies_a_threshold_is_named():
+    frame = borrowers(2000).dropna().assign(repaid=lambda rows: rows["savings"] > 0)
+    table = sf.Table.from_frame(frame)
+    for label, positive, telling in (("repaid", "True", "savings"), ("savings", ">0", "repaid")):
+        notes = Problem.pose(table, replace(QUESTION, label=label, positive=positive)).notes
+        assert any(note.startswith(f"{telling} alone gives") for note in notes)
+    assert not Problem.pose(sf.Table.from_frame(borrowers(2000)), QUESTION).notes
+    capped = frame.assign(savings=frame["savings"].astype(object).where(frame["savings"] < 2, "2+"))
+    with pytest.raises(sf.InputError, match=r"savings holds 2\+"):
+        sf.certify(capped, replace(QUESTION, label="savings", positive=">=1"))
+
+
+def test_na_is_a_value_only_among_codes():
+    table = parse_table("t.csv", b"region,age\nEU,1\nAS,NA\nNA,3\n")
+    assert (table["region"].levels, table["age"].levels) == (("AS", "EU", "NA"), ("1", "3"))
+
+
+def test_a_maps_certificate_names_the_partitions_that_have_no_labels(tmp_path):
+    image, truth = lopsided_land()
+    west = write_raster(tmp_path / "a.tif", np.where(np.arange(120) < 60, truth, 9), nodata=9)
+    scene = sf.load_scene(write_raster(tmp_path / "b.tif", image), west)
+    run = sf.train(scene, tmp_path / "run", sf.Settings(goal="none"), protect="1x2")
+    text = sf.certify_map(run, "2x2", epsilon=0.5).to_text()
+    assert "only 2 of the 4 partitions" in text
+    assert "not covered: r1c2, r2c2." in text
+    with pytest.raises(sf.InputError, match="lie in 1 of the partitions"):
+        sf.certify_map(run, "1x2")
 
 
 def test_a_measurement_needs_a_threshold(tmp_path):
