@@ -54,3 +54,8 @@ def listed(names: Iterable[object], most: int = 15) -> str:
     """For a message: the first few, with an ellipsis if there are more."""
     texts = [str(name) for name in names]
     return ", ".join(texts[:most]) + (", …" if len(texts) > most else "")
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as "1 pixel" or "2,000 pixels"."""
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

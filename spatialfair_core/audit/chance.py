@@ -81,6 +81,8 @@ class Chance:
     def verdict(self) -> str:
         if self.p_value is None:
             return "Chosen for its score, so not tested"
+        if not self.observed:
+            return "No gap"
         if self.is_real:
             return "Real: more than chance"
         if self.needs_class_mix:

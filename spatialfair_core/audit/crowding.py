@@ -18,11 +18,13 @@ class Crowding:
 
     Their ratio, over any tiles, is the weight that makes one independent trial there. `clumping`
     is that of the errors, with the weights taken off so that a few heavy pixels cannot hide it.
+    `field_size` is the weight of a typical trial's field, and 0 without fields.
     """
 
     trials: np.ndarray
     variances: np.ndarray
     clumping: Clumping
+    field_size: float
 
     @classmethod
     def measure(
@@ -47,7 +49,8 @@ class Crowding:
         shared = ratio(clumping.variance * len(plain), rate * (1 - rate)) - plain.sum()
         correlation = np.clip(ratio(shared, plain @ (near(plain) - 1).clip(min=0)), 0, 1)
         inflation = weight + correlation * (near(trials) - weight).clip(min=0)
-        return cls(trials, trials * inflation, clumping)
+        field_size = 0 if fields is None else float(ratio(trials @ near(trials), trials.sum()))
+        return cls(trials, trials * inflation, clumping, field_size)
 
 
 def _pieces(fields: np.ndarray, present: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ from spatialfair_core.arrays import ratio
 from spatialfair_core.audit.chance import p_values
 from spatialfair_core.audit.fair_worlds import FairWorlds
 from spatialfair_core.audit.quilts import WORLDS
-from spatialfair_core.metrics.evidence import without_scarce_classes
+from spatialfair_core.metrics.evidence import typical_weight, without_scarce_classes
 from spatialfair_core.metrics.fairness import MIN_PARTITION_PIXELS
 from spatialfair_core.metrics.intervals import LEVEL
 
@@ -27,10 +27,11 @@ _MOST_GROUND = 0.5  # more than this is no spot
 
 @dataclass(frozen=True)
 class HotSpot:
-    """`outline` is in pixel space."""
+    """A region that is served significantly worse. `outline` is in pixel space."""
 
     outline: shapely.Geometry
     p_value: float
+    score: float
 
 
 def find_hot_spots(worlds: FairWorlds) -> list[HotSpot]:
@@ -51,7 +52,7 @@ def find_hot_spots(worlds: FairWorlds) -> list[HotSpot]:
     usual, spread = worst.mean(axis=0), worst.std(axis=0) + 1e-9
     fair_extremes = ((worst - usual) / spread).max(axis=1)
 
-    windows: list[HotSpot] = []
+    windows: list[tuple[shapely.Geometry, float, np.ndarray]] = []
     found, tried = np.zeros((2, *worlds.present.shape), bool)
     for _ in range(_MOST_WINDOWS):
         summed = _integral(worlds.as_raster(residuals) * ~tried)
@@ -68,10 +69,14 @@ def find_hot_spots(worlds: FairWorlds) -> list[HotSpot]:
         tried |= window
         if _is_hot_spot(worlds, found, window):
             found |= window
-            windows.append(HotSpot(_outline(worlds, top, left, side), float(p_by_size.min())))
-    joined = shapely.get_parts(shapely.union_all([each.outline for each in windows]))
-    firsts = [next(i for i, w in enumerate(windows) if w.outline.within(part)) for part in joined]
-    return [HotSpot(joined[at], windows[firsts[at]].p_value) for at in np.argsort(firsts)]
+            windows.append((_outline(worlds, top, left, side), float(p_by_size.min()), window))
+    spots = {}
+    for outline in shapely.get_parts(shapely.union_all([each[0] for each in windows])):
+        own = [at for at, each in enumerate(windows) if each[0].within(outline)]
+        tiles = np.any([windows[at][2] for at in own], axis=0)[worlds.present]
+        score = float(worlds.score(worlds.counts[tiles].sum(axis=0)))
+        spots[own[0]] = HotSpot(outline, windows[own[0]][1], score)
+    return [spots[first] for first in sorted(spots)]
 
 
 def _is_hot_spot(worlds: FairWorlds, found: np.ndarray, window: np.ndarray) -> bool:
@@ -96,9 +101,10 @@ def _sides(worlds: FairWorlds) -> list[int]:
 def _scale(worlds: FairWorlds, side: int) -> np.ndarray:
     """Turns a window's excess errors into its score statistic, the likelihood ratio's twin."""
     variances = worlds.crowding.variances
+    # For one class, ground that lacks it counts too where it is mapped there.
+    trials = worlds.score.errors(worlds.counts)[1] / typical_weight(worlds.counts)
     inside, support = (
-        _window_sums(_integral(worlds.as_raster(each)), side)
-        for each in (variances, worlds.score.support(worlds.counts))
+        _window_sums(_integral(worlds.as_raster(each)), side) for each in (variances, trials)
     )
     share = (inside / variances.sum()).clip(0, 1)
     usable = (support >= MIN_PARTITION_PIXELS) & (share >= share.max() / 5) & (share <= 1 / 2)

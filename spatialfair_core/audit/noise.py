@@ -17,7 +17,12 @@ from spatialfair_core.geometry.atoms import WHOLE
 from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.metrics.evidence import effective_trials, without_scarce_classes
 from spatialfair_core.metrics.fairness import is_eligible
-from spatialfair_core.metrics.intervals import binomial_tail, wilson_interval, wilson_p_value
+from spatialfair_core.metrics.intervals import (
+    binomial_tail,
+    trials_allowing_for,
+    wilson_interval,
+    wilson_p_value,
+)
 from spatialfair_core.metrics.scores import Score
 
 _FEWEST_DRAWS = 40
@@ -66,8 +71,8 @@ def measure_noise(
 def overall_interval(worlds: FairWorlds) -> tuple[float, float]:
     """The 95% interval of the score over all the ground of `worlds`."""
     whole = worlds.counts.sum(axis=0, keepdims=True)
-    trials = _trials(worlds, whole, np.array([worlds.spread]))
-    ((low, high),) = _intervals(worlds, whole, trials, trials).tolist()
+    trials = _trials(worlds, whole, np.full((2, 1), worlds.spread))
+    ((low, high),) = _intervals(worlds, whole, *trials).tolist()
     return low, high
 
 
@@ -215,7 +220,13 @@ def _intervals(
 
 
 def _trials(worlds: FairWorlds, counts: np.ndarray, spread: np.ndarray) -> np.ndarray:
-    """The independent trials that would vary as much, and never more than there are."""
+    """(2, partitions): the independent trials that would stray as far down, and as far up.
+
+    They are never more than there are, nor so many that a few unseen fields are ruled out.
+    """
     most = effective_trials(worlds.score, counts)
+    if size := worlds.crowding.field_size:
+        fields = (worlds.score.errors(counts)[1] / size).clip(min=1)
+        most = np.minimum(most, trials_allowing_for(fields, worlds.score(counts)))
     alike = ratio(worlds.overall * (1 - worlds.overall), spread**2)
     return np.where(alike * spread > 0, np.minimum(alike, most), most)

@@ -25,7 +25,7 @@ class PartitionResult:
 
     `low` to `high` is the 95% interval of `value`. `class_mix` is the part of `gap` that the mix of
     classes explains, and `same_classes` the verdict on the rest. `left_out` says why there is no
-    value.
+    value. `verdict_among_all` allows for every partitioning in the audit, as reports do.
     """
 
     name: str
@@ -36,6 +36,7 @@ class PartitionResult:
     gap: float | None = None
     p_value: float | None = None
     verdict: Verdict | None = None
+    verdict_among_all: Verdict | None = None
     class_mix: float | None = None
     same_classes: Verdict | None = None
     left_out: str | None = None
@@ -92,9 +93,9 @@ class Audit:
 
     def partitions(self, name: str) -> list[PartitionResult]:
         """Each partition of one partitioning, in order."""
-        scores, noise = self.scores[name], self.noise.get(name)
+        scores = self.scores[name]
         return [
-            self._result(own, scores.overall or 0, noise, at)
+            self._result(own, scores.overall or 0, name, at)
             for at, own in enumerate(scores.partitions)
         ]
 
@@ -154,14 +155,12 @@ class Audit:
             "partitionings": partitionings,
         }
 
-    def _result(
-        self, own: PartitionScore, overall: float, noise: Noise | None, at: int
-    ) -> PartitionResult:
+    def _result(self, own: PartitionScore, overall: float, name: str, at: int) -> PartitionResult:
         if own.score is None:
             reason = f"a score needs {self.need}, and it has {own.support}"
             return PartitionResult(own.name, own.pixels, left_out=reason)
         result = PartitionResult(own.name, own.pixels, own.score, gap=own.score - overall)
-        if noise is None:
+        if (noise := self.noise.get(name)) is None:
             return result
         (low, high), p_value = noise.intervals[at].tolist(), float(noise.gaps.p_values[at])
         return replace(
@@ -170,6 +169,7 @@ class Audit:
             high=high,
             p_value=None if math.isnan(p_value) else p_value,
             verdict=noise.gaps.verdicts[at],
+            verdict_among_all=self.among_all.noise[name].gaps.verdicts[at],
             class_mix=float(noise.class_mix[at]),
             same_classes=noise.same_classes.verdicts[at],
         )

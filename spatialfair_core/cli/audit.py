@@ -116,7 +116,7 @@ def _save_audit(
         from spatialfair_core.io.border_files import to_geojson
         from spatialfair_core.io.output_files import write_bytes
 
-        tested = [{"p_value": spot.p_value} for spot in auditor.hot_spots]
+        tested = [{"value": spot.score, "p_value": spot.p_value} for spot in auditor.hot_spots]
         write_bytes(hot_spots, to_geojson(auditor.hot_spot_regions, tested).encode())
     if report:
         from spatialfair_core.presentation.reports.builder import report_audit

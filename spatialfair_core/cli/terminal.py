@@ -2,10 +2,13 @@
 
 import os
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
+
+from spatialfair_core.errors import InputError
 
 if TYPE_CHECKING:
     from spatialfair_core.jobs.progress import OnProgress, Progress
@@ -63,6 +66,10 @@ def stop_on_interrupt() -> Iterator[threading.Event]:
     usual = signal.signal(signal.SIGINT, on_interrupt)
     try:
         yield stop
+    except InputError as error:
+        if not stop.is_set():
+            raise
+        print(error, file=sys.stderr)
     finally:
         signal.signal(signal.SIGINT, usual)
     if stop.is_set():

@@ -7,6 +7,8 @@ import numpy as np
 import shapely
 from affine import Affine
 from rasterio.features import rasterize
+from scipy import sparse
+from scipy.sparse import csgraph
 
 from spatialfair_core.data.class_maps import MASKED, MAX_CLASSES, ClassMap
 from spatialfair_core.data.legend import LabelClass, Legend, default_colour
@@ -16,6 +18,7 @@ from spatialfair_core.geometry.frame import Frame
 from spatialfair_core.io.vectors import Features, as_text, read_features
 from spatialfair_core.names import listed
 
+_SAME_FIELD = 0.2  # the share of the smaller outline; less is a sliver between neighbours
 _USUAL_COLUMNS = ("class", "label", "class_id", "classname", "class_name", "landcover", "crop")
 
 
@@ -74,15 +77,28 @@ def _burn(
     owner = np.r_[np.flatnonzero(~dissolved), np.flatnonzero(dissolved)[whole]]
     outlines = np.r_[shapes[~dissolved], parts]
     order = np.lexsort((owner, -shapely.area(shapes)[owner]))  # the smallest on top
-    fields = rasterize(
+    numbers = 1 + _first_overlapped(outlines, codes[owner])
+    by_outline = rasterize(
         zip(outlines[order], (order + 1).tolist(), strict=True),
         frame.shape,
         transform=Affine.identity(),
         dtype=np.min_scalar_type(len(outlines)),
     )
-    classes = np.r_[MASKED, codes[owner]].astype(np.uint8)[fields]
-    by_pixel = None if weights is None else np.r_[0, weights[owner]].astype(np.float32)[fields]
+    classes = np.r_[MASKED, codes[owner]].astype(np.uint8)[by_outline]
+    by_pixel = None if weights is None else np.r_[0, weights[owner]].astype(np.float32)[by_outline]
+    fields = np.r_[0, numbers].astype(by_outline.dtype)[by_outline]
     return ClassMap(frame, legend, classes, by_pixel, fields)
+
+
+def _first_overlapped(outlines: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """For each outline, the first of those that show the same field: one drawn twice, or nested."""
+    pairs = shapely.STRtree(outlines).query(outlines)
+    pairs = pairs[:, (pairs[0] < pairs[1]) & (codes[pairs[0]] == codes[pairs[1]])]
+    shared = shapely.area(shapely.intersection(*shapely.make_valid(outlines[pairs])))
+    pairs = pairs[:, shared > _SAME_FIELD * shapely.area(outlines[pairs]).min(axis=0)]
+    links = sparse.coo_array((np.ones(pairs.shape[1]), tuple(pairs)), shape=(len(codes),) * 2)
+    field = csgraph.connected_components(links, directed=False)[1]
+    return np.unique(field, return_index=True)[1][field]
 
 
 def _with_points(areas: ClassMap, points: Observations) -> ClassMap:
@@ -121,7 +137,13 @@ def _usual_column(features: Features) -> str:
 def _classes(features: Features, column: str) -> tuple[np.ndarray, Legend]:
     texts = [as_text(value) for value in features.column(column)]
     spellings = {text.casefold(): text for text in reversed(texts) if text}
-    numbered = all(text.removeprefix("-").isdecimal() for text in spellings)
+    words = [text for text in texts if text and not text.removeprefix("-").isdecimal()]
+    if 0 < len(words) < np.count_nonzero(texts) / 10:
+        raise InputError(
+            f"In {features.name}, {column} holds numbers, but also {listed(dict.fromkeys(words))}. "
+            "Replace each with a number, or leave it empty."
+        )
+    numbered = not words
     if len(spellings) > MAX_CLASSES:
         raise InputError(
             f"In {features.name}, {column} has {len(spellings):,} different values, so it is no "

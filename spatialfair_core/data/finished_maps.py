@@ -57,6 +57,9 @@ def load_map(
     if len(paths) > 2:
         raise InputError(f"There are {len(paths)} maps. Give one, or two to compare them.")
     read = read_labels(labels, class_frame(paths[0]), options)
+    if is_field_data(read.path):
+        matched = listed_values(parse_matches(match), "reference")
+        read = read.without_likely_fills({"is_class": [*stated_classes(options), *matched]})
     reference, reference_path = read.classes, read.path
     notes = read.notes + alignment_notes(
         [(path, None) for path in paths], reference_path, reference.frame
@@ -142,6 +145,7 @@ def reconcile(
         return CommonLegend(matched_legend(matches), true, mapped, notes)
     if not match:
         check_same_legend(reference, maps, [reference_path, *paths])
+    notes += _never_mapped(reference, maps[0], reference_path)
     classes = {c.value: c for each in (*maps, reference) for c in each.legend.classes}
     if len(classes) > MAX_CLASSES:
         raise InputError(
@@ -153,6 +157,16 @@ def reconcile(
         {c.value: values.index(c.value) for c in each.legend.classes} for each in (reference, *maps)
     )
     return CommonLegend(Legend(tuple(classes[value] for value in values)), true, mapped, notes)
+
+
+def _never_mapped(reference: ClassMap, mapped: ClassMap, path: Path) -> list[str]:
+    counts, values = reference.class_counts(), {entry.value for entry in mapped.legend.classes}
+    return [
+        f"{entry.value} is {count / counts.sum():.0%} of {path.name} and never occurs in the map, "
+        "so it all counts as wrong. If it means no data, ignore that value."
+        for entry, count in zip(reference.legend.classes, counts, strict=True)
+        if entry.value not in values and not entry.is_named and count >= counts.sum() / 100
+    ]
 
 
 def _without_fills(
@@ -167,7 +181,7 @@ def _without_fills(
         samples.append(Sampled(path, raster.legend, raster.classes[::step, ::step], stated + own))
         notes += assumed
     reference, *maps = samples
-    if is_field_data(reference.path):  # a value in a column was put there on purpose
+    if is_field_data(reference.path):  # its fills have gone already
         reference = replace(reference, classes=reference.values)
     fills = find_fills(reference, maps, options.get("ignore") or ())
     notes += [n for path, own in zip(paths, fills, strict=True) for n in fill_notes(own, path)]

@@ -73,9 +73,7 @@ class Labels:
     masked: dict[str, int]
 
     def without_likely_fills(self, options: LabelOptions) -> "Labels":
-        """For training, where no map helps to tell whether a value such as 255 is a class."""
-        if is_field_data(self.path):
-            return self
+        """Where no map of the same ground helps to tell whether a value such as 255 is a class."""
         classes, notes = without_likely_fills(self.classes, self.path, stated_classes(options))
         if not notes:
             return self

@@ -7,18 +7,21 @@ import numpy as np
 
 from spatialfair_core.data.class_maps import MASKED, ClassMap
 
+# Labels that a model could learn by heart together: one polygon's, or those in one coarser pixel.
+FIELDS, IMAGE_PIXELS = "fields", "image pixels"
+
 
 @dataclass(frozen=True, eq=False)
 class SamplingUnits:
     """Square blocks of `block_size` pixels a side, which is 1 for single pixels.
 
-    With `whole_fields`, a field goes with the block that holds its centre or, where there are no
-    blocks, is a unit of its own.
+    `whole_fields` names the labels' fields, where each goes with the block that holds its centre
+    or, with no blocks, is a unit of its own.
     """
 
     labels: ClassMap
     block_size: int = 1
-    whole_fields: bool = False
+    whole_fields: str | None = None
 
     @property
     def title(self) -> str:
@@ -78,8 +81,8 @@ class SamplingUnits:
         return rows // self.block_size * across + cols // self.block_size
 
 
-def units_title(block_size: int, whole_fields: bool) -> str:
+def units_title(block_size: int, whole_fields: str | None) -> str:
     if block_size == 1:
-        return "fields" if whole_fields else "pixels"
+        return whole_fields or "pixels"
     blocks = f"blocks of {block_size} × {block_size} pixels"
-    return f"{blocks} with whole fields" if whole_fields else blocks
+    return f"{blocks} with whole {whole_fields}" if whole_fields else blocks

@@ -10,11 +10,13 @@ import numpy as np
 
 from spatialfair_core.data.class_maps import ClassMap
 from spatialfair_core.data.coverage import mask_by_image
-from spatialfair_core.data.labels import LabelOptions, read_labels
+from spatialfair_core.data.labels import LabelOptions, is_field_data, read_labels
 from spatialfair_core.data.legend import Legend
+from spatialfair_core.data.sampling_units import FIELDS, IMAGE_PIXELS
 from spatialfair_core.errors import InputError
 from spatialfair_core.geometry.frame import Frame
-from spatialfair_core.io.bands import USUAL_FILL, assumes_fill
+from spatialfair_core.io.alignment import shared_pixels
+from spatialfair_core.io.bands import USUAL_FILL, Bands
 from spatialfair_core.io.files import Files, as_paths
 from spatialfair_core.io.imagery import Imagery
 from spatialfair_core.io.overlap import alignment_notes
@@ -46,6 +48,13 @@ class Scene:
     @property
     def legend(self) -> Legend:
         return self.labels.legend
+
+    @property
+    def field_noun(self) -> str | None:
+        """What the labels' fields are, if they have any."""
+        if self.labels.fields is None:
+            return None
+        return FIELDS if is_field_data(self.labels_path) else IMAGE_PIXELS
 
     @property
     def pixels(self) -> int:
@@ -123,7 +132,7 @@ def _load(
         read.notes.append(
             f"Bands are stacked in this order: {listed(path.name for path in bands)}."
         )
-    imagery = replace(imagery, frame=label_map.frame)
+    finest, imagery = imagery.frame, replace(imagery, frame=label_map.frame)
     notes = [
         *read.notes,
         *imagery.notes,
@@ -131,6 +140,8 @@ def _load(
     ]
     coverage = mask_by_image(label_map, imagery, labels_path)
     notes += coverage.notes()
+    if not as_tagged and (shared := shared_pixels(finest, label_map.frame)) is not None:
+        label_map = replace(label_map, fields=shared)
     counts = label_map.class_counts()
     absent = [
         entry.value for entry, n in zip(label_map.legend.classes, counts, strict=True) if not n
@@ -148,7 +159,8 @@ def _load(
         silent := [p.name for p in bands if _assumes_fill(p)]
     ):
         notes.append(
-            f"No nodata is declared in {listed(silent)}: NaN and {USUAL_FILL} count as that."
+            f"No nodata is declared in {listed(silent)}: NaN and fills such as {USUAL_FILL} count "
+            "as that."
         )
     name = name or as_paths(image)[0].stem
     images, label_files = (
@@ -170,4 +182,4 @@ def _load(
 
 def _assumes_fill(path: Path) -> bool:
     with open_raster(path) as dataset:
-        return assumes_fill(dataset)
+        return dataset.nodata is None and Bands.of_image(dataset).may_be_filled

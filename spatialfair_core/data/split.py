@@ -92,7 +92,7 @@ def gather(
 def _split_fields(scene: Scene, kind: SplitKind, rng: np.random.Generator) -> Split:
     """Units are dealt class by class, so that each class has a field to be learnt from."""
     labels = scene.labels
-    units = SamplingUnits(labels, MAX_BLOCK_SIZE if kind == "blocks" else 1, whole_fields=True)
+    units = SamplingUnits(labels, MAX_BLOCK_SIZE if kind == "blocks" else 1, scene.field_noun)
     labelled = units.field_pixels > 0
     while units.block_size > 2 and len(np.unique(units.of_field[labelled])) < MIN_BLOCKS:
         units = replace(units, block_size=units.block_size // 2)
@@ -103,9 +103,9 @@ def _split_fields(scene: Scene, kind: SplitKind, rng: np.random.Generator) -> Sp
         dealt[own] = np.resize(_BY_NEED, len(own))
     if VALIDATION not in dealt:
         raise InputError(
-            f"{scene.labels_path.name} has under 3 fields of every class, and it takes 3 to train, "
-            "validate and test on different ones. Add fields, or choose the random split, which "
-            "tests on the fields that it trains on."
+            f"{scene.labels_path.name} has under 3 {units.whole_fields} of every class, and it "
+            "takes 3 to train, validate and test on different ones. Add labels, or choose the "
+            "random split, which tests on those that it trains on."
         )
     by_field = np.zeros(len(labelled), np.uint8)
     by_field[labelled] = dealt[unit]

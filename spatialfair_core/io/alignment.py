@@ -12,7 +12,7 @@ from spatialfair_core.errors import InputError
 from spatialfair_core.geometry.frame import Frame
 from spatialfair_core.io.bands import Bands, Window
 from spatialfair_core.io.rasters import frame_of, open_raster
-from spatialfair_core.io.resampling import resampled
+from spatialfair_core.io.resampling import coarser_pixels, resampled
 
 
 def shares_grid(source: Frame, frame: Frame) -> bool:
@@ -60,14 +60,23 @@ def read_bytes(path: Path, frame: Frame, rows: slice) -> tuple[np.ndarray, float
         return dataset.read(1, window=frame.window(rows)), dataset.nodata
 
 
+def shared_pixels(source: Frame, frame: Frame) -> np.ndarray | None:
+    """Where `source` is coarser than `frame`: a number that pixels with one source pixel share."""
+    return None if shares_grid(source, frame) else coarser_pixels(_with_crs(source, frame), frame)
+
+
+def _with_crs(source: Frame, frame: Frame) -> Frame:
+    """A raster with only a world file, such as a PNG, takes the frame's CRS."""
+    return replace(source, crs=frame.crs) if source.crs is None and source.positioned else source
+
+
 def _on_frame(
     bands: Bands, path: Path, frame: Frame, categorical: bool, as_tagged: bool
 ) -> AbstractContextManager[Callable[[Window], np.ndarray]]:
     source = frame_of(bands.dataset, path)
     if shares_grid(source, frame):
         return nullcontext(bands.read)
-    if source.crs is None and source.positioned:  # such as a PNG with only a world file
-        source = replace(source, crs=frame.crs)
+    source = _with_crs(source, frame)
     comparable = source.on_earth == frame.on_earth and source.positioned and frame.positioned
     if not comparable:
         raise InputError(

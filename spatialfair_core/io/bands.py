@@ -1,7 +1,7 @@
 """A raster's bands on its own grid: which of them hold data, and where that is missing."""
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -11,6 +11,8 @@ from rasterio.io import DatasetReader
 from spatialfair_core.io.alpha import tagged_alpha, true_alpha
 
 USUAL_FILL = -9999
+# No data where every band of a file holds the same one, whatever the file declares.
+COMMON_FILLS = (-999, -9999, -99999, -32767, -(2**15), 2**15 - 1, 2**16 - 1, -(2**31), 2**31 - 1)
 COLOURS = ("red", "green", "blue")
 
 # No sensor measures this much: it is infinity, or a fill value that was never declared.
@@ -34,6 +36,7 @@ class Bands:
     has_mask: bool
     dtype: str
     palette: np.ndarray | None = None
+    may_be_filled: bool = False
 
     @classmethod
     def of_classes(cls, dataset: DatasetReader) -> Self:
@@ -46,7 +49,8 @@ class Bands:
         fill = USUAL_FILL if assumes_fill(dataset) else None
         if as_tagged:
             return cls._of(dataset, tagged_alpha(dataset), fill, "float32")
-        return cls._of(dataset, true_alpha(dataset), fill, "float32", _palette(dataset))
+        bands = cls._of(dataset, true_alpha(dataset), fill, "float32", _palette(dataset))
+        return replace(bands, may_be_filled=np.dtype(dataset.dtypes[0]).itemsize > 1)
 
     @classmethod
     def _of(
@@ -78,6 +82,8 @@ class Bands:
             missing.append(np.stack([*map(_equals, raw, self.nodata)]))
         elif self.nodata[0] is not None:
             missing.append(_equals(raw, self.nodata[0]))  # GDAL's own mask would read it again
+        if self.may_be_filled:
+            missing.append(filled(raw))
         if self.has_mask:
             missing.append(self.dataset.read_masks(self.data, window=window) == 0)
         missing += [~(self.dataset.read(band, window=window) > 0) for band in self.alpha]
@@ -104,6 +110,16 @@ class Bands:
 def impossible(values: np.ndarray) -> np.ndarray:
     """NaN, infinities, and the huge values that programs fill floats with."""
     return ~(np.abs(values) < _FILL_MAGNITUDE)
+
+
+def filled(values: np.ndarray) -> np.ndarray:
+    """The pixels of (bands, rows, columns) values that hold one of COMMON_FILLS in every band."""
+    first = values[0]
+    found = (first <= -999) | (first >= 2**15 - 1)
+    if found.any():
+        own = values[:, found]
+        found[found] = np.isin(own[0], COMMON_FILLS) & (own == own[0]).all(axis=0)
+    return found
 
 
 def assumes_fill(dataset: DatasetReader) -> bool:

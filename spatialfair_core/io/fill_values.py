@@ -8,8 +8,8 @@ import numpy as np
 USUAL_NODATA = (-1, -9999, -32768)
 # The ends of each data type, and rows of nines: no data, unless the files say otherwise.
 LIKELY_FILLS = (
-    *(127, 255, 9999, 32767, 65535, 2**31 - 1, 2**32 - 1),
-    *(-99, -127, -128, -999, -32767, -99999, 1 - 2**31, -(2**31)),
+    *(127, 255, 999, 9999, 32767, 65535, 2**31 - 1, 2**31, 2**32 - 1),
+    *(-99, -100, -127, -128, -999, -32767, -99999, -999999, 1 - 2**31, -(2**31)),
 )
 
 _RIM_SHARE, _INSIDE_SHARE = 0.95, 0.002

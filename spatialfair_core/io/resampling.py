@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from affine import Affine
@@ -14,9 +15,10 @@ from rasterio.vrt import WarpedVRT
 
 from spatialfair_core.geometry import frame as frames
 from spatialfair_core.geometry.frame import PLANE, Frame
-from spatialfair_core.io.bands import Bands, Window, impossible
+from spatialfair_core.io.bands import Bands, Window, filled, impossible
 
 _MESH = 33
+_AS_FINE = 0.9  # pixels of a source for each of a frame
 _HAIR = 1e-6  # pixels
 _MARGIN = 2  # pixels, for what bulges between the points of the mesh
 
@@ -43,17 +45,19 @@ def resampled(
         def read(window: Window) -> np.ndarray:
             values = warped.read(window=window)
             np.copyto(values, np.nan, where=impossible(values))
+            if bands.may_be_filled:
+                np.copyto(values, np.nan, where=filled(values))
             return values
 
         yield read
 
 
 def _warps_as_stored(bands: Bands, averaged: bool) -> bool:
-    """GDAL's warper heeds one kind of mask, believes any alpha tag, and averages NaN in."""
-    floats = np.dtype(bands.dataset.dtypes[0]).kind == "f"
+    """GDAL's warper heeds one kind of mask, believes any alpha tag, and averages fills in."""
+    undeclared = bands.may_be_filled or np.dtype(bands.dataset.dtypes[0]).kind == "f"
     only_nodata = not (bands.has_mask or ColorInterp.alpha in bands.dataset.colorinterp)
     one_value = len(set(map(str, bands.nodata))) == 1  # as text, NaN equals NaN
-    return only_nodata and one_value and bands.palette is None and not (averaged and floats)
+    return only_nodata and one_value and bands.palette is None and not (averaged and undeclared)
 
 
 @dataclass(frozen=True)
@@ -67,27 +71,16 @@ class _Warp:
     fence: int
 
     def open(self, dataset: DatasetReader, nodata: float | None, window: Window) -> WarpedVRT:
-        (top, bottom), (left, right) = window
-        return WarpedVRT(
-            dataset,
-            src_crs=_wrapping(self.source) if self.source.on_earth else PLANE,
-            src_nodata=nodata,
-            crs=self.frame.crs if self.frame.on_earth else PLANE,
-            transform=self.frame.transform @ Affine.translation(left, top),
-            height=bottom - top,
-            width=right - left,
-            dtype=self.bands.dtype,
-            nodata=np.nan,
-            resampling=self.resampling,
-            tolerance=0.001,
-            UNIFIED_SRC_NODATA="NO",  # a gap in one band is a gap in that band
-        )
+        options = {"dtype": self.bands.dtype, "nodata": np.nan, "resampling": self.resampling}
+        return _warped(dataset, self.source, self.frame, window, src_nodata=nodata, **options)
 
     def read_cleaned(self, window: Window) -> np.ndarray:
         """Warp a copy in which all that is missing is NaN, in pieces that fit in memory."""
         (top, bottom), (left, right) = window
         height, width = bottom - top, right - left
-        (first_row, end_row), (first_col, end_col) = needed = self._source_window(window)
+        (first_row, end_row), (first_col, end_col) = needed = _source_window(
+            self.source, self.frame, window
+        )
         size = (end_row - first_row) * (end_col - first_col) * len(self.bands)
         if not size:
             return np.full((len(self.bands), height, width), np.nan, self.bands.dtype)
@@ -99,29 +92,67 @@ class _Warp:
         if self.fence:
             values = np.pad(values, [(0, 0), *[(self.fence, 0)] * 2], constant_values=np.nan)
         corner = Affine.translation(first_col - self.fence, first_row - self.fence)
-        with MemoryFile() as memory:
-            with memory.open(
-                "GTiff",
-                *values.shape[::-1],
-                transform=self.source.transform @ corner,
-                dtype=values.dtype,
-                interleave="band",
-            ) as copy:
-                copy.write(values)
-            with memory.open() as copy, self.open(copy, np.nan, window) as warped:
-                return warped.read()
+        transform = self.source.transform @ corner
+        with _in_memory(values, transform) as copy, self.open(copy, np.nan, window) as warped:
+            return warped.read()
 
-    def _source_window(self, window: Window) -> Window:
-        placed = _placed(self.source, self.frame, window)
-        known = np.isfinite(placed).all(axis=1)
-        if not known.any():
-            return (0, 0), (0, 0)
-        low, high = placed[known].min(axis=0), placed[known].max(axis=0)
-        # Near the edge of a projection, much ground lies between two points of the mesh.
-        margin = _MARGIN + (high - low) / (_MESH if known.all() else 2)
-        ends = np.array([np.floor(low - margin), np.ceil(high + margin)])
-        (left, top), (right, bottom) = ends.clip(0, self.source.shape[::-1]).astype(int).tolist()
-        return (top, bottom), (left, right)
+
+def coarser_pixels(source: Frame, frame: Frame) -> np.ndarray | None:
+    """For each pixel of `frame`, a number for the source's pixel that it takes its values from.
+
+    None where the source is about as fine, or finer.
+    """
+    if _pixels_per_frame_pixel(source, frame) > _AS_FINE:
+        return None
+    whole = frame.window(slice(0, frame.height))
+    (top, bottom), (left, right) = _source_window(source, frame, whole)
+    numbers = np.arange(1, 1 + (bottom - top) * (right - left), dtype=np.uint32)
+    transform = source.transform @ Affine.translation(left, top)
+    with (
+        _in_memory(numbers.reshape(1, bottom - top, -1), transform) as copy,
+        _warped(copy, source, frame, whole) as warped,
+    ):
+        return warped.read(1)
+
+
+def _warped(
+    dataset: DatasetReader, source: Frame, frame: Frame, window: Window, **options: Any
+) -> WarpedVRT:
+    (top, bottom), (left, right) = window
+    return WarpedVRT(
+        dataset,
+        src_crs=_wrapping(source) if source.on_earth else PLANE,
+        crs=frame.crs if frame.on_earth else PLANE,
+        transform=frame.transform @ Affine.translation(left, top),
+        height=bottom - top,
+        width=right - left,
+        tolerance=0.001,
+        UNIFIED_SRC_NODATA="NO",  # a gap in one band is a gap in that band
+        **options,
+    )
+
+
+@contextmanager
+def _in_memory(values: np.ndarray, transform: Affine) -> Iterator[DatasetReader]:
+    profile = {"transform": transform, "dtype": values.dtype, "interleave": "band"}
+    with MemoryFile() as memory:
+        with memory.open("GTiff", *values.shape[::-1], **profile) as copy:
+            copy.write(values)
+        with memory.open() as copy:
+            yield copy
+
+
+def _source_window(source: Frame, frame: Frame, window: Window) -> Window:
+    placed = _placed(source, frame, window)
+    known = np.isfinite(placed).all(axis=1)
+    if not known.any():
+        return (0, 0), (0, 0)
+    low, high = placed[known].min(axis=0), placed[known].max(axis=0)
+    # Near the edge of a projection, much ground lies between two points of the mesh.
+    margin = _MARGIN + (high - low) / (_MESH if known.all() else 2)
+    ends = np.array([np.floor(low - margin), np.ceil(high + margin)])
+    (left, top), (right, bottom) = ends.clip(0, source.shape[::-1]).astype(int).tolist()
+    return (top, bottom), (left, right)
 
 
 def _placed(source: Frame, frame: Frame, window: Window) -> np.ndarray:

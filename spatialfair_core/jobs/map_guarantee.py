@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from spatialfair_core.data.class_maps import MASKED
+from spatialfair_core.data.sampling_units import FIELDS
 from spatialfair_core.errors import InputError
 from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.guarantees.certificate import Certificate
@@ -66,7 +67,7 @@ def certify_map(
         f"Each {stratum} keeps its places and its error rates: only its share of the land changes.",
         "It does not cover new imagery, another year or season, other ground, or wrong labels.",
     ]
-    if run.record.scene.has_fields or run.record.scene.has_points:
+    if run.record.scene.fields == FIELDS or run.record.scene.has_points:
         assumptions.append(
             "The labels are a sample. It holds for the ground between them only if they were "
             "placed at random, and not, for example, in the plainest fields."

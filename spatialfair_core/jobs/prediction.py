@@ -7,7 +7,7 @@ from spatialfair_core.choices import DeviceName
 from spatialfair_core.data.class_maps import MASKED, class_writer
 from spatialfair_core.data.class_names import sidecar
 from spatialfair_core.errors import InputError
-from spatialfair_core.io.files import Files, as_paths
+from spatialfair_core.io.files import Files, as_paths, data_files
 from spatialfair_core.io.imagery import Imagery
 from spatialfair_core.io.input_files import InputFiles
 from spatialfair_core.io.output_files import check_free, staged
@@ -48,11 +48,16 @@ def predict(
 
     The image needs the bands that the model was trained on, in the same order and units. One
     that seems to be in other units is refused, unless `same_units` vouches for it. Returns
-    warnings, for values that lie far from those in training.
+    warnings, for values that lie far from those in training, and for files whose order only you
+    can check. Files with the names that they had in training are stacked as they were then.
     """
     inputs = InputFiles.of(as_paths(image))
     path, trained_on = Path(out).expanduser(), run.record.scene.bands
-    imagery = Imagery.open_for_model(image, len(trained_on))
+    paths, names = data_files(image), run.record.scene.images
+    same_names = sorted(each.name for each in paths) == sorted({*names})
+    if same_names:
+        paths.sort(key=lambda each: names.index(each.name))
+    imagery = Imagery.open_for_model(paths, len(trained_on))
     if path.suffix.lower() not in (".tif", ".tiff"):
         raise InputError(
             f"The map is a GeoTIFF, and {path.name} is not named like one. End it in .tif."
@@ -99,7 +104,13 @@ def predict(
         f"The values of {', '.join(unusual)} lie far from those that the model was trained on, so "
         "the map may be wrong. Check it against ground that you know."
     )
-    return [each for each in (notice, doubt if unusual else None) if each]
+    order = (
+        f"Bands were stacked in this order: {listed(each.name for each in imagery.paths)}. In "
+        f"training it was: {listed(names)}."
+    )
+    unsure_of_order = len(paths) > 1 and not same_names
+    warnings = (notice, doubt if unusual else None, order if unsure_of_order else None)
+    return [each for each in warnings if each]
 
 
 def _describe_units(units: UnitCheck, bands: tuple[str, ...], imagery: Imagery) -> str:

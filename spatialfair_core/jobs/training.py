@@ -95,6 +95,12 @@ def train(
                     _save_checkpoint(trainer, folder)
                 PENDING_JSON.write(folder / PENDING, pending)
             stopped = _drain(trainer, folder, report, stop or threading.Event())
+            half_learnt = stopped and trainer.replay.history[-1].phase == "base"
+            if half_learnt and (folder / files.RECORD).exists():
+                raise InputError(
+                    f"Stopped before the base model had converged, so the earlier run in {folder} "
+                    "was kept."
+                )
 
             def on_mapped(share: float) -> None:
                 done = _TRAINING_SHARE + (0.99 - _TRAINING_SHARE) * share

@@ -18,6 +18,17 @@ def wilson_interval(score: np.ndarray, trials: np.ndarray) -> tuple[np.ndarray, 
     return low.clip(0, score), high.clip(score, 1)
 
 
+def trials_allowing_for(units: np.ndarray, score: np.ndarray) -> np.ndarray:
+    """(2, ...) trials whose interval's high end, and low end, allow for some unseen units.
+
+    Any number of `units` may have missed the z² that would have gone wholly the other way.
+    """
+    unseen = _Z**2 / (units + _Z**2)
+    room = np.array([1 - score, score]).clip(min=1e-9)
+    end = room * (1 - unseen)
+    return _Z**2 * end * (1 - end) / (room * unseen) ** 2
+
+
 def wilson_p_value(gap: np.ndarray, overall: float, trials: np.ndarray) -> np.ndarray:
     """It is at most LEVEL just where the interval of `overall + gap` leaves out `overall`."""
     return 2 * special.ndtr(-np.abs(gap) * np.sqrt(ratio(trials, overall * (1 - overall))))

@@ -145,6 +145,11 @@ def to_resume(folder: Path, asked: Pending, overwrite: bool) -> Pending | None:
         return earlier
     if overwrite:
         return None
+    if same and not earlier.files:
+        raise InputError(
+            f"Release 0.1.0 began the run in {folder}. Its files have changed, or were read "
+            "differently then. Try `spatialfair resume`, or start anew with --overwrite."
+        )
     if same:
         raise ChangedInputError.of(earlier.changes_in(asked), "start anew with --overwrite")
     raise InputError(

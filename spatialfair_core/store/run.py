@@ -46,12 +46,22 @@ PARTITIONINGS = "partitionings.json"
 SCORES = "scores.csv"
 REPLAY = "replay.npz"
 LABELS, SPLIT, BASE_MAP, PREDICTION = "labels.tif", "split.tif", "base.tif", "prediction.tif"
-SAMPLE_WEIGHTS, FIELDS, POINTS = "sample-weights.tif", "fields.tif", "points.npz"
+SAMPLE_WEIGHTS, FIELD_MAP, POINTS = "sample-weights.tif", "fields.tif", "points.npz"
 BASE_WEIGHTS, WEIGHTS = "base.safetensors", "model.safetensors"
 _MAX_ARRAY_BYTES = 500_000_000
 RUN_FILES = (
     *(RECORD, PARTITIONINGS, SCORES, REPLAY),
-    *(LABELS, SAMPLE_WEIGHTS, FIELDS, POINTS, SPLIT, BASE_MAP, PREDICTION, BASE_WEIGHTS, WEIGHTS),
+    *(
+        LABELS,
+        SAMPLE_WEIGHTS,
+        FIELD_MAP,
+        POINTS,
+        SPLIT,
+        BASE_MAP,
+        PREDICTION,
+        BASE_WEIGHTS,
+        WEIGHTS,
+    ),
     *(sidecar(Path(name)).name for name in (LABELS, BASE_MAP, PREDICTION)),
 )
 
@@ -79,7 +89,7 @@ class SceneRecord:
     weighted: bool
     sample: str | None = None
     reading: dict[str, Any] = field(default_factory=dict)  # its other options for labels
-    has_fields: bool = False
+    fields: str | None = None  # what they are, if the labels have any
     has_points: bool = False
 
 
@@ -106,8 +116,8 @@ class RunRecord:
     unlearnt: tuple[str, ...] = ()
 
     @property
-    def whole_fields(self) -> bool:
-        return self.scene.has_fields and self.settings.split != "random"
+    def whole_fields(self) -> str | None:
+        return None if self.settings.split == "random" else self.scene.fields
 
 
 @dataclass(frozen=True)
@@ -164,7 +174,7 @@ class Run:
     @cached_property
     def labels(self) -> ClassMap:
         scene = self.record.scene
-        fields = self._raster(FIELDS) if scene.has_fields else None
+        fields = self._raster(FIELD_MAP) if scene.fields else None
         if scene.has_points:
             with _arrays(self.folder / POINTS) as stored:
                 return ClassMap.of_points(self.frame, scene.legend, Observations(**stored), fields)
@@ -231,6 +241,14 @@ class Run:
     def audit(self) -> Audit:
         """The run's model on its test pixels, over the protected partitionings."""
         return self.auditor.audit(self.plan.protected)
+
+    @cached_property
+    def base_audit(self) -> Audit:
+        """The same of its base model."""
+        if not self.scored_map.rival:
+            return self.audit
+        auditor = Auditor(self.scored_map.swapped(), self.record.settings.score)
+        return auditor.audit(self.plan.protected)
 
     def check(self) -> None:
         """Raise unless every part can be read, and the parts belong together."""

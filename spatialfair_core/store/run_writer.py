@@ -50,7 +50,7 @@ def write_maps(
             tested = np.where(roles == TEST, maps, MASKED)
             counts = counts + count_strip(plan.partitionings, labels, rows, tested)
             on_share(rows.stop / frame.height)
-    for name, raster in ((files.SAMPLE_WEIGHTS, labels.weights), (files.FIELDS, labels.fields)):
+    for name, raster in ((files.SAMPLE_WEIGHTS, labels.weights), (files.FIELD_MAP, labels.fields)):
         if raster is not None:
             with create_geotiff(stage / name, frame, dtype=raster.dtype) as out:
                 out.write(raster, 1)
@@ -79,7 +79,7 @@ def describe_run(
             scene.labels.weighted,
             next((key for key, each in SAMPLES.items() if each.holds(scene)), None),
             {k: v for k, v in shareable(scene.source.options).items() if k != "ignore"},
-            has_fields=scene.labels.fields is not None,
+            fields=scene.field_noun,
             has_points=scene.labels.points is not None,
         ),
         settings=replay.plan.settings,

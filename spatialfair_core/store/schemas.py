@@ -307,7 +307,7 @@ class Attempt(Schema):
 
 
 class RunScene2(RunScene):
-    has_fields: bool = False
+    fields: str | None = None
     has_points: bool = False
 
 

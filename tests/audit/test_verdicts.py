@@ -21,7 +21,7 @@ from spatialfair_core.presentation.findings import audit_findings as findings
 from spatialfair_core.presentation.reports.exports import encode_audit
 from tests.support import oracle
 from tests.support.audit_trials import audit_trial, coverage, share
-from tests.support.rasters import legend_of
+from tests.support.rasters import legend_of, write_raster
 from tests.support.simulated_errors import Simulation, clumped_map
 
 SHAPE = (120, 120)
@@ -219,7 +219,7 @@ def test_a_perfect_map_and_a_hopeless_one_have_intervals_and_no_alarms(wrong):
     for each in (result, *result["partitionings"][0]["partitions"]):
         assert each["value"] == 1 - wrong
         assert 0 < each["high"] - each["low"] < 0.01
-    assert (result["verdict"], auditor.hot_spots) == ("Could be chance", [])
+    assert (result["verdict"], auditor.hot_spots) == ("No gap", [])
 
 
 def test_score_files_carry_what_the_json_does():
@@ -236,3 +236,13 @@ def test_the_interval_is_wilsons_and_its_test_agrees_with_it():
     expected = stats.binomtest(30, 100).proportion_ci(method="wilson")
     assert wilson_interval(np.float64(0.3), 100) == pytest.approx(tuple(expected))
     assert wilson_p_value(0.3 - expected.high, expected.high, 100) == pytest.approx(0.05)
+
+
+def test_false_alarms_far_from_a_class_are_a_hot_spot_of_it(tmp_path):
+    rng, east = np.random.default_rng(0), np.arange(200) > 140
+    truth = np.where(~east & (rng.random((200, 200)) < 0.1), 3, rng.integers(1, 3, (200, 200)))
+    mapped = np.where(rng.random(truth.shape) < np.where(east, 0.1, 0.005), 3, truth)
+    files = [write_raster(tmp_path / f"{at}.tif", each) for at, each in enumerate((mapped, truth))]
+    spots = sf.Auditor(sf.load_map(*files), "class:3").hot_spots
+    assert spots[0].outline.centroid.x > 150
+    assert spots[0].score < 0.5

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import shapely
+from affine import Affine
+from scipy import stats
 from sklearn import metrics
 
 import spatialfair_core as sf
@@ -16,6 +18,7 @@ from tests.support import oracle
 from tests.support.rasters import (
     ORIGIN,
     UTM,
+    bands_of,
     feature,
     lopsided_land,
     read_raster,
@@ -206,3 +209,45 @@ def test_searched_borders_are_refused_wherever_the_test_pixels_differ(
         sf.load_scene(*land_files), tmp_path / "yes", same_pixels, protect=[found, stored]
     )
     assert any("found by release 0.1.0" in note for note in sf.caveats(run))
+
+
+@pytest.mark.parametrize("transform", [Affine.scale(1 / 3), Affine(0.3, 0.05, 0.1, 0, 0.4, 0.2)])
+def test_labels_in_one_pixel_of_a_coarser_image_lie_in_one_part(tmp_path, transform):
+    numbers = np.arange(90 * 120, dtype="float32").reshape(1, 90, 120)
+    labels = write_raster(tmp_path / "fine.tif", TRUTH, transform=ORIGIN @ transform)
+    scene = sf.load_scene(write_raster(tmp_path / "image.tif", numbers), labels)
+    for kind in ("auto", "blocks"):
+        split = split_scene(scene, kind, np.random.default_rng(0))
+        roles = pd.Series(split.roles.ravel()).groupby(bands_of(scene).ravel())
+        assert (roles.nunique().max(), roles.size().mean() > 5) == (1, True)
+    assert split.units.title.endswith("whole image pixels")
+
+
+def test_a_field_that_was_drawn_twice_is_one_field(tmp_path):
+    corners = [(row, col) for row in range(1, 80, 8) for col in range(1, 110, 8)]
+    twice = corners + [(row + 1, col + 1) for row, col in corners]
+    fields = write_fields(tmp_path, twice, CROPS[: len(corners)] * 2)
+    scene = sf.load_scene(write_raster(tmp_path / "image.tif", IMAGE), fields)
+    roles = split_scene(scene, "auto", np.random.default_rng(0)).roles
+    assert all(roles[row, col] == roles[row + 5, col + 5] > 0 for row, col in corners)
+
+
+def test_nine_fields_that_are_all_right_prove_little(tmp_path):
+    fields = write_fields(tmp_path, CORNERS[::30], [1, 2, 3] * 3)
+    mapped = np.ones(TRUTH.shape, "uint8")
+    for at, (row, col) in enumerate(CORNERS[::30]):
+        mapped[row : row + 5, col : col + 5] = 1 + at % 3
+    scored = sf.load_map(write_raster(tmp_path / "map.tif", mapped), fields)
+    wilson = stats.binomtest(9, 9).proportion_ci(method="wilson")
+    assert sf.Auditor(scored).audit("2x1").interval == pytest.approx(wilson, abs=0.01)
+
+
+def test_a_fill_among_points_is_no_class_and_a_stray_word_is_named(tmp_path):
+    points, mapped = write_points(path := tmp_path / "points.csv"), TRUTH.clip(0, 2) + (TRUTH > 7)
+    classes = points["class"].map({0: 0, 7: 2, 200: 3}).astype(object)
+    prediction = write_raster(tmp_path / "map.tif", mapped.astype("uint8"))
+    points.assign(**{"class": classes.mask(points.index % 5 == 0, 255)}).to_csv(path)
+    assert sf.load_map(prediction, path).pixels == 4800
+    points.assign(**{"class": classes.mask(points.index == 5, "3?")}).to_csv(path)
+    with pytest.raises(sf.InputError, match=r"holds numbers, but also 3\?"):
+        sf.load_map(prediction, path)

@@ -214,3 +214,18 @@ def test_a_map_that_could_pass_4_gb_is_a_bigtiff(tmp_path, side, version):
     with create_geotiff(tmp_path / "a.tif", Frame(side, side), dtype="uint8", sparse_ok=True):
         pass
     assert (tmp_path / "a.tif").read_bytes()[2] == version
+
+
+@pytest.mark.parametrize("zoom", [1, 0.5, 3])
+@pytest.mark.parametrize(("dtype", "fill"), [("uint16", 65535), ("int16", -32768), ("f4", -999)])
+def test_an_undeclared_fill_in_every_band_reads_as_a_declared_one(tmp_path, dtype, fill, zoom):
+    image = np.random.default_rng(0).integers(1, 999, (3, int(90 * zoom), int(120 * zoom)))
+    image[:, 10:20, 11:31] = fill
+    labels = write_raster(tmp_path / "truth.tif", LABELS)
+    transform, read = ORIGIN @ Affine.scale(1 / zoom), []
+    for nodata in (fill, None, 0):
+        path = tmp_path / f"{nodata}.tif"
+        write_raster(path, image.astype(dtype), nodata=nodata, transform=transform)
+        read.append(bands_of(sf.load_scene(path, labels)))
+    assert np.isnan(read[0]).any()
+    np.testing.assert_allclose(read[1:], [read[0]] * 2, rtol=1e-5)

@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -166,3 +167,24 @@ def test_borders_too_fine_to_score_are_refused_before_training(land, tmp_path):
 def test_settings_are_checked(choice):
     with pytest.raises(sf.InputError):
         sf.Settings(**choice)
+
+
+def test_band_files_are_stacked_as_they_were_in_training(tmp_path):
+    image, truth = lopsided_land()
+    (tmp_path / "bands").mkdir()
+    files = [write_raster(tmp_path / f"bands/{n}.tif", image[at]) for at, n in enumerate("zy")]
+    scene = sf.load_scene(files, write_raster(tmp_path / "truth.tif", truth))
+    run = sf.train(scene, tmp_path / "run", sf.Settings(goal="none"))
+    assert sf.predict(run, tmp_path / "bands", tmp_path / "map.tif") == []
+    assert (read_raster(tmp_path / "map.tif") == read_raster(run.folder / "prediction.tif")).all()
+    renamed = [path.rename(tmp_path / f"new-{path.name}") for path in files]
+    (warning,) = sf.predict(run, renamed, tmp_path / "other.tif")
+    assert warning.endswith("new-z.tif, new-y.tif. In training it was: z.tif, y.tif.")
+
+
+def test_a_run_that_is_stopped_at_once_replaces_no_finished_one(land, fair_run, tmp_path):
+    folder, stop = shutil.copytree(fair_run.folder, tmp_path / "run"), threading.Event()
+    stop.set()
+    with pytest.raises(sf.InputError, match=r"earlier run .* was kept"):
+        sf.train(land, folder, QUICK, overwrite=True, stop=stop)
+    assert sf.open_run(folder).record == fair_run.record

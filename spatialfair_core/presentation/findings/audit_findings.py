@@ -22,11 +22,17 @@ def audit_headline(audit: Audit) -> str:
     if scores.m_fair is None:
         return f"{opening}, and no partition has the {audit.need} that a score needs."
     names = [each.name for each in scores.partitionings if each.m_fair is not None]
-    mean = "it" if min(map(audit.cover, names)) == 1 else "the score of the ground that they cover"
+    partial = [name for name in names if audit.cover(name) < 1]
+    mean = "the score of the ground that they cover" if partial else "it"
     over = " and ".join(names) if len(names) <= _NAMED else f"{len(names)} partitionings"
     sentences = [
         f"{opening}. Over {over}, partitions lie {points(scores.m_fair)} points from {mean} on "
         f"average{_against_chance(chance)}.",
+        *(
+            f"{name} covers {audit.cover(name):.0%} of the {audit.noun}, which score "
+            f"{points(scores[name].overall)}."
+            for name in partial[:_NAMED]
+        ),
         worst_finding(audit),
     ]
     if not scores.m_fair:
@@ -106,7 +112,7 @@ def partitioning_finding(audit: Audit, name: str) -> str:
     if noise:
         sentences.append(f"The mix of classes alone would give {points(noise.class_mix_gap)}.")
     if scores.left_out:
-        sentences.append(f"Another {scores.left_out:,} have under {audit.need}.")
+        sentences.append(f"Left out, with under {audit.need}: {scores.left_out:,}.")
     if (cover := audit.cover(name)) < 1:
         sentences.append(
             f"These borders cover only {cover:.0%} of the scored {audit.noun}, and that overall "
@@ -136,11 +142,14 @@ def class_mix_finding(audit: Audit, own: PartitionResult) -> str:
     """How much of a partition's gap comes from its classes, and whether the rest is real."""
     if own.gap is None or own.class_mix is None or audit.score.kind == "macro":
         return ""
-    mix, rest = (points(each, signed=True) for each in (own.class_mix, own.gap - own.class_mix))
-    split = f"Of its gap of {points(own.gap, signed=True)} points, the mix of classes gives {mix}"
+    gap, mix, rest = (
+        points(each, signed=True) for each in (own.gap, own.class_mix, own.gap - own.class_mix)
+    )
+    split = f"Its gap is {gap} points, and its mix of classes alone would give {mix}."
     if own.same_classes in ("worse", "better"):
-        return f"{split}. The other {rest} is real: it is {own.same_classes} on the same classes."
-    return f"{split}, and the other {rest} could be chance." if own.same_classes else f"{split}."
+        real = f"is real: it is {own.same_classes} on the same classes"
+        return f"{split} The difference, {rest}, {real}."
+    return f"{split} The difference, {rest}, could be chance." if own.same_classes else split
 
 
 def verdict_words(own: PartitionResult) -> str:

@@ -5,8 +5,10 @@ import numpy as np
 from spatialfair_core.arrays import ratio
 from spatialfair_core.choices import GOAL_TITLES, METHOD_TITLES
 from spatialfair_core.data.class_maps import ClassMap
-from spatialfair_core.data.sampling_units import units_title
+from spatialfair_core.data.fills import likely_fills
+from spatialfair_core.data.sampling_units import FIELDS, units_title
 from spatialfair_core.data.scored_map import FINISHED_MAP
+from spatialfair_core.io.fill_values import Meaning
 from spatialfair_core.metrics.changes import NOTABLE, BeforeAfter
 from spatialfair_core.metrics.units import points
 from spatialfair_core.names import listed
@@ -119,6 +121,18 @@ def caveats(run: Run) -> list[str]:
             "Some protected borders were found by release 0.1.0, which recorded only the split's "
             "seed. They never saw these test pixels if that run had the same labels."
         )
+    meanings = likely_fills(record.scene.legend, record.scene.reading.get("is_class", ()))
+    if fills := [value for value, meaning in meanings.items() if meaning is not Meaning.CLASS]:
+        notes.append(
+            f"This run reads its labels as release 0.1.0 did, with {listed(fills)} as a class. If "
+            "that means no data, load the files anew and train again."
+        )
+    chance = run.base_audit.m_fair if settings.goal in ("fair", "level") else None
+    if chance and chance.testable and not chance.is_real:
+        notes.append(
+            f"The base model's average gap of {points(chance.observed)} could be chance, so there "
+            "may have been no unfairness to repair."
+        )
     if record.unlearnt:
         notes.append(
             f"No training pixel is {listed(record.unlearnt)}, so the model could not learn to map "
@@ -144,15 +158,18 @@ def caveats(run: Run) -> list[str]:
 
 def split_caveat(run: Run) -> str:
     record = run.record
-    if record.whole_fields or record.block_size > 1:
-        units = units_title(record.block_size, record.whole_fields)
+    units = units_title(record.block_size, record.whole_fields)
+    if record.whole_fields == FIELDS or record.block_size > 1:
         return f"The split was by {units}, so these figures are for ground the model never saw."
-    if record.scene.has_fields:
+    if (fields := record.scene.fields) and not record.whole_fields:
         return (
-            "Pixels were split at random, so the same fields trained and tested the model, and "
-            "these figures are too good for new fields."
+            f"Pixels were split at random, so the same {fields} trained and tested the model, and "
+            f"these figures are too good for new {fields}."
         )
-    return "Pixels were split at random, so these figures describe this scene and not new ground."
+    return (
+        f"{units.capitalize()} were split at random, so these figures describe this scene and not "
+        "new ground."
+    )
 
 
 def _attack_notes(run: Run, target: BeforeAfter) -> list[str]:

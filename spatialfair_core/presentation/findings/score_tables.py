@@ -7,7 +7,15 @@ from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.io.csv_files import Row
 from spatialfair_core.store.run import Run
 
-TEXT_COLUMNS = ("partitioning", "partition", "verdict", "same_classes", "left_out", "notice")
+TEXT_COLUMNS = (
+    "partitioning",
+    "partition",
+    "verdict",
+    "verdict_among_all",
+    "same_classes",
+    "left_out",
+    "notice",
+)
 
 
 def audit_rows(audit: Audit) -> list[Row]:

@@ -13,6 +13,7 @@ from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.metrics.fairness import MIN_PARTITION_PIXELS
 from spatialfair_core.metrics.intervals import LEVEL
 from spatialfair_core.metrics.units import points
+from spatialfair_core.names import counted
 from spatialfair_core.presentation.figures.scales import Scale
 from spatialfair_core.presentation.figures.score_layers import by_score
 from spatialfair_core.presentation.findings import audit_findings
@@ -116,7 +117,7 @@ def noise_floors(audit: Audit) -> Section:
         opening = (
             "Some gap arises by chance, and more on finer borders. So each gap is compared with "
             "simulated maps that favour no place, but whose errors clump as this map's do (up to "
-            f"about {audit.reach} pixels)."
+            f"about {counted(audit.reach, 'pixel')})."
         )
         caption = (
             "Bars are gaps. A whisker runs from the gap that chance usually gives to the one that "

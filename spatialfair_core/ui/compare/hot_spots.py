@@ -3,10 +3,9 @@
 import streamlit as st
 
 from spatialfair_core.audit.auditor import Auditor
-from spatialfair_core.audit.hot_spots import HotSpot
 from spatialfair_core.geometry.partitioning import Partitioning
-from spatialfair_core.metrics.assessment import Assessment
 from spatialfair_core.metrics.units import points
+from spatialfair_core.names import counted
 from spatialfair_core.presentation.figures import score_layers
 from spatialfair_core.presentation.figures.map_images import error_key
 from spatialfair_core.presentation.findings import audit_findings as findings
@@ -14,13 +13,11 @@ from spatialfair_core.ui import downloads, maps, session, widgets
 from spatialfair_core.ui.compare.shared import (
     P_VALUE,
     Announce,
-    cached_audit,
 )
 
 
 def hot_spots(auditor: Auditor, available: dict[str, Partitioning], announce: Announce) -> None:
     scored, spots, regions = auditor.scored, auditor.hot_spots, auditor.hot_spot_regions
-    scores = cached_audit(auditor, regions, noise_floor=False).scores if spots else None
     board, panel = st.columns([2, 1])
     with board:
         maps.show_map(
@@ -33,22 +30,23 @@ def hot_spots(auditor: Auditor, available: dict[str, Partitioning], announce: An
         )
         st.caption(session.literal(f"{error_key(auditor.score)} Hot spots are outlined."))
     with panel:
-        if scores:
-            _hot_spot_table(spots, scores, auditor.score.title)
+        if spots:
+            _hot_spot_table(auditor)
         st.caption(
             "Windows of many sizes slide over the map. One counts only if it scores worse than "
             f"the worst window in 95% of simulated fair maps, whose errors clump as these do (up "
-            f"to about {auditor.worlds.reach} pixels)."
+            f"to about {counted(auditor.worlds.reach, 'pixel')})."
         )
         if spots:
             downloads.borders_button(regions)
     announce(findings.hot_spot_headline(spots, auditor.score.title))
 
 
-def _hot_spot_table(spots: list[HotSpot], scores: Assessment, title: str) -> None:
+def _hot_spot_table(auditor: Auditor) -> None:
+    names, title = auditor.hot_spot_regions.partition_names, auditor.score.title
     rows = [
-        {"hot_spot": each.name, "score": each.score, "p_value": spot.p_value}
-        for spot, each in zip(spots, scores.partitionings[0].partitions, strict=True)
+        {"hot_spot": name, "score": spot.score, "p_value": spot.p_value}
+        for name, spot in zip(names, auditor.hot_spots, strict=True)
     ]
-    st.markdown(session.literal(f"Overall {title} is {points(scores.overall)}."))
+    st.markdown(session.literal(f"Overall {title} is {points(auditor.worlds.overall)}."))
     widgets.score_table(rows, {"hot_spot": "Region", "score": title, "p_value": P_VALUE}, ["score"])

@@ -94,9 +94,9 @@ def _ranking_table(audit: Audit) -> None:
     )
     st.caption(
         "“By chance” is the noise floor: the gap in simulated maps that favour no place, but whose "
-        f"errors clump as these do, up to about {audit.reach} pixels. “By class mix” is the gap "
-        f"if each class fared alike everywhere. Real means p ≤ {LEVEL}, allowing for the number of "
-        "partitionings here. A partition is named only if it is worse by more than chance."
+        "errors clump as these do. “By class mix” is the gap if each class fared alike everywhere. "
+        f"Real means p ≤ {LEVEL}, allowing for the number of partitionings here. A partition is "
+        f"named only if it is worse by more than chance. In pixels, clumps reach {audit.reach}."
     )
     downloads.table_button(
         rows, session.file_name(audit.origin.name, "-partitionings", audit.origin.notice)

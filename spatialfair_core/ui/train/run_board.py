@@ -110,7 +110,9 @@ def _figures(replay: Replay, position: int, base_ready: bool) -> None:
     shown = measures(replay.plan)
     for column, measure in zip(st.columns(len(shown)), shown, strict=True):
         value, reference = measure.of(now), measure.of(base)
-        change = 0 if value is None or reference is None or not base_ready else value - reference
+        change = 0.0
+        if base_ready and value is not None and reference is not None:
+            change = round(value, 3) - round(reference, 3)  # of the figures as they are shown
         title = measure.title
         if measure.names_worst and now.figures.worst:
             title = f"Lowest: {now.figures.worst.name} of {now.figures.worst.partitioning}"
