@@ -20,9 +20,9 @@ import spatialfair_core as sf
 from benchmarks.harness import load, real_scenes, timed
 from spatialfair_core import workers
 from spatialfair_core.data.split import TEST, TRAINING, gather
+from spatialfair_core.training.config import RunConfig
 from spatialfair_core.training.loop import Trainer
 from spatialfair_core.training.networks import DNN_LAYERS, DNN_WIDTH, classify
-from spatialfair_core.training.plan import Plan
 
 TOLERANCE = 0.005
 PATIENCE_SECONDS = 60
@@ -69,7 +69,7 @@ def measure(data: Path | None, name: str) -> list[float]:
     torch.set_num_threads(1)
     workers.MAX_THREADS = 1
     scene = load(name, data)
-    trainer = Trainer(scene, Plan.resolve(scene.frame, scene.legend, sf.Settings(goal="none")))
+    trainer = Trainer(scene, RunConfig.resolve(scene.frame, scene.legend, sf.Settings(goal="none")))
     pixels = gather(
         scene, trainer.split, {TRAINING: 10**6, TEST: TEST_PIXELS}, np.random.default_rng(0)
     )
@@ -80,15 +80,18 @@ def measure(data: Path | None, name: str) -> list[float]:
     with threadpool_limits(1):
         started = time.perf_counter()
         peer = MLPClassifier(HIDDEN, early_stopping=True, random_state=0).fit(
-            inputs, training.classes
+            inputs, training.labels.actual
         )
         peer_seconds = time.perf_counter() - started
-        peer_f1 = f1_score(test.classes, peer.predict(test_inputs), average="weighted")
+        peer_f1 = f1_score(test.labels.actual, peer.predict(test_inputs), average="weighted")
         ours = race(
-            (trainer.base for _ in trainer), test.features, test.classes, peer_f1 - TOLERANCE
+            (trainer.base for _ in trainer), test.features, test.labels.actual, peer_f1 - TOLERANCE
         )
         plain = race(
-            plain_loop(inputs, training.classes), test_inputs, test.classes, peer_f1 - TOLERANCE
+            plain_loop(inputs, training.labels.actual),
+            test_inputs,
+            test.labels.actual,
+            peer_f1 - TOLERANCE,
         )
     return [peer_f1, ours, peer_seconds, plain]
 

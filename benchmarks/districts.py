@@ -18,6 +18,7 @@ from scipy import stats
 import spatialfair_core as sf
 from benchmarks.harness import base_map, data_folder, print_table, timed
 from spatialfair_core.choices import Extreme
+from spatialfair_core.metrics.totals import tally_zones
 
 SECONDS = 5
 SEEDS = (0, 1, 2)
@@ -32,7 +33,8 @@ class Peer:
         scored, graph = ours.scored, nx.Graph()
         graph.add_nodes_from((unit, {"pixels": int(n)}) for unit, n in enumerate(ours.pixels))
         graph.add_edges_from(ours.units.edges.tolist())
-        self._ours, self._counts = ours, ours.units.count(scored.labels, scored.prediction)
+        self._ours, units = ours, ours.units
+        self._counts = tally_zones(ours.score, scored.source, units.zones, len(units))
         tallies: dict[str, Any] = {
             "population": updaters.Tally("pixels"),
             "cut_edges": updaters.cut_edges,

@@ -13,10 +13,10 @@ import numpy as np
 import spatialfair_core as sf
 from benchmarks.harness import print_table
 from spatialfair_core.audit.chance import p_values
-from spatialfair_core.data.class_maps import MASKED
-from spatialfair_core.metrics.intervals import LEVEL
+from spatialfair_core.data.observations import MASKED
+from spatialfair_core.metrics.families import LEVEL
 from tests.support.audit_trials import SIDES, Trial, audit_trial, coverage, share
-from tests.support.simulated_errors import RARE, Simulation, clumped_map
+from tests.support.simulated_errors import RARE, MeasuredSimulation, Simulation, clumped_map
 
 SCENES = 300
 SHUFFLES = 19
@@ -32,6 +32,12 @@ FAIR: dict[str, Case] = {
     "Macro F1, a class of 0.5%": ("macro", {"blur": 2, "rare": 0.005}),
     "F1 of one class": (ONE_CLASS, {"blur": 2}),
     "F1 of a class of 2%": (ONE_CLASS, {"blur": 2, "rare": 0.02}),
+    "Mean IoU, a class of 0.5%": ("iou", {"blur": 2, "rare": 0.005}),
+    "IoU of one class": (f"iou:{RARE}", {"blur": 2}),
+    "User's accuracy of a class of 5%": (f"users:{RARE}", {"blur": 2, "rare": 0.05}),
+    "Producer's accuracy of a class of 5%": (f"producers:{RARE}", {"blur": 2, "rare": 0.05}),
+    "Mean absolute error": ("mae", {"blur": 2}),
+    "The same, with heavy tails": ("mae", {"blur": 2, "freedom": 3}),
     "Fields": ("f1", {"blur": 2, "sample": "fields"}),
     "Points weighted by region": ("f1", {"blur": 2, "sample": "by region"}),
     "Points weighted by class": ("f1", {"rare": 0.05, "sample": "by class"}),
@@ -41,26 +47,27 @@ BIASED: dict[str, Case] = {
     "+3 points, blur 0": ("f1", {"planted": 0.03}),
     "+10 points, blur 2": ("f1", {"blur": 2, "planted": 0.1}),
     "+20 points, blur 4": ("f1", {"blur": 4, "planted": 0.2}),
+    "Errors a third larger, blur 2": ("mae", {"blur": 2, "planted": 1 / 3}),
 }
 GRIDS = [f"{side}x{side}" for side in SIDES]
 
 
 def trial(case: Case, seed: int) -> Trial:
     score, options = case
-    return audit_trial(Simulation(seed, **options), score)
+    simulation = MeasuredSimulation if score == "mae" else Simulation
+    return audit_trial(simulation(seed, **options), score)
 
 
 def pixel_shuffle_alarm(seed: int) -> bool:
     scored, rng = clumped_map(seed, 2), np.random.default_rng(seed)
-    valid = np.flatnonzero(scored.labels.classes != MASKED)
+    valid = np.flatnonzero(scored.labels.values != MASKED)
 
     def m_fair(order: np.ndarray) -> float:
         maps = [
-            replace(each, classes=each.classes.copy())
-            for each in (scored.labels, scored.prediction)
+            replace(each, values=each.values.copy()) for each in (scored.labels, scored.prediction)
         ]
         for each in maps:
-            each.classes.flat[valid] = each.classes.flat[order]
+            each.values.flat[valid] = each.values.flat[order]
         shuffled = replace(scored, labels=maps[0], prediction=maps[1])
         return sf.Auditor(shuffled).audit("4x4", noise_floor=False).scores.m_fair or 0
 

@@ -35,11 +35,11 @@ def tiled_scene(folder: Path, scene: sf.Scene, side: int) -> tuple[Path, Path]:
     image = tile(
         folder / f"image{side}.tif", np.nan_to_num(bands, nan=-9999).astype("int16"), side, -9999
     )
-    return image, tile(folder / f"labels{side}.tif", scene.labels.classes[None], side, 255)
+    return image, tile(folder / f"labels{side}.tif", scene.labels.values[None], side, 255)
 
 
 def tiled_maps(folder: Path, scored: sf.ScoredMap, side: int) -> list[Path]:
     maps = {"map": scored.prediction, "truth": scored.labels}
     return [
-        tile(folder / f"{name}{side}.tif", m.classes[None], side, 255) for name, m in maps.items()
+        tile(folder / f"{name}{side}.tif", m.values[None], side, 255) for name, m in maps.items()
     ]

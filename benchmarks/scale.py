@@ -69,7 +69,7 @@ def prediction_share(run: sf.Run, image: Path, out: Path) -> float:
     with ThreadPoolExecutor(cores) as pool:
         _, bare = timed(lambda: list(pool.map(forward, range(2 * cores))), 3)
     _, seconds = timed(partial(sf.predict, run, image, out))
-    return float(run.prediction.pixel_counts().sum() / seconds / (2 * cores * len(inputs) / bare))
+    return float(run.prediction.count() / seconds / (2 * cores * len(inputs) / bare))
 
 
 def auditing(folder: Path, scored: sf.ScoredMap) -> list[list[str]]:

@@ -11,10 +11,10 @@ from sklearn.metrics import f1_score
 
 import spatialfair_core as sf
 from benchmarks.harness import SAMPLES, base_map, data_folder, print_table, timed
-from spatialfair_core.data.class_maps import MASKED
+from spatialfair_core.data.observations import MASKED
 from spatialfair_core.geometry.grids import grid_family
-from spatialfair_core.metrics.counts import counts_of_confusion
-from spatialfair_core.metrics.scores import Score
+from spatialfair_core.metrics.class_scores import totals_of_confusion
+from spatialfair_core.metrics.scores import parse_score
 from tests.support.simulated_errors import clumped_map
 
 
@@ -22,9 +22,9 @@ def main() -> None:
     data = data_folder(__doc__)
     scored = base_map("crops", data) if data else clumped_map(0, 4, size=1024)
     # The peers are handed their flat arrays and zone numbers for free.
-    rows, cols = np.nonzero(scored.labels.classes != MASKED)
+    rows, cols = np.nonzero(scored.labels.values != MASKED)
     truth, predicted = (
-        m.classes[rows, cols].astype(int) for m in (scored.labels, scored.prediction)
+        m.values[rows, cols].astype(int) for m in (scored.labels, scored.prediction)
     )
     zones = [grid.zones(rows, cols).astype(int) for grid in grid_family(scored.frame, 5, 5)]
     size = len(scored.legend)
@@ -36,7 +36,9 @@ def main() -> None:
     def bincount() -> np.ndarray:
         pairs = truth * size + predicted
         tables = [np.bincount(z * size**2 + pairs, minlength=(z[-1] + 1) * size**2) for z in zones]
-        return Score()(counts_of_confusion(np.concatenate(tables).reshape(-1, size, size)))
+        return parse_score("f1", scored.legend)(
+            totals_of_confusion(np.concatenate(tables).reshape(-1, size, size))
+        )
 
     def fairlearn() -> np.ndarray:
         metric = update_wrapper(partial(f1_score, average="weighted"), f1_score)

@@ -4,7 +4,7 @@ import streamlit as st
 
 from spatialfair_core.data.samples import SAMPLES
 from spatialfair_core.data.scene import Scene
-from spatialfair_core.presentation.figures.class_table import class_table
+from spatialfair_core.presentation.figures.class_table import describe_layer
 from spatialfair_core.ui import maps, session
 from spatialfair_core.ui.inputs.scene_forms import add_scene
 
@@ -14,12 +14,9 @@ key = workspace.scene_key
 
 def show_scene() -> None:
     scene = session.scene()
-    frame, counts = scene.frame, scene.labels.class_counts()
-    commonest = scene.legend[int(counts.argmax())].name
-    session.finding(
-        f"“{scene.name}” has {counts.sum():,} labelled {scene.labels.noun} in {len(scene.legend)} "
-        f"classes; the commonest is {commonest} ({counts.max() / counts.sum():.0%})."
-    )
+    frame, labels = scene.frame, scene.labels
+    content, key_to_labels = describe_layer(labels)
+    session.finding(f"“{scene.name}” has {labels.count():,} labelled {labels.noun} {content}.")
     if key in SAMPLES:
         st.caption(SAMPLES[key].description)
     for note in scene.notes:
@@ -32,15 +29,15 @@ def show_scene() -> None:
         maps.show_map(frame, "image", below=[maps.backdrop_url(scene)], group="data")
     with right:
         st.markdown("**Labels:** the right answers")
-        maps.show_map(frame, "labels", below=[maps.classes_url(scene.labels)], group="data")
+        maps.show_map(frame, "labels", below=[maps.layer_url(scene.labels)], group="data")
 
     left, right = st.columns(2)
-    right.html(class_table(scene.legend, counts, scene.labels.noun))
+    right.html(key_to_labels)
     with left:
         place = frame.crs_name if frame.on_earth else "no CRS, so it is shown as a plain pixel map"
         bands = f"{len(scene.imagery.band_names)} bands, " if isinstance(scene, Scene) else ""
         st.markdown(f"{frame.height:,} × {frame.width:,} pixels, {bands}{session.literal(place)}.")
-        unscored = frame.height * frame.width - int(scene.labels.pixel_counts().sum())
+        unscored = frame.height * frame.width - labels.pixel_count()
         st.markdown(
             f"**Masked:** {unscored:,} pixels, blank in the labels and left out of every score."
             if unscored

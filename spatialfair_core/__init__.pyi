@@ -4,6 +4,7 @@ from .audit.results import Audit as Audit
 from .audit.streaming import score_files as score_files
 from .data.farmland import Farmland as Farmland
 from .data.finished_maps import load_map as load_map
+from .data.measurements import load_measurements as load_measurements
 from .data.samples import load_sample as load_sample
 from .data.scene import Scene as Scene
 from .data.scene import load_scene as load_scene

@@ -59,3 +59,8 @@ def listed(names: Iterable[object], most: int = 15) -> str:
 def counted(count: int, noun: str) -> str:
     """Such as "1 pixel" or "2,000 pixels"."""
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def capitalised(text: str) -> str:
+    """With a capital first letter, and the rest as it is."""
+    return text[:1].upper() + text[1:]

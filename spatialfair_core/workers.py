@@ -20,7 +20,7 @@ Result = TypeVar("Result")
 _watcher: ContextVar[Callable[[float], None] | None] = ContextVar("watcher", default=None)
 
 
-def spread(
+def parallel_map(
     work: Callable[[Piece], Result], pieces: Iterable[Piece], executor: Executor | None = None
 ) -> Generator[Result, None, None]:
     """Results in order, by default from local threads. Closing it cancels what has not begun."""
@@ -39,7 +39,7 @@ def spread(
 
 
 def reported(results: Iterable[Result], pieces: Sequence[object]) -> Iterator[Result]:
-    """One result for each piece, with word of each to whoever is `watching`."""
+    """One result for each piece, with word of each to any `with_progress` block."""
     for done, result in enumerate(results, 1):
         if len(pieces) > 1 and (on_share := _watcher.get()):
             on_share(done / len(pieces))
@@ -47,7 +47,7 @@ def reported(results: Iterable[Result], pieces: Sequence[object]) -> Iterator[Re
 
 
 @contextmanager
-def watching(on_share: Callable[[float], None]) -> Iterator[None]:
+def with_progress(on_share: Callable[[float], None]) -> Iterator[None]:
     """Hear how far each pass over a large raster is, in this thread. Raise to cancel it."""
     token = _watcher.set(on_share)
     try:

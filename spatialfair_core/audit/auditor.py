@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -12,24 +13,34 @@ from spatialfair_core.audit.noise import Noise, measure_noise, overall_interval
 from spatialfair_core.audit.results import Audit
 from spatialfair_core.data.scored_map import ScoredMap
 from spatialfair_core.errors import InputError
-from spatialfair_core.geometry.partitioning import OUTSIDE, Partitioning
+from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.geometry.regions import Regions
 from spatialfair_core.io.border_specs import DEFAULT_SPEC, Spec, resolve_specs
 from spatialfair_core.metrics.assessment import assess
-from spatialfair_core.metrics.counts import count_maps
-from spatialfair_core.metrics.scores import Score
+from spatialfair_core.metrics.scores import default_score, parse_score
+from spatialfair_core.metrics.totals import tally_sources
 
 
 class Auditor:
-    """`score` is `f1`, `macro`, `accuracy` or `class:NAME`, and `seed` draws the fair worlds."""
+    """Audits of one map. `score` is a name such as `f1`, and `seed` draws the fair worlds."""
 
-    def __init__(self, scored: ScoredMap, score: str = "f1", seed: int = 0) -> None:
+    def __init__(self, scored: ScoredMap, score: str | None = None, seed: int = 0) -> None:
         if seed < 0:
             raise InputError(f"The seed is {seed}. Use a whole number from 0.")
-        self.scored, self.score, self.seed = scored, Score.parse(score, scored.legend), seed
-        self.score_name = score
-        self._counted: dict[Partitioning | None, np.ndarray] = {}
+        self.scored, self.seed = scored, seed
+        self.score_name = score or default_score(scored.legend)
+        self.score = parse_score(self.score_name, scored.legend)
+        self._tallied: dict[Partitioning | None, np.ndarray] = {}
         self._noise: dict[Partitioning, Noise | None] = {}
+
+    @classmethod
+    def behind(cls, audit: Audit) -> Self | None:
+        """One that goes on from an audit. None where that was streamed, or has no noise floors."""
+        if audit.scored is None or audit.reach is None:
+            return None
+        auditor = cls(audit.scored, audit.score_name, audit.seed)
+        auditor._noise = {each: audit.noise.get(each.name) for each in audit.partitionings}
+        return auditor
 
     def audit(
         self, partitionings: Spec | Iterable[Spec] = DEFAULT_SPEC, *, noise_floor: bool = True
@@ -37,10 +48,10 @@ class Auditor:
         found = resolve_specs(partitionings, self.scored.frame)
         if not found:
             raise InputError("No partitioning was chosen. Choose at least one.")
-        scores = assess(self.score, found, self._count(found))
+        scores = assess(self.score, found, self._tally(found))
         notes, origin = self.scored.notes, self.scored.origin
-        audit = Audit(self.score, self.score_name, tuple(found), scores, notes, origin, self)
-        audit = replace(audit, noun=self.scored.labels.noun)
+        audit = Audit(self.score, self.score_name, tuple(found), scores, notes, origin)
+        audit = replace(audit, scored=self.scored, seed=self.seed, noun=self.scored.labels.noun)
         if not noise_floor:
             return audit
         self._measure_noise([each for each in found if each not in self._noise], audit)
@@ -50,7 +61,7 @@ class Auditor:
 
     @cached_property
     def worlds(self) -> FairWorlds:
-        return FairWorlds(self.scored.labels, self.scored.prediction, self.score, self.seed)
+        return FairWorlds(self.scored.source, self.score, self.seed)
 
     @cached_property
     def hot_spots(self) -> list[HotSpot]:
@@ -63,14 +74,14 @@ class Auditor:
         outlines = tuple(spot.outline for spot in self.hot_spots)
         return Regions(self.scored.frame, "Hot spots", names, outlines, "the scored pixels")
 
-    def _count(self, partitionings: Sequence[Partitioning]) -> np.ndarray:
+    def _tally(self, partitionings: Sequence[Partitioning]) -> np.ndarray:
         """The last pass over the pixels is kept, with the whole map under None."""
-        known = self._counted
+        known = self._tallied
         if not known.keys() >= set(partitionings):
-            (counts,) = count_maps(partitionings, self.scored.labels, [self.scored.prediction])
+            (totals,) = tally_sources(self.score, partitionings, [self.scored.source])
             ends = np.cumsum([len(each.partition_names) for each in partitionings])
-            known = self._counted = dict(
-                zip([*partitionings, None], np.split(counts, ends), strict=True)
+            known = self._tallied = dict(
+                zip([*partitionings, None], np.split(totals, ends), strict=True)
             )
         return np.concatenate([known[each] for each in (*partitionings, None)])
 
@@ -87,12 +98,8 @@ class Auditor:
             self._noise.update(zip(covering, self._against(self.worlds, covering), strict=True))
 
     def _against(self, worlds: FairWorlds, found: list[Partitioning]) -> list[Noise]:
-        return measure_noise(worlds, found, self._count(found))
+        return measure_noise(worlds, found, self._tally(found))
 
     def _worlds_within(self, partitioning: Partitioning) -> FairWorlds:
         """Borders that cover part of the map are judged against that part alone."""
-        labels = self.scored.labels
-        zones = partitioning.zones(*np.ogrid[: labels.frame.height, : labels.frame.width])
-        return FairWorlds(
-            labels.only(zones != OUTSIDE), self.scored.prediction, self.score, self.seed
-        )
+        return FairWorlds(self.scored.within(partitioning), self.score, self.seed)

@@ -8,7 +8,7 @@ from typing import Literal, Self
 import numpy as np
 
 from spatialfair_core.arrays import ratio
-from spatialfair_core.metrics.intervals import LEVEL
+from spatialfair_core.metrics.families import LEVEL
 
 ALONE, WITH_MIX = range(2)
 
@@ -100,9 +100,9 @@ class Chance:
 class GapTests:
     """A two-sided test of each partition's gap, corrected for the number of partitions.
 
-    `statistics` are the gaps in units of their spread by chance, NaN where a partition is not
-    tested, and `extremes` the largest such size in each fair world. No p-value is below its entry
-    in `least`, which keeps a verdict from contradicting its interval.
+    `statistics` are the gaps in units of their spread by chance, below 0 where worse and NaN
+    where not tested, and `extremes` the largest such size in each fair world. No p-value is
+    below its entry in `least`, which keeps a verdict from contradicting its interval.
     """
 
     statistics: np.ndarray

@@ -8,8 +8,7 @@ from scipy import ndimage
 
 from spatialfair_core.arrays import ratio
 from spatialfair_core.audit.clumping import WIDEST_CLUMP, Clumping, measure_clumping
-from spatialfair_core.metrics.evidence import typical_weight
-from spatialfair_core.metrics.scores import Score
+from spatialfair_core.metrics.metric import Metric, typical_weight
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,10 +27,10 @@ class Crowding:
 
     @classmethod
     def measure(
-        cls, score: Score, counts: np.ndarray, present: np.ndarray, fields: np.ndarray | None
+        cls, score: Metric, totals: np.ndarray, present: np.ndarray, fields: np.ndarray | None
     ) -> Self:
-        """From the `counts` and, for labels from polygons, the field of each tile."""
-        (errors, trials), weight = score.errors(counts), typical_weight(counts)
+        """From the `totals` and, for labels from polygons, the field of each tile."""
+        (errors, trials), weight = score.errors(totals), typical_weight(totals)
         plain, rate = trials / weight, ratio((errors / weight).sum(), (trials / weight).sum())
         excess = errors / weight - rate * plain
         clumping = measure_clumping(excess[None], present)
@@ -46,7 +45,8 @@ class Crowding:
             raster[present] = values
             return ndimage.uniform_filter(raster, side, mode="constant")[present] * side**2
 
-        shared = ratio(clumping.variance * len(plain), rate * (1 - rate)) - plain.sum()
+        per_trial = score.family(totals.sum(axis=0)).variance(rate)
+        shared = ratio(clumping.variance * len(plain), per_trial) - plain.sum()
         correlation = np.clip(ratio(shared, plain @ (near(plain) - 1).clip(min=0)), 0, 1)
         inflation = weight + correlation * (near(trials) - weight).clip(min=0)
         field_size = 0 if fields is None else float(ratio(trials @ near(trials), trials.sum()))

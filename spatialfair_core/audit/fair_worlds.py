@@ -10,14 +10,14 @@ from spatialfair_core.arrays import ratio
 from spatialfair_core.audit.clumping import measure_clumping
 from spatialfair_core.audit.crowding import Crowding
 from spatialfair_core.audit.quilts import Quilts
-from spatialfair_core.data.class_maps import ClassMap
+from spatialfair_core.data.sources import Source
 from spatialfair_core.data.tiles import Tiles
 from spatialfair_core.geometry.atoms import Atoms, overlay
 from spatialfair_core.geometry.partitioning import Partitioning
-from spatialfair_core.metrics.class_mix import evenly_wrong, score_of_class_mix
-from spatialfair_core.metrics.counts import TRUE, count_confusion, count_zones, counts_of_confusion
-from spatialfair_core.metrics.evidence import effective_trials
-from spatialfair_core.metrics.scores import Score
+from spatialfair_core.metrics.class_mix import ClassMix
+from spatialfair_core.metrics.class_scores import TRUE, Accuracy
+from spatialfair_core.metrics.metric import SUMS, Metric, count_of, weight_of
+from spatialfair_core.metrics.totals import tally_zones
 
 TILES = 9000
 
@@ -49,24 +49,23 @@ class FairWorlds:
     `residuals` is how far each tile pulls the overall score down.
     """
 
-    def __init__(self, labels: ClassMap, prediction: ClassMap, score: Score, seed: int = 0) -> None:
+    def __init__(self, source: Source, score: Metric, seed: int = 0) -> None:
         self.seed, rng = seed, np.random.default_rng(seed)
-        self.labels, self.score, self.tiles = labels, score, Tiles.covering(labels, TILES)
-        counts = count_zones(self.tiles.zones, len(self.tiles), labels, prediction)
-        self.present: np.ndarray = (counts.sum(axis=(1, 2)) > 0).reshape(self.tiles.shape)
-        self.counts, whole = counts[self.present.ravel()], counts.sum(axis=0)
-        self.confusion, self.overall = count_confusion(labels, prediction), float(score(whole))
-        self._pixels = [each[self.present.ravel()] for each in self.tiles.one_pixel_each(labels)]
+        self.frame, self.score, self.tiles = source.frame, score, Tiles.covering(source, TILES)
+        totals = tally_zones(score, source, self.tiles.zones, len(self.tiles))
+        self.present: np.ndarray = (count_of(totals) > 0).reshape(self.tiles.shape)
+        self.totals, whole = totals[self.present.ravel()], totals.sum(axis=0)
+        self.overall, self.family = float(score(whole)), score.family(whole)
+        self.mix, self._places = ClassMix.of(score, source), self.tiles.last_in_each(source)
 
-        self.residuals = -np.tensordot(self.counts[:, :3], score.gradient(whole))
-        fields = None if labels.fields is None else labels.fields[*self._pixels]
-        self.crowding = Crowding.measure(score, self.counts, self.present, fields)
+        self.residuals = -np.tensordot(self.totals[:, :SUMS], score.gradient(whole))
+        self.crowding = Crowding.measure(score, self.totals, self.present, self._places.fields)
         clumping = measure_clumping(self.residuals[None], self.present)
         self.quilts = Quilts(self.present, [clumping, self.crowding.clumping], rng)
         self._class_quilts = None
-        if score.kind != "accuracy":
-            classes = measure_clumping(_class_residuals(self.counts[:, TRUE], rng), self.present)
-            if self.quilts.reach < classes.reach <= _WIDEST_CLASS_PATCH * len(self.counts) ** 0.5:
+        if self.mix and not isinstance(score, Accuracy):
+            classes = measure_clumping(_class_residuals(self.totals[:, TRUE], rng), self.present)
+            if self.quilts.reach < classes.reach <= _WIDEST_CLASS_PATCH * len(self.totals) ** 0.5:
                 self._class_quilts = Quilts(self.present, [classes], rng)
 
     @property
@@ -85,27 +84,22 @@ class FairWorlds:
         raster[..., self.present] = by_tile
         return raster
 
-    def class_mix(self, counts: np.ndarray) -> np.ndarray:
-        """The gap from the overall score that the mix of classes in `counts` explains."""
-        return score_of_class_mix(self.score, self.confusion, counts) - self.overall
+    def class_mix(self, totals: np.ndarray) -> np.ndarray:
+        """The gap from the overall score that the mix of classes in `totals` explains."""
+        return self.mix.gap(totals) if self.mix else 0 * self.score(totals)
 
-    def lift(self, counts: np.ndarray) -> np.ndarray:
-        """The gap that the mix of classes gives even if every pixel is as likely to be wrong.
+    def lift(self, totals: np.ndarray) -> np.ndarray:
+        """The gap that the mix of classes gives even if every pixel is as likely to be wrong."""
+        return self.mix.evenly_wrong.gap(totals) if self.mix else 0 * self.score(totals)
 
-        It is arithmetic, and no unfairness: F1 rises wherever one class dominates.
-        """
-        even = evenly_wrong(self.confusion)
-        overall = float(self.score(counts_of_confusion(even)))
-        return score_of_class_mix(self.score, even, counts) - overall
-
-    def draw(self, partitionings: Sequence[Partitioning], counts: np.ndarray) -> Draws:
-        """`counts` are the real map's."""
-        atoms = overlay(partitionings, *self._pixels)
+    def draw(self, partitionings: Sequence[Partitioning], totals: np.ndarray) -> Draws:
+        """`totals` are the real map's."""
+        atoms = overlay(partitionings, self._places.rows, self._places.cols)
         crowding = np.column_stack([self.crowding.variances, self.crowding.trials])
         chunks = [
             (self.score(each), self.class_mix(each), self.lift(each), self._trials(each, crowded))
             for each, crowded in zip(
-                self.quilts.sums(self.counts, atoms), self.quilts.sums(crowding, atoms), strict=True
+                self.quilts.sums(self.totals, atoms), self.quilts.sums(crowding, atoms), strict=True
             )
         ]
         scores, mix, lift, trials = np.concatenate(chunks, axis=1, dtype=float)
@@ -118,20 +112,20 @@ class FairWorlds:
             any_classes = unlifted + self._lift_by_chance(self._class_quilts, atoms)
         by_atom = [np.bincount(atoms.of_pixel, each, len(atoms)) for each in crowding.T]
         crowded = atoms.to_partitions(np.column_stack(by_atom))
-        real_trials = self._trials(counts, crowded)
+        real_trials = self._trials(totals, crowded)
         return Draws(deviations, same_classes, unlifted, any_classes, trials, real_trials)
 
-    def _trials(self, counts: np.ndarray, crowding: np.ndarray) -> np.ndarray:
+    def _trials(self, totals: np.ndarray, crowding: np.ndarray) -> np.ndarray:
         """`crowding` is (..., 2) sums over tiles. A partition too small for a tile has none."""
         usual = ratio(self.crowding.variances.sum(), self.crowding.trials.sum()) or 1
         clump = np.where(crowding[..., 1] > 0, ratio(crowding[..., 0], crowding[..., 1]), usual)
-        return effective_trials(self.score, counts, clump) * self.score.defined(counts)
+        return self.score.trials(totals, clump) * self.score.defined(totals)
 
     def _lift_by_chance(self, quilts: Quilts, atoms: Atoms) -> np.ndarray:
         """Where classes lie in wider patches than errors do, quilts of their own deal them."""
-        shares, lifts = self.confusion.sum(axis=1) / self.confusion.sum(), []
+        shares, lifts = self.totals[:, TRUE].sum(axis=0) / weight_of(self.totals).sum(), []
         widenings = iter(quilts.widening_by_partition(atoms)[..., None])
-        for chunk in quilts.sums(self.counts[:, :3], atoms):
+        for chunk in quilts.sums(self.totals[:, :SUMS], atoms):
             for true in chunk[:, :, TRUE]:
                 even = true.sum(axis=1, keepdims=True) * shares
                 true[:] = (even + next(widenings) * (true - even)).clip(min=0)

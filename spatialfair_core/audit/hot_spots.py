@@ -15,9 +15,8 @@ from spatialfair_core.arrays import ratio
 from spatialfair_core.audit.chance import p_values
 from spatialfair_core.audit.fair_worlds import FairWorlds
 from spatialfair_core.audit.quilts import WORLDS
-from spatialfair_core.metrics.evidence import typical_weight, without_scarce_classes
-from spatialfair_core.metrics.fairness import MIN_PARTITION_PIXELS
-from spatialfair_core.metrics.intervals import LEVEL
+from spatialfair_core.metrics.families import LEVEL
+from spatialfair_core.metrics.metric import MIN_SUPPORT, typical_weight
 
 _SIZE_RATIO = 1.35
 _MOST_WINDOWS = 20
@@ -39,7 +38,7 @@ def find_hot_spots(worlds: FairWorlds) -> list[HotSpot]:
     sides = _sides(worlds)
     if not sides:
         return []
-    errors, trials = worlds.score.errors(worlds.counts)
+    errors, trials = worlds.score.errors(worlds.totals)
     residuals = (errors - errors.sum() / trials.sum() * trials).astype(np.float32)
     scales = [_scale(worlds, side) for side in sides]
     worst = np.concatenate(
@@ -74,7 +73,7 @@ def find_hot_spots(worlds: FairWorlds) -> list[HotSpot]:
     for outline in shapely.get_parts(shapely.union_all([each[0] for each in windows])):
         own = [at for at, each in enumerate(windows) if each[0].within(outline)]
         tiles = np.any([windows[at][2] for at in own], axis=0)[worlds.present]
-        score = float(worlds.score(worlds.counts[tiles].sum(axis=0)))
+        score = float(worlds.score(worlds.totals[tiles].sum(axis=0)))
         spots[own[0]] = HotSpot(outline, windows[own[0]][1], score)
     return [spots[first] for first in sorted(spots)]
 
@@ -85,9 +84,9 @@ def _is_hot_spot(worlds: FairWorlds, found: np.ndarray, window: np.ndarray) -> b
     if (regions[worlds.present] > 0).mean() > _MOST_GROUND:
         return False
     joined = regions == regions[window][0]
-    counts = np.stack([worlds.counts[m[worlds.present]].sum(axis=0) for m in (window, joined)])
-    scores = worlds.score(counts), without_scarce_classes(worlds.score, counts)
-    return bool(np.all(np.less(scores, worlds.overall)))
+    totals = np.stack([worlds.totals[m[worlds.present]].sum(axis=0) for m in (window, joined)])
+    gaps = np.array([worlds.score(totals), worlds.score.firm(totals)]) - worlds.overall
+    return bool(np.all(worlds.score.unit.sign * gaps < 0))
 
 
 def _sides(worlds: FairWorlds) -> list[int]:
@@ -102,12 +101,12 @@ def _scale(worlds: FairWorlds, side: int) -> np.ndarray:
     """Turns a window's excess errors into its score statistic, the likelihood ratio's twin."""
     variances = worlds.crowding.variances
     # For one class, ground that lacks it counts too where it is mapped there.
-    trials = worlds.score.errors(worlds.counts)[1] / typical_weight(worlds.counts)
+    trials = worlds.score.errors(worlds.totals)[1] / typical_weight(worlds.totals)
     inside, support = (
         _window_sums(_integral(worlds.as_raster(each)), side) for each in (variances, trials)
     )
     share = (inside / variances.sum()).clip(0, 1)
-    usable = (support >= MIN_PARTITION_PIXELS) & (share >= share.max() / 5) & (share <= 1 / 2)
+    usable = (support >= MIN_SUPPORT) & (share >= share.max() / 5) & (share <= 1 / 2)
     return ratio(usable, np.sqrt(share * (1 - share))).astype(np.float32)
 
 
@@ -149,4 +148,4 @@ def _outline(worlds: FairWorlds, top: int, left: int, side: int) -> shapely.Geom
     tiles = worlds.tiles
     x, y = tiles.left + left * tiles.size, tiles.top + top * tiles.size
     box = shapely.box(x, y, x + side * tiles.size, y + side * tiles.size)
-    return box.intersection(worlds.labels.frame.outline)
+    return box.intersection(worlds.frame.outline)

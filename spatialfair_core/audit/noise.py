@@ -15,15 +15,9 @@ from spatialfair_core.audit.chance import Chance, GapTests
 from spatialfair_core.audit.fair_worlds import FairWorlds, usual_value
 from spatialfair_core.geometry.atoms import WHOLE
 from spatialfair_core.geometry.partitioning import Partitioning
-from spatialfair_core.metrics.evidence import effective_trials, without_scarce_classes
-from spatialfair_core.metrics.fairness import is_eligible
-from spatialfair_core.metrics.intervals import (
-    binomial_tail,
-    trials_allowing_for,
-    wilson_interval,
-    wilson_p_value,
-)
-from spatialfair_core.metrics.scores import Score
+from spatialfair_core.metrics.class_scores import MacroMean
+from spatialfair_core.metrics.families import trials_allowing_for
+from spatialfair_core.metrics.metric import Metric
 
 _FEWEST_DRAWS = 40
 _TAIL, _NORMAL_TAIL = 40, 1.755  # the mean of a standard normal's highest tenth
@@ -35,42 +29,42 @@ class Noise:
 
     `intervals` is (partitions, 2), and `overall` the interval over all its ground. `gaps` tests
     each partition against the overall score. `class_mix` is the part of each gap that the mix of
-    classes explains, and `same_classes` tests the rest.
+    classes explains, if there are classes, and `same_classes` tests the rest.
     """
 
     m_fair: Chance
     overall: tuple[float, float]
     intervals: np.ndarray
     gaps: GapTests
-    class_mix: np.ndarray
+    class_mix: np.ndarray | None
     same_classes: GapTests
 
     @property
-    def class_mix_gap(self) -> float:
+    def class_mix_gap(self) -> float | None:
         """The average gap that the class mix alone would give."""
-        return float(np.nanmean(np.abs(self.class_mix)))
+        return None if self.class_mix is None else float(np.nanmean(np.abs(self.class_mix)))
 
 
 def measure_noise(
-    worlds: FairWorlds, partitionings: Sequence[Partitioning], counts: np.ndarray
+    worlds: FairWorlds, partitionings: Sequence[Partitioning], totals: np.ndarray
 ) -> list[Noise]:
     """For partitionings that cover the ground of `worlds`, each with a partition to score."""
-    draws, start, found = worlds.draw(partitionings, counts), 0, []
+    draws, start, found = worlds.draw(partitionings, totals), 0, []
     for each in partitionings:
         own = slice(start, start := start + len(each.partition_names))
         rows = np.r_[own, WHOLE]
         fit = partial(_Null.fit, worlds, draws.real_trials[rows], draws.trials[:, rows])
         drawn = draws.deviations, draws.unlifted, draws.any_classes, draws.same_classes
         alone, unlifted, any_classes, same_classes = (fit(each[:, rows]) for each in drawn)
-        with_mix = replace(unlifted, usual=unlifted.usual + worlds.lift(counts[rows]))
-        chance = _average_gap(worlds, counts[rows], alone, with_mix, tested=not each.searched)
-        found.append(_judge(worlds, counts[rows], chance, any_classes, same_classes))
+        with_mix = replace(unlifted, usual=unlifted.usual + worlds.lift(totals[rows]))
+        chance = _average_gap(worlds, totals[rows], alone, with_mix, tested=not each.searched)
+        found.append(_judge(worlds, totals[rows], chance, any_classes, same_classes))
     return found
 
 
 def overall_interval(worlds: FairWorlds) -> tuple[float, float]:
     """The 95% interval of the score over all the ground of `worlds`."""
-    whole = worlds.counts.sum(axis=0, keepdims=True)
+    whole = worlds.totals.sum(axis=0, keepdims=True)
     trials = _trials(worlds, whole, np.full((2, 1), worlds.spread))
     ((low, high),) = _intervals(worlds, whole, *trials).tolist()
     return low, high
@@ -115,12 +109,13 @@ class _Null:
         drawn_trials, overall = drawn_trials * known, worlds.overall
         usual = usual_value(drawn, drawn_trials)
         shape = (drawn - usual) * np.sqrt(drawn_trials)
-        per_trial = np.where(known, usual_value(shape**2, drawn_trials), overall * (1 - overall))
+        independent, highest = worlds.family.variance(overall), worlds.score.unit.highest
+        per_trial = np.where(known, usual_value(shape**2, drawn_trials), independent)
         shape = ratio(shape, np.sqrt(usual_value(shape**2, drawn_trials > 0)))
         undrawn = drawn_trials == 0
         shape[undrawn] = np.random.default_rng(worlds.seed).normal(size=undrawn.sum())
         noise = shape * np.sqrt(ratio(per_trial * (trials > 0), trials))
-        return cls(usual, (usual + noise).clip(-overall, 1 - overall) - usual)
+        return cls(usual, (usual + noise).clip(-overall, highest - overall) - usual)
 
     def of_gaps(self, shares: np.ndarray) -> "_Null":
         """Against each world's own overall score, of which partitions make up these shares."""
@@ -145,39 +140,39 @@ class _Null:
         )
 
 
-def _average_gap(worlds: FairWorlds, counts: np.ndarray, *nulls: _Null, tested: bool) -> Chance:
-    """`counts` are one partitioning's, and then the whole's."""
-    score, parts = worlds.score, counts[:WHOLE]
-    eligible, shares = is_eligible(score, parts), _shares(score, parts)
+def _average_gap(worlds: FairWorlds, totals: np.ndarray, *nulls: _Null, tested: bool) -> Chance:
+    """`totals` are one partitioning's, and then the whole's."""
+    score, parts = worlds.score, totals[:WHOLE]
+    eligible, shares = score.eligible(parts), _shares(score, parts)
     observed = np.abs(score(parts[eligible]) - score(parts.sum(axis=0))).mean()
     simulated = [np.abs(each.of_gaps(shares).drawn[:, eligible]).mean(axis=1) for each in nulls]
     return Chance(float(observed), np.array(simulated), tested)
 
 
-def _shares(score: Score, counts: np.ndarray) -> np.ndarray:
+def _shares(score: Metric, totals: np.ndarray) -> np.ndarray:
     """Each partition's part in the overall score."""
-    trials = score.errors(counts)[1]
+    trials = score.errors(totals)[1]
     return trials / trials.sum()
 
 
 def _judge(
-    worlds: FairWorlds, counts: np.ndarray, m_fair: Chance, null: _Null, same_classes: _Null
+    worlds: FairWorlds, totals: np.ndarray, m_fair: Chance, null: _Null, same_classes: _Null
 ) -> Noise:
     """Each partition's interval and tests."""
-    score, parts = worlds.score, counts[:WHOLE]
-    eligible, shares = is_eligible(score, parts), _shares(score, parts)
+    score, parts = worlds.score, totals[:WHOLE]
+    eligible, shares = score.eligible(parts), _shares(score, parts)
     overall = float(score(parts.sum(axis=0)))
-    gaps, mix = score(counts) - overall, worlds.class_mix(counts)
+    gaps, mix = score(totals) - overall, worlds.class_mix(totals)
 
     def trials(own: _Null) -> np.ndarray:
-        return _trials(worlds, counts, np.maximum(own.spreads(), same_classes.noise.std(axis=0)))
+        return _trials(worlds, totals, np.maximum(own.spreads(), same_classes.noise.std(axis=0)))
 
     def tests(observed: np.ndarray, own: _Null) -> GapTests:
         evidence = np.where(observed < 0, *trials(own))
         least = np.maximum(
-            wilson_p_value(observed, overall, evidence),
+            worlds.family.p_value(observed, overall, evidence),
             # Seams smooth away the long tail of a partition with only a few clumps.
-            (eligible.sum() * binomial_tail(observed, overall, evidence)).clip(max=1),
+            (eligible.sum() * worlds.family.tail(observed, overall, evidence)).clip(max=1),
         )
         observed, relative = observed[:WHOLE], own.of_gaps(shares)
         included = eligible & ~np.isnan(observed)
@@ -185,48 +180,48 @@ def _judge(
         drawn = included * np.vstack([np.nan_to_num(observed), relative.drawn])
         spreads = np.where(drawn < 0, *relative.spreads(drawn))
         real, *fair = ratio(drawn, spreads)
-        statistics = np.where(included & m_fair.testable, real, np.nan)
+        statistics = np.where(included & m_fair.testable, score.unit.sign * real, np.nan)
         return GapTests(statistics, np.abs(fair).max(axis=1), least[:WHOLE])
 
-    intervals = _intervals(worlds, counts, *trials(null))
-    rest = np.full(len(counts), np.nan) if score.kind == "macro" else gaps - mix
+    intervals = _intervals(worlds, totals, *trials(null))
+    rest = gaps - mix if worlds.mix and not isinstance(score, MacroMean) else gaps * np.nan
     return Noise(
         m_fair,
         overall_interval(worlds),
         np.where(eligible[:, None], intervals[:WHOLE], np.nan),
-        tests(_firm_gaps(worlds, counts, overall), null),
-        np.where(eligible, mix[:WHOLE], np.nan),
+        tests(_firm_gaps(worlds, totals, overall), null),
+        np.where(eligible, mix[:WHOLE], np.nan) if worlds.mix else None,
         tests(rest, same_classes),
     )
 
 
-def _firm_gaps(worlds: FairWorlds, counts: np.ndarray, overall: float) -> np.ndarray:
+def _firm_gaps(worlds: FairWorlds, totals: np.ndarray, overall: float) -> np.ndarray:
     """The part of each gap that holds both with and without the scarce classes."""
-    ample = without_scarce_classes(worlds.score, counts)
-    versions = [worlds.score(counts) - overall, ample - overall]
-    if worlds.score.kind == "macro":
+    ample = worlds.score.firm(totals)
+    versions = [worlds.score(totals) - overall, ample - overall]
+    if isinstance(worlds.score, MacroMean):
         versions.append(ample - ample[WHOLE])
     return np.clip(0, np.min(versions, axis=0), np.max(versions, axis=0))
 
 
 def _intervals(
-    worlds: FairWorlds, counts: np.ndarray, downward: np.ndarray, upward: np.ndarray
+    worlds: FairWorlds, totals: np.ndarray, downward: np.ndarray, upward: np.ndarray
 ) -> np.ndarray:
     """(partitions, 2). The truth lies below a score that chance has moved up, and the reverse."""
-    versions = worlds.score(counts), without_scarce_classes(worlds.score, counts)
-    low, _ = wilson_interval(np.fmin(*versions), upward)
-    _, high = wilson_interval(np.fmax(*versions), downward)
+    versions = worlds.score(totals), worlds.score.firm(totals)
+    low, _ = worlds.family.interval(np.fmin(*versions), upward)
+    _, high = worlds.family.interval(np.fmax(*versions), downward)
     return np.column_stack([low, high])
 
 
-def _trials(worlds: FairWorlds, counts: np.ndarray, spread: np.ndarray) -> np.ndarray:
+def _trials(worlds: FairWorlds, totals: np.ndarray, spread: np.ndarray) -> np.ndarray:
     """(2, partitions): the independent trials that would stray as far down, and as far up.
 
     They are never more than there are, nor so many that a few unseen fields are ruled out.
     """
-    most = effective_trials(worlds.score, counts)
+    most = worlds.score.trials(totals)
     if size := worlds.crowding.field_size:
-        fields = (worlds.score.errors(counts)[1] / size).clip(min=1)
-        most = np.minimum(most, trials_allowing_for(fields, worlds.score(counts)))
-    alike = ratio(worlds.overall * (1 - worlds.overall), spread**2)
+        fields = (worlds.score.errors(totals)[1] / size).clip(min=1)
+        most = np.minimum(most, trials_allowing_for(fields, worlds.score(totals)))
+    alike = ratio(worlds.family.variance(worlds.overall), spread**2)
     return np.where(alike * spread > 0, np.minimum(alike, most), most)

@@ -3,18 +3,15 @@
 import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from spatialfair_core.audit.chance import Chance, Verdict
 from spatialfair_core.audit.noise import Noise, allowing_for_choice
 from spatialfair_core.data.origin import Origin
+from spatialfair_core.data.scored_map import ScoredMap
 from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.metrics.assessment import Assessment, PartitionScore, WorstPartition
-from spatialfair_core.metrics.fairness import MIN_PARTITION_PIXELS
-from spatialfair_core.metrics.scores import Score
-
-if TYPE_CHECKING:
-    from spatialfair_core.audit.auditor import Auditor
+from spatialfair_core.metrics.metric import MIN_SUPPORT, Metric
 
 _FULL_COVER = 0.98
 
@@ -50,16 +47,18 @@ class Audit:
     """`noise` is by partitioning, for those that can be scored, if noise floors were asked for.
 
     `reach` is the distance in pixels up to which errors were taken to clump, and `interval` the
-    overall score's. `noun` is what was counted. An audit that was streamed has no `auditor`.
+    overall score's. `noun` is what was counted. `scored` is the map, unless it was streamed, and
+    `seed` drew the fair worlds.
     """
 
-    score: Score
+    score: Metric
     score_name: str
     partitionings: tuple[Partitioning, ...]
     scores: Assessment
     notes: tuple[str, ...]
     origin: Origin
-    auditor: "Auditor | None" = None
+    scored: ScoredMap | None = None
+    seed: int = 0
     noise: dict[str, Noise] = field(default_factory=dict)
     reach: int | None = None
     interval: tuple[float, float] | None = None
@@ -73,7 +72,7 @@ class Audit:
     @property
     def class_mix_gap(self) -> float | None:
         """The M_fair that the class mix alone would give."""
-        gaps = [each.class_mix_gap for each in self.noise.values()]
+        gaps = [gap for each in self.noise.values() if (gap := each.class_mix_gap) is not None]
         return sum(gaps) / len(gaps) if gaps else None
 
     @cached_property
@@ -84,7 +83,7 @@ class Audit:
     @property
     def need(self) -> str:
         """What a partition must have to be scored."""
-        return f"{MIN_PARTITION_PIXELS} {self.score.support_in_words(self.noun)}"
+        return f"{MIN_SUPPORT} {self.score.support_in_words(self.noun)}"
 
     def cover(self, name: str) -> float:
         """The share of the scored pixels that a partitioning covers: 1 where it is nearly all."""
@@ -100,19 +99,19 @@ class Audit:
         ]
 
     def clearly_worse(self, name: str) -> list[WorstPartition]:
-        """A partitioning's partitions whose verdict is worse, the lowest first."""
+        """A partitioning's partitions whose verdict is worse, the worst first."""
         found = (
             WorstPartition(name, each.name, each.value)
             for each in self.partitions(name)
             if each.verdict == "worse" and each.value is not None
         )
-        return sorted(found, key=lambda each: each.score)
+        return sorted(found, key=self._merit)
 
     def worst_served(self, *names: str) -> WorstPartition | None:
-        """The lowest partition that is clearly worse, of these partitionings or by default of all.
+        """The worst partition that is clearly worse, of these partitionings or by default of all.
 
-        None is the worst where most partitions have no score. Without noise floors, it is simply
-        the lowest.
+        None is the worst where most partitions have no score. Without noise floors, the score
+        alone decides.
         """
         audit, found = self if names else self.among_all, []
         for each in [self.scores[name] for name in names] or self.scores.partitionings:
@@ -123,7 +122,7 @@ class Audit:
             elif each.m_fair:
                 scored = (p for p in each.partitions if p.score is not None)
                 found += [WorstPartition(each.name, p.name, p.score or 0) for p in scored]
-        return min(found, key=lambda each: each.score, default=None)
+        return min(found, key=self._merit, default=None)
 
     def to_dict(self) -> dict[str, Any]:
         """What `spatialfair audit --json` prints. "f1" is the value of whichever score it is."""
@@ -155,6 +154,9 @@ class Audit:
             "partitionings": partitionings,
         }
 
+    def _merit(self, partition: WorstPartition) -> float:
+        return self.score.unit.sign * partition.score
+
     def _result(self, own: PartitionScore, overall: float, name: str, at: int) -> PartitionResult:
         if own.score is None:
             reason = f"a score needs {self.need}, and it has {own.support}"
@@ -170,7 +172,7 @@ class Audit:
             p_value=None if math.isnan(p_value) else p_value,
             verdict=noise.gaps.verdicts[at],
             verdict_among_all=self.among_all.noise[name].gaps.verdicts[at],
-            class_mix=float(noise.class_mix[at]),
+            class_mix=None if noise.class_mix is None else float(noise.class_mix[at]),
             same_classes=noise.same_classes.verdicts[at],
         )
 

@@ -1,49 +1,51 @@
-"""Scores for two rasters of any size: a map over strips, and a sum. Neither is ever held whole."""
+"""Scores for a map of any size: a sum over strips, of which none is kept."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
+from spatialfair_core.audit.auditor import Auditor
 from spatialfair_core.audit.results import Audit
 from spatialfair_core.data.class_matching import Match
 from spatialfair_core.data.class_rasters import (
-    MANY_CLASSES,
     class_frame,
     join_strips,
-    read_class_strip,
     read_codes,
-    refuse_measurement,
+    refuse_measurement_among,
     renumbered,
 )
-from spatialfair_core.data.finished_maps import (
-    no_common_pixels,
-    reconcile,
-    sample_step,
-    unmapped_notes,
-)
+from spatialfair_core.data.finished_maps import load_map, reconcile, unmapped_notes
 from spatialfair_core.data.labels import (
     LabelOptions,
     interpret_labels,
     is_field_data,
+    label_file,
     placed_like,
 )
+from spatialfair_core.data.layers import NO_CLASSES
+from spatialfair_core.data.legend import Legend
+from spatialfair_core.data.measurements import RasterFiles
 from spatialfair_core.data.origin import Origin
+from spatialfair_core.data.previews import preview_step, thinned
+from spatialfair_core.data.scored_map import no_common_pixels
 from spatialfair_core.geometry.atoms import WHOLE
-from spatialfair_core.geometry.frame import Frame
 from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.io.border_specs import DEFAULT_SPEC, Spec, resolve_specs
-from spatialfair_core.io.files import RASTERS, VECTORS, Files, one_data_file
+from spatialfair_core.io.files import RASTERS, Files, one_data_file
 from spatialfair_core.io.overlap import alignment_notes
 from spatialfair_core.metrics.assessment import assess
-from spatialfair_core.metrics.counts import counts_of_confusion
+from spatialfair_core.metrics.class_scores import totals_of_confusion
 from spatialfair_core.metrics.pair_counts import count_pairs
-from spatialfair_core.metrics.scores import Score
-from spatialfair_core.workers import spread
+from spatialfair_core.metrics.scores import needs_measurements, parse_score
+from spatialfair_core.metrics.totals import tally_sources
+from spatialfair_core.workers import parallel_map, with_progress
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,11 +61,6 @@ class _Strip:
     pixels: np.ndarray
 
 
-def can_stream(labels: Files) -> bool:
-    """Field points and polygons are not read in strips."""
-    return not is_field_data(one_data_file(labels, (*RASTERS, *VECTORS)))
-
-
 def score_files(
     prediction: Files,
     labels: Files,
@@ -72,69 +69,77 @@ def score_files(
     score: str = "f1",
     match: Sequence[str | Match] = (),
     executor: Executor | None = None,
-    on_progress: Callable[[float], None] = lambda share: None,
+    on_progress: Callable[[float], None] | None = None,
     **options: Unpack[LabelOptions],
 ) -> Audit:
-    """What `Auditor` gives without noise floors, for two rasters that it could not hold."""
-    paths = [one_data_file(each, RASTERS).absolute() for each in (labels, prediction)]
-    frame = placed_like(class_frame(paths[0]), class_frame(paths[1]))
-    notes = alignment_notes([(paths[1], None)], paths[0], frame)
-    found, strips = resolve_specs(partitionings, frame), list(frame.strips())
-    by_pair: dict[tuple[int, int | None], np.ndarray] = {}
-    samples = []
-    for rows, strip in zip(
-        strips, spread(partial(_count_strip, paths, frame, found), strips, executor), strict=True
-    ):
-        for pair, pixels in zip(strip.pairs, strip.pixels, strict=True):
-            if pair in by_pair:
-                by_pair[pair] += pixels
-            else:
-                by_pair[pair] = pixels.copy()
-        samples.append(strip.samples)
-        on_progress(rows.stop / frame.height)
+    """What `Auditor` gives without noise floors, for rasters that it could not hold."""
+    reference, mapped = label_file(labels).absolute(), one_data_file(prediction, RASTERS).absolute()
+    origin = Origin.of_files([mapped], reference, match, options)
+    with with_progress(on_progress) if on_progress else nullcontext():
+        if needs_measurements(score):
+            source = RasterFiles.open(mapped, reference, options)
+            found, notes = resolve_specs(partitionings, source.frame), source.notes
+            metric = parse_score(score, NO_CLASSES)
+            (totals,) = tally_sources(metric, found, [source], executor)
+        elif is_field_data(reference):
+            scored = load_map(mapped, reference, match=match, **options)
+            return Auditor(scored, score).audit(partitionings, noise_floor=False)
+        else:
+            frame = placed_like(class_frame(reference), class_frame(mapped))
+            found = resolve_specs(partitionings, frame)
+            paths = [reference, mapped]
+            totals, legend, notes = _tally_classes(paths, found, match, options, executor)
+            metric = parse_score(score, legend)
+    if not totals.any():
+        raise no_common_pixels(origin)
+    return Audit(metric, score, tuple(found), assess(metric, found, totals), tuple(notes), origin)
 
-    for side, path in enumerate(paths):
-        richest = max(range(len(strips)), key=lambda at: len(samples[at][side][1]))
-        if len(samples[richest][side][1]) > MANY_CLASSES:
-            refuse_measurement(path, *read_class_strip(path, frame, strips[richest]))
+
+def _tally_classes(
+    paths: list[Path],
+    partitionings: list[Partitioning],
+    match: Sequence[str | Match],
+    options: LabelOptions,
+    executor: Executor | None,
+) -> tuple[np.ndarray, Legend, list[str]]:
+    """Totals, their legend, and notes. Values are counted first, and given their meaning after."""
+    frame = partitionings[0].frame
+    notes, strips = alignment_notes([(paths[1], None)], paths[0], frame), list(frame.strips())
+    by_pair: defaultdict[tuple[int, int | None], Any] = defaultdict(int)
+    samples = []
+    for strip in parallel_map(partial(_count_strip, paths, partitionings), strips, executor):
+        for pair, pixels in zip(strip.pairs, strip.pixels, strict=True):
+            by_pair[pair] += pixels
+        samples.append(strip.samples)
 
     # The thinned maps go through the same checks and recoding as whole ones would.
-    reference, mapped = (
-        join_strips(path, None, [each[side] for each in samples]) for side, path in enumerate(paths)
-    )
-    read = interpret_labels(reference, paths[0], options)
-    reconciled = reconcile(read.classes, [mapped], paths[0], paths[1:], match, options)
-    legend = reconciled.legend
-    confusion = np.zeros(
-        (sum(len(each.partition_names) for each in found) + 1, len(legend), len(legend))
-    )
-    unmapped, (mapped_positions,) = 0, reconciled.mapped_positions
+    previews = []
+    for path, own in zip(paths, map(list, zip(*samples, strict=True)), strict=True):
+        refuse_measurement_among(path, frame, strips, own)
+        previews.append(join_strips(path, None, own))
+    read = interpret_labels(previews[0], paths[0], options)
+    common = reconcile(read.layer, previews[1:], paths[0], paths[1:], match, options)
+
+    rows = sum(len(each.partition_names) for each in partitionings) + 1
+    confusion, unmapped = np.zeros((rows, len(common.legend), len(common.legend))), 0
+    true_positions, mapped_positions = common.positions
     for (true, predicted), pixels in by_pair.items():
-        if true not in reconciled.true_positions:
-            continue
-        if predicted in mapped_positions:
-            confusion[:, reconciled.true_positions[true], mapped_positions[predicted]] += pixels
-        else:
+        if true in true_positions and predicted in mapped_positions:
+            confusion[:, true_positions[true], mapped_positions[predicted]] += pixels
+        elif true in true_positions:
             unmapped += int(pixels[WHOLE])
-    if not confusion.any():
-        raise no_common_pixels(paths[1], paths[0])
-    chosen = Score.parse(score, legend)
-    scores = assess(chosen, found, counts_of_confusion(confusion))
-    notes = [*read.notes, *notes, *reconciled.notes, *unmapped_notes(unmapped)]
-    origin = Origin.of_files(paths[1:], paths[0], match, options)
-    return Audit(chosen, score, tuple(found), scores, tuple(notes), origin)
+    notes = [*read.notes, *notes, *common.notes, *unmapped_notes(unmapped)]
+    return totals_of_confusion(confusion), common.legend, notes
 
 
-def _count_strip(
-    paths: list[Path], frame: Frame, partitionings: list[Partitioning], rows: slice
-) -> _Strip:
+def _count_strip(paths: list[Path], partitionings: list[Partitioning], rows: slice) -> _Strip:
+    frame = partitionings[0].frame
     (truth, true_values), (predicted, predicted_values) = read = [
         read_codes(path, frame, rows) for path in paths
     ]
     codes, pixels = count_pairs(partitionings, rows, truth, predicted)
-    step = sample_step(frame)
     samples = [
-        renumbered(strip[-rows.start % step :: step, ::step], meanings, set(occurring))
+        renumbered(thinned(strip, rows, preview_step(frame)), meanings, set(occurring))
         for (strip, meanings), occurring in zip(read, codes.T.tolist(), strict=True)
     ]
     scored = {

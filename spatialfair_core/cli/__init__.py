@@ -6,6 +6,7 @@ import sys
 import typer
 
 from spatialfair_core.cli import audit, certify, dashboard, export, gerrymander, studies, training
+from spatialfair_core.cli.option_groups import with_groups
 from spatialfair_core.errors import InputError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
@@ -21,7 +22,7 @@ for command in (
     studies.recommend,
     certify.certify,
 ):
-    app.command()(command)
+    app.command()(with_groups(command))
 
 
 def main() -> None:

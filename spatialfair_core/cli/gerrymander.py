@@ -8,13 +8,7 @@ import typer
 
 from spatialfair_core.choices import Extreme
 from spatialfair_core.cli import options
-from spatialfair_core.cli.map_options import (
-    Matches,
-    Prediction,
-    RunFolder,
-    input_files,
-    scored_map_from,
-)
+from spatialfair_core.cli.option_groups import MapFiles
 from spatialfair_core.cli.terminal import (
     progress_bar,
     stop_on_interrupt,
@@ -24,9 +18,7 @@ from spatialfair_core.cli.terminal import (
 def gerrymander(
     goal: Annotated[Extreme, typer.Option(help="How the map should look.")],
     out: Annotated[Path, typer.Option(help="The plan: GeoJSON or, ending in .tif, a zone raster.")],
-    prediction: Prediction = None,
-    labels: options.Labels = None,
-    run: RunFolder = None,
+    files: MapFiles,
     parts: options.Parts = 8,
     balance: options.Balance = 0.05,
     compactness: Annotated[
@@ -43,14 +35,6 @@ def gerrymander(
         float | None,
         typer.Option(help="Search for this long. The seed then no longer fixes the plan."),
     ] = None,
-    score: options.OptionalScore = None,
-    matches: Matches = None,
-    ignore: options.Ignore = None,
-    zero_is_class: options.ZeroIsClass = False,
-    is_class: options.IsClass = None,
-    legend: options.LegendFile = None,
-    class_column: options.ClassColumn = None,
-    weight_column: options.WeightColumn = None,
     seed: options.Seed = 0,
     as_json: options.AsJson = False,
     overwrite: options.Overwrite = False,
@@ -67,8 +51,9 @@ def gerrymander(
     from spatialfair_core.presentation.findings.audit_findings import gerrymander_headline
 
     rules = Rules(parts=parts, balance=balance, compactness=compactness)
-    check_free([out], input_files(locals()), overwrite)
-    scored, chosen_score = scored_map_from(locals())
+    inputs = files.paths + options.border_files([units, *(partitionings or ())])
+    check_free([out], inputs, overwrite)
+    scored, chosen_score = files.load()
     areas = resolve_one(units, scored.frame) if units else None
     ranked = resolve_specs(partitionings or [], scored.frame)
     search = Gerrymander(scored, rules, units=areas, score=chosen_score, seed=seed)

@@ -1,9 +1,13 @@
 """What the commands that train print when they end."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from spatialfair_core.cli.terminal import showing_passes
+
 if TYPE_CHECKING:
+    from spatialfair_core.presentation.reports.document import Report
     from spatialfair_core.store.comparison import Comparison
     from spatialfair_core.store.recommendation import Recommendation
     from spatialfair_core.store.run import Run
@@ -25,3 +29,9 @@ def print_result(result: "Run | Comparison | Recommendation | None", folder: Pat
     else:
         lines = [result.headline, saved] if result else [stopped]
     print(*filter(None, lines), sep="\n")
+
+
+def save_report(build: Callable[[], "Report"], path: Path, overwrite: bool) -> None:
+    with showing_passes("Writing the report"):
+        build().save(path, overwrite=overwrite)
+    print(f"Report saved as {path}")

@@ -8,17 +8,16 @@ import typer
 
 from spatialfair_core.choices import COMPARED_METHODS, MethodName
 from spatialfair_core.cli import options
-from spatialfair_core.cli.results import print_result
-from spatialfair_core.cli.terminal import progress_bar, showing_passes, stop_on_interrupt
+from spatialfair_core.cli.option_groups import SceneFiles, Training, TrainingForGoal
+from spatialfair_core.cli.results import print_result, save_report
+from spatialfair_core.cli.terminal import progress_bar, stop_on_interrupt
 from spatialfair_core.workers import cluster
 
 
 def compare(
     out: Annotated[Path, typer.Option(help="The folder for the table and the runs.")],
-    images: options.Images = None,
-    labels: options.Labels = None,
-    sample: options.SampleName = None,
-    goal: options.Goal = "fair",
+    files: SceneFiles,
+    choices: TrainingForGoal,
     methods: Annotated[
         list[str] | None,
         typer.Option("--method", help="Repeatable.", show_default=", ".join(COMPARED_METHODS)),
@@ -26,32 +25,16 @@ def compare(
     alphas: Annotated[
         list[float] | None, typer.Option("--alpha", help="Repeatable.", show_default="0.01")
     ] = None,
-    seed: Annotated[int, typer.Option(help="The first seed.")] = 0,
-    seeds: Annotated[int, typer.Option(min=1, help="How many seeds.")] = 3,
+    seeds: Annotated[int, typer.Option(min=1, help="How many seeds, from --seed.")] = 3,
     protect: options.Protect = None,
-    score: options.ScoreName = "f1",
-    split: options.Split = "auto",
     target: options.Target = None,
-    partition: options.Partition = None,
-    relabel: options.Relabel = None,
-    model: options.Model = "dnn",
-    dates: options.Dates = None,
-    ignore: options.Ignore = None,
-    zero_is_class: options.ZeroIsClass = False,
-    is_class: options.IsClass = None,
-    legend: options.LegendFile = None,
-    class_column: options.ClassColumn = None,
-    weight_column: options.WeightColumn = None,
-    effort: options.Effort = 1.0,
-    device: options.Device = "auto",
     overwrite: options.Overwrite = False,
     scheduler: options.Scheduler = None,
     report: options.Report = None,
 ) -> None:
     """Train several methods from one base model, over several seeds."""
     options.check_report(report, overwrite)
-    settings = options.settings_from(locals())
-    scene = options.scene_from(locals())
+    settings, scene = choices.settings(), files.load()
 
     from spatialfair_core.jobs import comparison as comparison_job
 
@@ -63,7 +46,7 @@ def compare(
                 out,
                 settings,
                 methods=cast(list[MethodName], methods or COMPARED_METHODS),  # Settings checks
-                seeds=range(seed, seed + seeds),
+                seeds=range(settings.seed, settings.seed + seeds),
                 executor=executor,
                 alphas=alphas or [settings.alpha],
                 protect=protect,
@@ -76,35 +59,20 @@ def compare(
         if report and comparison.finished == comparison.planned:  # or it would block the rerun
             from spatialfair_core.presentation.reports.builder import report_comparison
 
-            with showing_passes("Writing the report"):
-                report_comparison(out).save(report, overwrite=overwrite)
-            print(f"Report saved as {report}")
+            save_report(lambda: report_comparison(out), report, overwrite)
 
 
 def recommend(
     out: Annotated[Path, typer.Option(help="The folder for the plans and the report.")],
-    images: options.Images = None,
-    labels: options.Labels = None,
-    sample: options.SampleName = None,
+    files: SceneFiles,
+    choices: Training,
     count: Annotated[int, typer.Option(help="How many plans.")] = 3,
     parts: options.Parts = 8,
     balance: options.Balance = 0.05,
-    score: options.ScoreName = "f1",
-    split: options.Split = "auto",
-    ignore: options.Ignore = None,
-    zero_is_class: options.ZeroIsClass = False,
-    is_class: options.IsClass = None,
-    legend: options.LegendFile = None,
-    class_column: options.ClassColumn = None,
-    weight_column: options.WeightColumn = None,
-    seed: options.Seed = 0,
-    effort: options.Effort = 1.0,
-    device: options.Device = "auto",
     overwrite: options.Overwrite = False,
 ) -> None:
     """Find a few partitionings to protect, and measure the room for bias that they leave."""
-    settings = options.settings_from(locals())
-    scene = options.scene_from(locals())
+    settings, scene = choices.settings(), files.load()
 
     from spatialfair_core.districts.gerrymander import Rules
     from spatialfair_core.jobs import recommendation

@@ -46,9 +46,12 @@ def progress_bar(*, transient: bool = False) -> Iterator["OnProgress"]:
 def showing_passes(stage: str) -> Iterator[None]:
     """A bar for each pass over a large raster."""
     from spatialfair_core.jobs.progress import Progress
-    from spatialfair_core.workers import watching
+    from spatialfair_core.workers import with_progress
 
-    with progress_bar(transient=True) as show, watching(lambda share: show(Progress(share, stage))):
+    with (
+        progress_bar(transient=True) as show,
+        with_progress(lambda share: show(Progress(share, stage))),
+    ):
         yield
 
 

@@ -7,37 +7,21 @@ import typer
 
 from spatialfair_core.choices import MethodName
 from spatialfair_core.cli import options
-from spatialfair_core.cli.results import print_result
-from spatialfair_core.cli.terminal import progress_bar, showing_passes, stop_on_interrupt
+from spatialfair_core.cli.option_groups import SceneFiles, TrainingForGoal
+from spatialfair_core.cli.results import print_result, save_report
+from spatialfair_core.cli.terminal import progress_bar, stop_on_interrupt
 from spatialfair_core.errors import InputError
 from spatialfair_core.workers import cluster
 
 
 def train(
     out: Annotated[Path, typer.Option(help="The folder for the run.")],
-    images: options.Images = None,
-    labels: options.Labels = None,
-    sample: options.SampleName = None,
-    goal: options.Goal = "fair",
+    files: SceneFiles,
+    choices: TrainingForGoal,
     method: Annotated[MethodName, typer.Option(help="How to reach the goal.")] = "steer",
     protect: options.Protect = None,
-    score: options.ScoreName = "f1",
-    split: options.Split = "auto",
-    alpha: Annotated[float, typer.Option(help="The most overall score to give up.")] = 0.01,
     target: options.Target = None,
-    partition: options.Partition = None,
-    relabel: options.Relabel = None,
-    model: options.Model = "dnn",
-    dates: options.Dates = None,
-    ignore: options.Ignore = None,
-    zero_is_class: options.ZeroIsClass = False,
-    is_class: options.IsClass = None,
-    legend: options.LegendFile = None,
-    class_column: options.ClassColumn = None,
-    weight_column: options.WeightColumn = None,
-    seed: options.Seed = 0,
-    effort: options.Effort = 1.0,
-    device: options.Device = "auto",
+    alpha: Annotated[float, typer.Option(help="The most overall score to give up.")] = 0.01,
     strength: Annotated[
         float, typer.Option(help="Multiplies the rate (paper, uniform) or penalty (reg, adl).")
     ] = 1.0,
@@ -49,8 +33,8 @@ def train(
 ) -> None:
     """Train a model, make it fairer, and save its maps and scores."""
     options.check_report(report, overwrite)
-    settings = options.settings_from(locals())
-    scene = options.scene_from(locals())
+    settings = choices.settings(method=method, alpha=alpha, strength=strength, ascend=ascend)
+    scene = files.load()
 
     from spatialfair_core.jobs import training
 
@@ -70,9 +54,7 @@ def train(
         if report:
             from spatialfair_core.presentation.reports.builder import report_run
 
-            with showing_passes("Writing the report"):
-                report_run(run).save(report, overwrite=overwrite)
-            print(f"Report saved as {report}")
+            save_report(lambda: report_run(run), report, overwrite)
 
 
 def resume(

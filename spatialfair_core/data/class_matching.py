@@ -9,8 +9,10 @@ from typing import Final, Literal
 import numpy as np
 
 from spatialfair_core.arrays import ratio
-from spatialfair_core.data.class_maps import MAX_CLASSES, ClassMap, confusion_matrix
+from spatialfair_core.data.layers import MAX_CLASSES, Layer, confusion_matrix
 from spatialfair_core.data.legend import LabelClass, Legend, default_colour
+from spatialfair_core.data.observations import Observations
+from spatialfair_core.data.sources import LayerPair
 from spatialfair_core.errors import InputError
 from spatialfair_core.names import listed
 
@@ -105,10 +107,10 @@ def matched_positions(
     positions: dict[int | None, int] = {}
     for position, match in enumerate(matches):
         values = getattr(match, side)
-        if values and not {*values} & {entry.value for entry in legend.classes}:
+        if values and not {*values} & {*legend.values}:
             raise InputError(
                 f"For {match.name}, the {side} raster has no value {listed(values)}; it has "
-                f"{listed(c.value for c in legend.classes)}. The order is NAME=MAP:REFERENCE. "
+                f"{listed(legend.values)}. The order is NAME=MAP:REFERENCE. "
                 "Leave a side empty for a class that it lacks."
             )
         for value in [None] if values is None else values:
@@ -119,12 +121,12 @@ def matched_positions(
     return {value: position for value, position in found.items() if position is not None}
 
 
-def check_same_legend(reference: ClassMap, maps: list[ClassMap], paths: list[Path]) -> None:
+def check_same_legend(reference: Layer, maps: list[Layer], paths: list[Path]) -> None:
     """Raise where equal values evidently mean different things. The reference's path is first."""
     found = [_overlap(each, reference, path) for each, path in zip(maps, paths[1:], strict=True)]
     if not (other := next((each for each in found if each.differs), None)):
         return
-    ours, theirs = (listed(c.value for c in e.classes) for e in (other.legend, reference.legend))
+    ours, theirs = (listed(e.values) for e in (other.legend, reference.legend))
     example = "forest=4:1 --match 'cleared=1,2,3:*'"
     if len(maps) > 1:
         example = "forest=1/40:1 --match 'cleared=*/*:*' (NAME=FIRST MAP/SECOND MAP:REFERENCE)"
@@ -137,11 +139,11 @@ def check_same_legend(reference: ClassMap, maps: list[ClassMap], paths: list[Pat
     )
 
 
-def _overlap(mapped: ClassMap, reference: ClassMap, path: Path) -> Overlap:
+def _overlap(mapped: Layer, reference: Layer, path: Path) -> Overlap:
     overlap = class_overlap(mapped, reference)
     if not overlap.any():
         return Overlap(path, mapped.legend, overlap, differs=False)
-    ours, theirs = ([entry.value for entry in each.legend.classes] for each in (mapped, reference))
+    ours, theirs = (each.legend.values for each in (mapped, reference))
     as_given = np.equal.outer(theirs, ours)
     foreign = overlap[:, ~as_given.any(axis=0)].sum() > _FOREIGN_SHARE * overlap.sum()
     likeliest = np.eye(len(theirs), dtype=bool)[:, overlap.argmax(axis=0)]
@@ -149,15 +151,15 @@ def _overlap(mapped: ClassMap, reference: ClassMap, path: Path) -> Overlap:
     return Overlap(path, mapped.legend, overlap, bool(foreign or recoded))
 
 
-def class_overlap(mapped: ClassMap, reference: ClassMap) -> np.ndarray:
+def class_overlap(mapped: Layer, reference: Layer) -> np.ndarray:
     """Sampled pixels by reference class and mapped class."""
-    if reference.points:  # thinning would lose nearly all of them
-        points = reference.observed()
-        truth, predicted = points.classes, points.pick(mapped.classes, 0)
-    else:
-        step = 1 + max(reference.frame.shape) // _SAMPLE_SIDE
-        truth, predicted = (each.classes[::step, ::step] for each in (reference, mapped))
-    return confusion_matrix(truth, predicted)[: len(reference.legend), : len(mapped.legend)]
+    step = 1 + max(reference.frame.shape) // _SAMPLE_SIDE
+    batch = LayerPair(reference, mapped).read(reference.frame.all_rows)
+    if batch.is_strip:
+        thin = np.s_[::step, ::step]
+        batch = Observations(batch.rows, batch.cols, batch.actual[thin], batch.predicted[thin])
+    matrix = confusion_matrix(replace(batch, weights=None), MAX_CLASSES)
+    return matrix[: len(reference.legend), : len(mapped.legend)]
 
 
 def kappa(overlap: np.ndarray, agrees: np.ndarray) -> float:

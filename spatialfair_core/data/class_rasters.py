@@ -7,22 +7,23 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from spatialfair_core.data.class_maps import (
-    DEMONSTRATION,
-    MASKED,
-    MAX_CLASSES,
-    ClassMap,
-    translated,
-)
+from spatialfair_core.data.class_writer import DEMONSTRATION
+from spatialfair_core.data.layers import MAX_CLASSES, Layer, translated
 from spatialfair_core.data.legend import Legend
+from spatialfair_core.data.observations import MASKED
+from spatialfair_core.data.previews import preview_step, thinned
 from spatialfair_core.errors import InputError
 from spatialfair_core.geometry.frame import Frame
 from spatialfair_core.io.alignment import read_bytes, read_strips
 from spatialfair_core.io.bands import Bands
 from spatialfair_core.io.rasters import frame_of, open_raster
-from spatialfair_core.workers import spread
+from spatialfair_core.workers import parallel_map
 
 MANY_CLASSES = 50
+
+
+class MeasurementError(InputError):
+    """A raster that was to hold classes looks like a measurement."""
 
 
 def read_notice(path: Path) -> str | None:
@@ -31,13 +32,34 @@ def read_notice(path: Path) -> str | None:
         return DEMONSTRATION if DEMONSTRATION in dataset.tags().values() else None
 
 
-def read_class_map(path: Path, frame: Frame | None = None) -> ClassMap:
+def read_class_map(path: Path, frame: Frame | None = None) -> Layer:
     """Read a one-band raster of whole numbers, on its own grid or on `frame`."""
     own = class_frame(path)
     (frame := frame or own).check_fits_in_memory(path.name)
     return join_strips(
-        path, frame, list(spread(partial(read_class_strip, path, frame), frame.strips()))
+        path, frame, list(parallel_map(partial(read_class_strip, path, frame), frame.strips()))
     )
+
+
+def read_classes_at(path: Path, points: Layer) -> Layer:
+    """A raster's classes at a layer's points, with an overview. The raster is never held whole."""
+    frame, step = points.frame, preview_step(points.frame)
+    class_frame(path)
+    strips = list(frame.strips(whole_tiles=True))
+
+    def read(rows: slice) -> tuple[np.ndarray, list[int]]:
+        codes, meanings = read_codes(path, frame, rows)
+        kept = np.r_[points.read(rows).pick(codes, rows.start), thinned(codes, rows, step).ravel()]
+        return renumbered(kept[:, None], meanings, np.flatnonzero(np.bincount(kept)).tolist())
+
+    parts = list(parallel_map(read, strips))
+    refuse_measurement_among(path, frame, strips, parts)
+    joined = join_strips(path, None, parts)
+    sizes = [(len(points.read(s)), len(own)) for s, (own, _) in zip(strips, parts, strict=True)]
+    is_point = np.concatenate([np.arange(size) < at_points for at_points, size in sizes])
+    overview = joined.values[~is_point].reshape(-1, -(-frame.width // step))
+    values = joined.values[is_point, 0]
+    return Layer(frame, joined.legend, values, points=points.points, overview=overview)
 
 
 def class_frame(path: Path) -> Frame:
@@ -93,7 +115,7 @@ def read_codes(path: Path, frame: Frame, rows: slice) -> tuple[np.ndarray, dict[
 
 def join_strips(
     path: Path, frame: Frame | None, strips: list[tuple[np.ndarray, list[int]]]
-) -> ClassMap:
+) -> Layer:
     """Strips from `read_class_strip` as one map. Thinned strips have no `frame`."""
     values = sorted({value for _, own in strips for value in own})
     _check_classes(path, np.array(values))
@@ -104,12 +126,12 @@ def join_strips(
         ]
     )
     with open_raster(path) as dataset:
-        class_map = ClassMap(
+        layer = Layer(
             frame or Frame(len(classes), classes.shape[1]), Legend.read(dataset, values), classes
         )
     if frame:
         refuse_measurement(path, classes, values)
-    return class_map
+    return layer
 
 
 def refuse_measurement(path: Path, classes: np.ndarray, values: list[int]) -> None:
@@ -124,6 +146,15 @@ def refuse_measurement(path: Path, classes: np.ndarray, values: list[int]) -> No
     # Patches that are numbered in order also border the next value, but in one direction only.
     if rough or (_is_graded(across) and _is_graded(down)):
         raise _not_classes(path, f"{len(values)} values that change from pixel to pixel")
+
+
+def refuse_measurement_among(
+    path: Path, frame: Frame, strips: list[slice], samples: list[tuple[np.ndarray, list[int]]]
+) -> None:
+    """The same for a raster that was only sampled, by its strip with the most values."""
+    richest = max(range(len(strips)), key=lambda at: len(samples[at][1]))
+    if len(samples[richest][1]) > MANY_CLASSES:
+        refuse_measurement(path, *read_class_strip(path, frame, strips[richest]))
 
 
 def _steps(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -142,8 +173,9 @@ def _check_classes(path: Path, values: np.ndarray) -> None:
         raise _not_classes(path, f"over {MAX_CLASSES} different values")
 
 
-def _not_classes(path: Path, cause: str) -> InputError:
-    return InputError(
+def _not_classes(path: Path, cause: str) -> MeasurementError:
+    return MeasurementError(
         f"{path.name} holds {cause}, so it looks like a measurement and not a map of classes. "
-        "Use a raster with one whole number for each class."
+        "Use a raster with one whole number for each class or, for two measurements, the "
+        "score mae."
     )

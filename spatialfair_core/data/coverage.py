@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from spatialfair_core.data.class_maps import MASKED, ClassMap
-from spatialfair_core.data.previews import display_bands, preview_step
+from spatialfair_core.data.layers import Layer
+from spatialfair_core.data.observations import MASKED
+from spatialfair_core.data.previews import display_bands, preview_step, thinned
 from spatialfair_core.errors import InputError
 from spatialfair_core.io.imagery import Imagery, has_data
 from spatialfair_core.names import listed
@@ -42,7 +43,7 @@ class Coverage:
         return notes
 
 
-def mask_by_image(labels: ClassMap, imagery: Imagery, labels_path: Path) -> Coverage:
+def mask_by_image(labels: Layer, imagery: Imagery, labels_path: Path) -> Coverage:
     """Mask labels in place where the image is empty."""
     step, shown = preview_step(labels.frame), display_bands(imagery.band_names)
     first_bands = np.cumsum([0, *imagery.bands_per_file[:-1]])
@@ -50,11 +51,13 @@ def mask_by_image(labels: ClassMap, imagery: Imagery, labels_path: Path) -> Cove
     preview, with_gaps, in_one_file = [], 0, 0
     lowest, highest = (np.full(len(imagery.band_names), end) for end in (np.inf, -np.inf))
     for rows, values in imagery.strips():
-        classes = labels.classes[rows]
-        classes[~has_data(values)] = MASKED
-        usable = ~np.isnan(values) & (classes != MASKED)
+        preview.append(thinned(values, rows, step)[shown])
+        batch = labels.read(rows)
+        values = batch.pick(values, rows.start).reshape(len(values), -1)
+        batch.actual[~has_data(values).reshape(batch.actual.shape)] = MASKED
+        usable = ~np.isnan(values) & batch.known.ravel()
         by_file = np.stack([bands.any(axis=0) for bands in np.split(usable, first_bands[1:])])
-        file_meets_labels |= by_file.any(axis=(1, 2))
+        file_meets_labels |= by_file.any(axis=1)
         if len(by_file) > 1:
             in_one_file += int(np.count_nonzero(by_file.sum(axis=0) == 1))
         with_gaps += int(np.count_nonzero(usable.any(axis=0) & ~usable.all(axis=0)))
@@ -62,14 +65,13 @@ def mask_by_image(labels: ClassMap, imagery: Imagery, labels_path: Path) -> Cove
             if len(seen := values[band][usable[band]]):
                 lowest[band] = min(lowest[band], seen.min())
                 highest[band] = max(highest[band], seen.max())
-        preview.append(values[shown, -rows.start % step :: step, ::step])
     if not file_meets_labels.any():
         raise InputError(
             f"{imagery.parts[0][0].name} has no valid pixels where "
             f"{labels_path.name} has labels. Check that the two overlap, and the image's nodata "
             "value."
         )
-    if file_meets_labels.sum() > 1 and in_one_file > _TILED_SHARE * labels.pixel_counts().sum():
+    if file_meets_labels.sum() > 1 and in_one_file > _TILED_SHARE * labels.count():
         raise InputError(
             f"{listed(path.name for path in imagery.paths)} cover different ground, so they look "
             "like tiles and not like bands. Mosaic them first, with gdal_merge or Merge in QGIS."

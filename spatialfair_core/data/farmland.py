@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 import shapely
 
-from spatialfair_core.data.class_maps import ClassMap
 from spatialfair_core.data.class_names import sidecar
+from spatialfair_core.data.class_writer import write_classes
+from spatialfair_core.data.layers import Layer
 from spatialfair_core.data.legend import LabelClass, Legend
 from spatialfair_core.errors import InputError
 from spatialfair_core.geometry.frame import Frame
@@ -77,7 +78,7 @@ class Farmland:
             out.descriptions = [f"NDVI % on day {each}" for each in DAYS]
             out.update_tags(TIFFTAG_IMAGEDESCRIPTION=f"Simulated: {self}")
         legend = Legend(tuple(LabelClass(k, c[0], c[1]) for k, c in enumerate(_CROPS, 1)))
-        ClassMap(frame, legend, crop[field].astype("uint8")).write(labels, "Simulated")
+        write_classes(labels, Layer(frame, legend, crop[field].astype("uint8")), "Simulated")
         sidecar(labels).unlink()  # the names are in its tags too, so one file is enough
         return image, labels
 

@@ -1,6 +1,6 @@
 """Labels from field points or polygons, on a raster's grid."""
 
-from dataclasses import astuple, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +10,9 @@ from rasterio.features import rasterize
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from spatialfair_core.data.class_maps import MASKED, MAX_CLASSES, ClassMap
+from spatialfair_core.data.layers import MAX_CLASSES, Layer
 from spatialfair_core.data.legend import LabelClass, Legend, default_colour
-from spatialfair_core.data.observations import Observations
+from spatialfair_core.data.observations import MASKED, Observations
 from spatialfair_core.errors import InputError
 from spatialfair_core.geometry.frame import Frame
 from spatialfair_core.io.vectors import Features, as_text, read_features
@@ -24,7 +24,7 @@ _USUAL_COLUMNS = ("class", "label", "class_id", "classname", "class_name", "land
 
 def read_field_labels(
     path: Path, frame: Frame, class_column: str | None, weight_column: str | None
-) -> tuple[ClassMap, list[str]]:
+) -> tuple[Layer, list[str]]:
     """A point labels the pixel that it lies in, and a polygon those whose centres it covers.
 
     Classes that are whole numbers keep their values; names are numbered from 1 in their order.
@@ -42,15 +42,17 @@ def read_field_labels(
     xy, owner = shapely.get_coordinates(shapes, return_index=True)
     inside = ((xy >= 0) & (xy < frame.shape[::-1])).all(axis=1) & (kinds[owner] == 0)
     (cols, rows), owner = xy[inside].astype(int).T, owner[inside]
-    points = Observations(rows, cols, codes[owner], weights[owner] if weight_column else None)
+    classes = codes[owner]
+    points = Observations(rows, cols, classes, classes, weights[owner] if weight_column else None)
 
     if len(areas):
+        frame.check_fits_in_memory("The raster under the polygons")
         own_weights = weights[areas] if weight_column else None
         labels = _burn(frame, legend, shapes[areas], codes[areas], own_weights)
         labels = _with_points(labels, points) if len(owner) else labels
     else:
-        labels = ClassMap.of_points(frame, legend, points)
-    if not (pixels := labels.pixel_counts().sum()):
+        labels = Layer.of_points(frame, legend, points)
+    if not (pixels := labels.pixel_count()):
         raise InputError(
             f"{path.name} has no labelled point or polygon on the scene. Check that it shows the "
             "same place, and its CRS."
@@ -61,16 +63,16 @@ def read_field_labels(
         notes.append(f"They are numbered from 1: {listed(c.name for c in legend.classes)}.")
     if unused := len(shapes) - len(areas) - len(np.unique(owner)):
         notes.append(f"{unused:,} features have no class, are lines, or lie off the scene.")
-    if (count := labels.class_counts().sum()) > pixels:
+    if (count := labels.count()) > pixels:
         notes.append(f"{count:,} points lie in {pixels:,} pixels, and each point counts once.")
     if weight_column:
         notes.append(f"{labels.noun.capitalize()} are weighted by {weight_column}.")
-    return _with_mean_weight_of_one(labels), notes
+    return labels, notes
 
 
 def _burn(
     frame: Frame, legend: Legend, shapes: np.ndarray, codes: np.ndarray, weights: np.ndarray | None
-) -> ClassMap:
+) -> Layer:
     """Each feature is a field. A class dissolved into one feature has one for each part."""
     dissolved = np.bincount(codes)[codes] == 1
     parts, whole = shapely.get_parts(shapes[dissolved], return_index=True)
@@ -87,7 +89,7 @@ def _burn(
     classes = np.r_[MASKED, codes[owner]].astype(np.uint8)[by_outline]
     by_pixel = None if weights is None else np.r_[0, weights[owner]].astype(np.float32)[by_outline]
     fields = np.r_[0, numbers].astype(by_outline.dtype)[by_outline]
-    return ClassMap(frame, legend, classes, by_pixel, fields)
+    return Layer(frame, legend, classes, by_pixel, fields)
 
 
 def _first_overlapped(outlines: np.ndarray, codes: np.ndarray) -> np.ndarray:
@@ -101,27 +103,16 @@ def _first_overlapped(outlines: np.ndarray, codes: np.ndarray) -> np.ndarray:
     return np.unique(field, return_index=True)[1][field]
 
 
-def _with_points(areas: ClassMap, points: Observations) -> ClassMap:
+def _with_points(areas: Layer, points: Observations) -> Layer:
     """Points take the place of the polygons' pixels, and each lone one's pixel is a field."""
     assert areas.fields is not None
     fields = areas.fields.astype(np.uint32)
     lone = np.flatnonzero(fields[points.rows, points.cols] == 0)
     fields[points.rows[lone], points.cols[lone]] = fields.max() + 1 + np.arange(len(lone))
-    free = areas.classes != MASKED
+    free = np.ones(fields.shape, bool)
     free[points.rows, points.cols] = False
-    pixels = areas.observed().take(np.flatnonzero(free))
-    columns = zip(astuple(pixels), astuple(points), strict=True)
-    joined = Observations(*(np.concatenate(pair) for pair in columns if pair[0] is not None))
-    return ClassMap.of_points(areas.frame, areas.legend, joined, fields)
-
-
-def _with_mean_weight_of_one(labels: ClassMap) -> ClassMap:
-    if (points := labels.points) and points.weights is not None:
-        weights = (points.weights / points.weights.mean()).astype(np.float32)
-        return replace(labels, points=replace(points, weights=weights))
-    if labels.weights is None:
-        return labels
-    return replace(labels, weights=labels.weights / labels.weights[labels.classes != MASKED].mean())
+    joined = Observations.joined([replace(areas.read().where(free), fields=None), points])
+    return Layer.of_points(areas.frame, areas.legend, joined, fields)
 
 
 def _usual_column(features: Features) -> str:

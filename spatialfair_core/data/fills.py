@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from spatialfair_core.data.class_maps import ClassMap
+from spatialfair_core.data.layers import Layer
 from spatialfair_core.data.legend import Legend
 from spatialfair_core.errors import InputError
 from spatialfair_core.io.fill_values import LIKELY_FILLS, USUAL_NODATA, Meaning, meaning_among
@@ -28,7 +28,7 @@ class UnclearValueError(InputError):
 
 def likely_fills(legend: Legend, classes: Collection[int]) -> dict[int, Meaning]:
     """Those among a raster's values. `classes` are values that the user calls classes."""
-    values = [entry.value for entry in legend.classes]
+    values = legend.values
     names = {entry.value: entry.name.casefold() for entry in legend.classes if entry.is_named}
     found = {}
     for value in sorted({*values} & {*LIKELY_FILLS}):
@@ -46,8 +46,8 @@ def likely_fills(legend: Legend, classes: Collection[int]) -> dict[int, Meaning]
 
 
 def without_likely_fills(
-    labels: ClassMap, path: Path, classes: Collection[int]
-) -> tuple[ClassMap, list[str]]:
+    labels: Layer, path: Path, classes: Collection[int]
+) -> tuple[Layer, list[str]]:
     """For labels that have no map to be compared with. Also returns notes."""
     meanings = likely_fills(labels.legend, classes)
     for value, meaning in meanings.items():
@@ -58,12 +58,12 @@ def without_likely_fills(
 
 
 def without_usual_nodata(
-    class_map: ClassMap, path: Path, classes: Collection[int]
-) -> tuple[ClassMap, list[str]]:
+    layer: Layer, path: Path, classes: Collection[int]
+) -> tuple[Layer, list[str]]:
     """Mask the values that stand for no data even where a file does not say so, with notes."""
-    values = [entry.value for entry in class_map.legend.classes]
+    values = layer.legend.values
     found = [value for value in values if value in USUAL_NODATA and value not in classes]
-    return class_map.without(found), fill_notes(found, path)
+    return layer.without(found), fill_notes(found, path)
 
 
 def fill_notes(values: Collection[int], path: Path) -> list[str]:

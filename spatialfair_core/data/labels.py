@@ -1,14 +1,13 @@
 """The true classes, from a raster or from field data, with their unknowns masked."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
-from spatialfair_core.data.class_maps import MASKED, ClassMap
 from spatialfair_core.data.class_rasters import read_class_map
 from spatialfair_core.data.field_labels import read_field_labels
 from spatialfair_core.data.fills import (
@@ -16,6 +15,7 @@ from spatialfair_core.data.fills import (
     without_likely_fills,
     without_usual_nodata,
 )
+from spatialfair_core.data.layers import Layer
 from spatialfair_core.data.legend import Legend
 from spatialfair_core.errors import InputError
 from spatialfair_core.geometry.frame import Frame
@@ -68,25 +68,23 @@ class Labels:
     """`masked` counts the masked pixels by reason."""
 
     path: Path
-    classes: ClassMap
+    layer: Layer
     notes: list[str]
     masked: dict[str, int]
 
     def without_likely_fills(self, options: LabelOptions) -> "Labels":
         """Where no map of the same ground helps to tell whether a value such as 255 is a class."""
-        classes, notes = without_likely_fills(self.classes, self.path, stated_classes(options))
+        classes, notes = without_likely_fills(self.layer, self.path, stated_classes(options))
         if not notes:
             return self
-        lost = int(self.classes.pixel_counts().sum() - classes.pixel_counts().sum())
+        lost = self.layer.pixel_count() - classes.pixel_count()
         masked = self.masked | {"No label": self.masked["No label"] + lost}
         return Labels(self.path, classes, self.notes + notes, masked)
 
 
 def read_labels(files: Files, partner: Frame, options: LabelOptions) -> Labels:
     """`partner` is the grid of the image or map that goes with them. Field data is put on it."""
-    path = one_data_file(files, (*RASTERS, *VECTORS))
-    if is_field_data(path):
-        partner.check_fits_in_memory("The image")
+    if is_field_data(path := label_file(files)):
         columns = options.get("class_column"), options.get("weight_column")
         labels, notes = read_field_labels(path, partner, *columns)
     else:
@@ -98,6 +96,10 @@ def read_labels(files: Files, partner: Frame, options: LabelOptions) -> Labels:
         labels = replace(labels, frame=frame)
     read = interpret_labels(labels, path, options)
     return replace(read, notes=notes + read.notes)
+
+
+def label_file(files: Files) -> Path:
+    return one_data_file(files, (*RASTERS, *VECTORS))
 
 
 def is_field_data(path: Path) -> bool:
@@ -113,7 +115,7 @@ def placed_like(frame: Frame, partner: Frame) -> Frame:
     return replace(frame, crs=partner.crs) if frame.positioned else frame
 
 
-def interpret_labels(labels: ClassMap, path: Path, options: LabelOptions) -> Labels:
+def interpret_labels(labels: Layer, path: Path, options: LabelOptions) -> Labels:
     """Name the classes, and mask the values that mean "unknown"."""
     ignore = options.get("ignore") or ()
     if not is_field_data(path):
@@ -128,9 +130,9 @@ def interpret_labels(labels: ClassMap, path: Path, options: LabelOptions) -> Lab
 
         labels = replace(labels, legend=apply_legend_file(labels.legend, Path(legend)))
     labels, assumed = without_usual_nodata(labels, path, stated_classes(options))
-    unlabelled = int(np.count_nonzero(labels.classes == MASKED))
+    labelled = labels.pixel_count()
     labels = labels.without(ignore)
-    ignored = int(np.count_nonzero(labels.classes == MASKED)) - unlabelled
+    unlabelled, ignored = math.prod(labels.frame.shape) - labelled, labelled - labels.pixel_count()
     if not len(labels.legend):
         raise InputError(
             f"{path.name} has no valid pixels: every one is nodata or ignored. Check its nodata "
@@ -139,9 +141,9 @@ def interpret_labels(labels: ClassMap, path: Path, options: LabelOptions) -> Lab
     return Labels(path, labels, assumed, {"No label": unlabelled, "Ignored label": ignored})
 
 
-def _ask_about_zero_frame(labels: ClassMap, path: Path) -> None:
-    values = [entry.value for entry in labels.legend.classes]
-    if 0 in values and only_frames(labels.classes == values.index(0)):
+def _ask_about_zero_frame(labels: Layer, path: Path) -> None:
+    values = labels.legend.values
+    if 0 in values and only_frames(labels.values == values.index(0)):
         raise UnclearValueError(
             0, f"In {path.name}, 0 fills the frame of the scene and nothing inside it."
         )

@@ -65,6 +65,10 @@ class Legend:
             )
         )
 
+    @property
+    def values(self) -> list[int]:
+        return [entry.value for entry in self.classes]
+
     def __len__(self) -> int:
         return len(self.classes)
 

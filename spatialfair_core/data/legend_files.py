@@ -25,7 +25,7 @@ def apply_legend_file(legend: Legend, path: Path) -> Legend:
     channels = [_named(columns, names) for names in _CHANNELS]
     hexes = next((c for c in columns if c.levels and all(map(_HEX.fullmatch, c.levels))), None)
     numeric = [c for c in columns if c.is_numeric and c not in (hexes, *channels)]
-    wanted = [entry.value for entry in legend.classes]
+    wanted = legend.values
 
     def likelihood(column: Column) -> tuple[int, bool, bool]:
         name = column.name.casefold()

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from spatialfair_core.data.class_maps import MASKED
 from spatialfair_core.data.class_matching import kappa
 from spatialfair_core.data.fills import likely_fills, unclear_fill
 from spatialfair_core.data.legend import Legend
+from spatialfair_core.data.observations import MASKED
 from spatialfair_core.io.fill_values import Meaning, is_margin, only_frames
 
 _ALIKE_KAPPA = 0.1
@@ -26,7 +26,7 @@ class Sampled:
 
     @property
     def values(self) -> list[int]:
-        return [entry.value for entry in self.legend.classes]
+        return self.legend.values
 
     @property
     def meanings(self) -> dict[int, Meaning]:

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from spatialfair_core.geometry.frame import Frame
 
 PREVIEW_SIZE = 1400
@@ -10,6 +12,11 @@ PREVIEW_SIZE = 1400
 def preview_step(frame: Frame) -> int:
     """Previews hold every n-th row and column."""
     return math.ceil(max(frame.shape) / PREVIEW_SIZE)
+
+
+def thinned(strip: np.ndarray, rows: slice, step: int) -> np.ndarray:
+    """A strip's part of a raster's every `step`-th row and column."""
+    return strip[..., -rows.start % step :: step, ::step]
 
 
 def display_bands(band_names: tuple[str, ...]) -> list[int]:

@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from spatialfair_core.data.class_maps import MASKED, ClassMap
+from spatialfair_core.data.layers import Layer
+from spatialfair_core.data.observations import MASKED
 
 # Labels that a model could learn by heart together: one polygon's, or those in one coarser pixel.
 FIELDS, IMAGE_PIXELS = "fields", "image pixels"
@@ -19,7 +20,7 @@ class SamplingUnits:
     or, with no blocks, is a unit of its own.
     """
 
-    labels: ClassMap
+    labels: Layer
     block_size: int = 1
     whole_fields: str | None = None
 
@@ -32,7 +33,7 @@ class SamplingUnits:
         """Whether each unit is just one pixel or point."""
         if self.whole_fields or self.block_size > 1:
             return False
-        return self.labels.class_counts().sum() == self.labels.pixel_counts().sum()
+        return self.labels.count() == self.labels.pixel_count()
 
     @property
     def size(self) -> float:
@@ -66,7 +67,7 @@ class SamplingUnits:
     @cached_property
     def _field_sums(self) -> np.ndarray:
         """Over each field's labelled pixels: the sums of 1, the row, the column and the class."""
-        fields, classes = self.labels.fields, self.labels.classes
+        fields, classes = self.labels.fields, self.labels.raster()
         assert fields is not None
         sums = np.zeros((4, int(fields.max()) + 1))
         for strip in self.labels.frame.strips():

@@ -1,6 +1,7 @@
 """An image and its labels, aligned and masked."""
 
 import filecmp
+import math
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,9 +9,9 @@ from typing import Unpack
 
 import numpy as np
 
-from spatialfair_core.data.class_maps import ClassMap
 from spatialfair_core.data.coverage import mask_by_image
 from spatialfair_core.data.labels import LabelOptions, is_field_data, read_labels
+from spatialfair_core.data.layers import Layer
 from spatialfair_core.data.legend import Legend
 from spatialfair_core.data.sampling_units import FIELDS, IMAGE_PIXELS
 from spatialfair_core.errors import InputError
@@ -34,7 +35,7 @@ class Scene:
 
     name: str
     imagery: Imagery
-    labels: ClassMap
+    labels: Layer
     labels_path: Path
     source: "SceneSource"
     masked: dict[str, int]
@@ -117,9 +118,10 @@ def _load(
 ) -> Scene:
     imagery = Imagery.open(image, as_tagged=as_tagged)
     read = read_labels(labels, imagery.frame, options)
+    read.layer.frame.check_fits_in_memory("The image")
     if not as_tagged:
         read = read.without_likely_fills(options)
-    label_map, labels_path, masked = read.classes, read.path, read.masked
+    label_map, labels_path, masked = read.layer, read.path, read.masked
     bands = [path for path in imagery.paths if not filecmp.cmp(path, labels_path, shallow=False)]
     if not bands:
         raise InputError(f"{labels_path.name} is given as both image and labels. Choose the image.")
@@ -153,8 +155,8 @@ def _load(
             "has data, and a model needs two or more. If 0 is a class, make sure that it is not "
             "the file's nodata value."
         )
-    usable = int(label_map.pixel_counts().sum())
-    masked["No image data"] = label_map.classes.size - sum(masked.values()) - usable
+    unusable = math.prod(label_map.frame.shape) - label_map.pixel_count()
+    masked["No image data"] = unusable - sum(masked.values())
     if (masked["No image data"] or coverage.with_gaps) and (
         silent := [p.name for p in bands if _assumes_fill(p)]
     ):

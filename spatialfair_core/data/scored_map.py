@@ -1,21 +1,26 @@
 """What is audited: a map beside its reference, from a run or from two files."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
+from typing import Self
 
-from spatialfair_core.data.class_maps import MASKED, ClassMap
+from spatialfair_core.data.layers import Layer
 from spatialfair_core.data.legend import Legend
 from spatialfair_core.data.origin import Origin
+from spatialfair_core.data.sources import LayerPair, Source
 from spatialfair_core.errors import InputError
 from spatialfair_core.geometry.frame import Frame
+from spatialfair_core.geometry.partitioning import OUTSIDE, Partitioning
+from spatialfair_core.io.files import Files, data_files
 
 FINISHED_MAP = "a finished map"
 
 
 @dataclass(frozen=True, eq=False)
 class ScoredMap:
-    """Maps on one grid, with one legend. `labels` is masked wherever a pixel is not scored.
+    """Layers on one frame, with one legend. `labels` is masked wherever a pixel is not scored.
 
     `ground` is every labelled pixel, scored or not. Searches for borders look at `search_labels`,
     which `search_origin` describes: for a run, the pixels that are not test pixels. `rival` is
@@ -23,15 +28,25 @@ class ScoredMap:
     """
 
     name: str
-    labels: ClassMap
-    prediction: ClassMap
-    ground: ClassMap
-    search_labels: ClassMap
+    labels: Layer
+    prediction: Layer
+    ground: Layer
+    search_labels: Layer
     search_origin: str = FINISHED_MAP
-    rival: ClassMap | None = None
+    rival: Layer | None = None
     rival_name: str = ""
     notes: tuple[str, ...] = ()
     origin: Origin = Origin("The map", ("map.tif",), (None,), "labels.tif")  # noqa: RUF009 - frozen
+
+    @classmethod
+    def of_files(cls, labels: Layer, *maps: Layer, notes: Sequence[str], origin: Origin) -> Self:
+        """One finished map or two, where all of the labels are scored."""
+        if not labels.count():
+            raise no_common_pixels(origin)
+        scored = cls(origin.name, labels, maps[0], labels, labels, notes=(*notes,), origin=origin)
+        if len(maps) == 1:
+            return scored
+        return replace(scored, rival=maps[1], rival_name=Path(origin.maps[1]).stem)
 
     @property
     def frame(self) -> Frame:
@@ -41,10 +56,24 @@ class ScoredMap:
     def legend(self) -> Legend:
         return self.labels.legend
 
+    @property
+    def source(self) -> Source:
+        """The observations that are scored."""
+        return LayerPair(self.labels, self.prediction)
+
+    @property
+    def search_source(self) -> Source:
+        return LayerPair(self.search_labels, self.prediction)
+
     @cached_property
     def pixels(self) -> int:
         """The scored pixels, or points."""
-        return int(self.labels.class_counts().sum())
+        return self.labels.count()
+
+    def within(self, partitioning: Partitioning) -> Source:
+        """The scored observations on the ground that some borders cover."""
+        labels = self.labels.only(lambda each: partitioning.zones(each.rows, each.cols) != OUTSIDE)
+        return LayerPair(labels, self.prediction)
 
     @property
     def is_sample(self) -> bool:
@@ -55,12 +84,12 @@ class ScoredMap:
         """Without the pixels whose true class has one of these values."""
         if not values:
             return self
-        kept = [MASKED if c.value in values else k for k, c in enumerate(self.legend.classes)]
+        kept = {value: at for at, value in enumerate(self.legend.values) if value not in values}
         labels, ground, search_labels = (
-            each.recoded(kept, self.legend)
+            each.matched(kept, self.legend)
             for each in (self.labels, self.ground, self.search_labels)
         )
-        if (labels.classes == MASKED).all():
+        if not labels.count():
             raise InputError("Every class is ignored, so there is nothing to score.")
         origin = replace(self.origin, reading=self.origin.reading | {"ignore": list(values)})
         return replace(
@@ -78,3 +107,16 @@ class ScoredMap:
             rival=self.prediction,
             origin=self.origin.swapped(self.rival_name),
         )
+
+
+def map_files(prediction: Files) -> list[Path]:
+    if len(paths := data_files(prediction)) > 2:
+        raise InputError(f"There are {len(paths)} maps. Give one, or two to compare them.")
+    return paths
+
+
+def no_common_pixels(origin: Origin) -> InputError:
+    return InputError(
+        f"{origin.maps[0]} has no valid pixels where {origin.labels} has labels. Check that the "
+        "two overlap, and their nodata values."
+    )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from spatialfair_core.choices import SplitKind
-from spatialfair_core.data.class_maps import MASKED
+from spatialfair_core.data.observations import MASKED, Observations
 from spatialfair_core.data.sampling_units import SamplingUnits
 from spatialfair_core.data.scene import Scene
 from spatialfair_core.errors import InputError
@@ -30,16 +30,13 @@ class Split:
 
 @dataclass(frozen=True, eq=False)
 class Pixels:
-    """n labelled pixels in raster order. `features` is (n, bands), with NaN where missing."""
+    """n labelled pixels in raster order, with their (n, bands) `features`; NaN is missing."""
 
-    rows: np.ndarray
-    cols: np.ndarray
-    classes: np.ndarray
+    labels: Observations
     features: np.ndarray
-    weights: np.ndarray | None = None
 
     def __len__(self) -> int:
-        return len(self.classes)
+        return len(self.labels)
 
 
 def split_scene(scene: Scene, kind: SplitKind, rng: np.random.Generator) -> Split:
@@ -51,7 +48,7 @@ def split_scene(scene: Scene, kind: SplitKind, rng: np.random.Generator) -> Spli
         )
     if scene.labels.fields is not None and kind != "random":
         return _split_fields(scene, kind, rng)
-    valid = scene.labels.classes != MASKED
+    valid = scene.labels.raster() != MASKED
     size = MAX_BLOCK_SIZE if kind == "blocks" else 1
     while size > 2 and np.count_nonzero(_any_by_block(valid, size)) < MIN_BLOCKS:
         size //= 2
@@ -71,20 +68,26 @@ def gather(
 ) -> dict[int, Pixels]:
     """Read the pixels of each role in `limits`, thinned at random to about that many."""
     labels = scene.labels
-    roles = split.roles[labels.points.rows, labels.points.cols] if labels.points else split.roles
+    roles = labels.read().where().pick(split.roles) if labels.points else split.roles
     shares = {role: limit / np.count_nonzero(roles == role) for role, limit in limits.items()}
-    found: dict[int, list[list[np.ndarray]]] = {role: [] for role in limits}
+    if labels.weights is not None:  # with a mean of 1, so that no rate depends on their unit
+        mean = labels.weights[labels.values != MASKED].mean()
+        labels = replace(labels, weights=(labels.weights / mean).astype(np.float32))
+    found: dict[int, list[Pixels]] = {role: [] for role in limits}
     for strip, values in scene.imagery.strips():
-        seen = labels.observed(strip)
+        batch = labels.read(strip)
+        roles = batch.pick(split.roles[strip], strip.start)
         for role, share in shares.items():
-            chosen = np.flatnonzero(seen.pick(split.roles[strip], strip.start) == role)
+            chosen = np.flatnonzero((roles == role) & batch.known)
             if share < 1:
                 chosen = chosen[rng.random(len(chosen)) < share]
-            own = seen.take(chosen)
-            columns = [own.rows, own.cols, own.classes, own.pick(values, strip.start).T]
-            found[role].append(columns if own.weights is None else [*columns, own.weights])
+            own = batch.take(chosen)
+            found[role].append(Pixels(own, own.pick(values, strip.start).T))
     return {
-        role: Pixels(*(np.ascontiguousarray(np.concatenate(f)) for f in zip(*parts, strict=True)))
+        role: Pixels(
+            Observations.joined([each.labels for each in parts]),
+            np.ascontiguousarray(np.concatenate([each.features for each in parts])),
+        )
         for role, parts in found.items()
     }
 
@@ -109,7 +112,7 @@ def _split_fields(scene: Scene, kind: SplitKind, rng: np.random.Generator) -> Sp
         )
     by_field = np.zeros(len(labelled), np.uint8)
     by_field[labelled] = dealt[unit]
-    return Split(by_field[labels.fields] * (labels.classes != MASKED), units)
+    return Split(by_field[labels.fields] * (labels.raster() != MASKED), units)
 
 
 def _any_by_block(valid: np.ndarray, size: int) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Small square tiles over a map's labelled ground."""
+"""Small square tiles over the ground that a source observes."""
 
 import math
 from dataclasses import dataclass
@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 import shapely
 
-from spatialfair_core.data.class_maps import MASKED, ClassMap
+from spatialfair_core.data.observations import Observations
+from spatialfair_core.data.sources import Source
 
 _MOST_EMPTY = 4  # tiles in all, for each one that is wanted
 
@@ -22,14 +23,24 @@ class Tiles:
     shape: tuple[int, int]
 
     @classmethod
-    def covering(cls, labels: ClassMap, wanted: int) -> Self:
-        """About `wanted` tiles that hold labelled pixels."""
-        valid = labels.classes != MASKED
-        rows, cols = np.flatnonzero(valid.any(axis=1)), np.flatnonzero(valid.any(axis=0))
-        height, width = int(rows[-1] - rows[0] + 1), int(cols[-1] - cols[0] + 1)
-        area = max(float(np.count_nonzero(valid)), height * width / _MOST_EMPTY)
+    def covering(cls, source: Source, wanted: int) -> Self:
+        """About `wanted` tiles that hold observations."""
+        by_row, by_col = (np.zeros(side, int) for side in source.frame.shape)
+        for strip in source.strips():
+            if (batch := source.read(strip)).is_strip:
+                by_row[strip] = np.count_nonzero(known := batch.known, axis=1)
+                by_col += known.any(axis=0)
+            else:
+                batch = batch.where()
+                pixels = np.unique(batch.rows * np.int64(len(by_col)) + batch.cols)
+                by_row += np.bincount(pixels // len(by_col), minlength=len(by_row))
+                by_col[batch.cols] = 1
+        top, bottom = np.flatnonzero(by_row)[[0, -1]].tolist()
+        left, right = np.flatnonzero(by_col)[[0, -1]].tolist()
+        height, width = bottom - top + 1, right - left + 1
+        area = max(float(by_row.sum()), height * width / _MOST_EMPTY)
         size = max(1, round(math.sqrt(area / wanted)))
-        return cls(int(rows[0]), int(cols[0]), size, (-(-height // size), -(-width // size)))
+        return cls(top, left, size, (-(-height // size), -(-width // size)))
 
     def __len__(self) -> int:
         return self.shape[0] * self.shape[1]
@@ -45,14 +56,19 @@ class Tiles:
         xs = self.left + self.size * np.arange(self.shape[1])
         return shapely.box(xs, ys, xs + self.size, ys + self.size).ravel()
 
-    def one_pixel_each(self, labels: ClassMap) -> tuple[np.ndarray, np.ndarray]:
-        """The row and column of a labelled pixel in each tile that has one."""
-        found = np.zeros((2, len(self)), int)
-        for down in range(self.shape[0]):
-            top = self.top + down * self.size
-            valid = labels.classes[top : top + self.size] != MASKED
-            cols = np.flatnonzero(valid.any(axis=0))
-            rows = top + len(valid) - 1 - valid[::-1, cols].argmax(axis=0)
-            order = np.lexsort((cols, rows))  # each tile keeps its last pixel
-            found[:, self.zones(rows[order], cols[order])] = rows[order], cols[order]
-        return found[0], found[1]
+    def last_in_each(self, source: Source) -> Observations:
+        """The last observation of each tile that has one, in the tiles' order."""
+        found = []
+        for top in range(self.top, self.top + self.shape[0] * self.size, self.size):
+            batch = source.read(slice(top, min(top + self.size, source.frame.height)))
+            known = batch.known
+            if batch.is_strip:  # only the last of a column can be the last of a tile
+                cols = np.flatnonzero(known.any(axis=0))
+                rows = len(known) - 1 - known[::-1, cols].argmax(axis=0)
+                chosen = np.sort(rows * known.shape[1] + cols)
+            else:
+                chosen = np.flatnonzero(known)
+            batch = batch.take(chosen[::-1])
+            firsts = np.unique(self.zones(batch.rows, batch.cols), return_index=True)[1]
+            found.append(batch.take(firsts))
+        return Observations.joined(found)

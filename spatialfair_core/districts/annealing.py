@@ -77,8 +77,8 @@ class Annealer:
         )
         old, new = plans[plan, unit], plans[plan, neighbour]
         sizes, (low, high) = mover.sizes(plans), mover.bounds
-        balanced = (sizes[plan, old] - mover.pixels[unit] >= low) & (
-            sizes[plan, new] + mover.pixels[unit] <= high
+        balanced = (sizes[plan, old] - mover.weights[unit] >= low) & (
+            sizes[plan, new] + mover.weights[unit] <= high
         )
         sides = np.sign(self._gaps)
         gain = (sides[plan, new] - sides[plan, old]) * self._hints[unit]

@@ -12,15 +12,17 @@ from scipy import sparse
 from spatialfair_core.arrays import ratio
 from spatialfair_core.choices import Extreme
 from spatialfair_core.data.scored_map import ScoredMap
+from spatialfair_core.data.sources import Source
 from spatialfair_core.districts.annealing import Annealer
 from spatialfair_core.districts.recombination import Recombiner
 from spatialfair_core.districts.units import Units
 from spatialfair_core.errors import InputError
 from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.geometry.regions import Regions
-from spatialfair_core.metrics.counts import pixels_of
-from spatialfair_core.metrics.fairness import MIN_PARTITION_PIXELS, Yardstick, is_eligible
-from spatialfair_core.metrics.scores import Score
+from spatialfair_core.metrics.fairness import Fairness
+from spatialfair_core.metrics.metric import MIN_SUPPORT, count_of, weight_of
+from spatialfair_core.metrics.scores import parse_score
+from spatialfair_core.metrics.totals import tally_zones
 
 MAX_PARTS = 60
 NEUTRAL_PLANS = 3000
@@ -38,7 +40,7 @@ _CULL_STEPS = 10
 class Rules:
     """What counts as a plan.
 
-    balance: each district's scored pixels lie within this share of an equal part.
+    balance: each district's weight, by default its scored pixels, is within this share of equal.
     compactness: a neutral plan's length of borders over a searched plan's is at least this. 1
         allows only ordinary shapes, and 0 any.
     """
@@ -93,25 +95,25 @@ class Gerrymander:
         rules: Rules = Rules(),
         *,
         units: Partitioning | None = None,
-        score: str = "f1",
+        score: str | None = None,
         seed: int = 0,
     ) -> None:
         if seed < 0:
             raise InputError(f"The seed is {seed}. Use a whole number from 0.")
         self.scored, self.rules, self._seed = scored, rules, seed
-        self.score, self.units = Score.parse(score, scored.legend), Units.on(scored.ground, units)
-        self._counts = self.units.count(scored.labels, scored.prediction)
-        self.pixels = pixels_of(self._counts)
+        self.score, self.units = parse_score(score, scored.legend), Units.on(scored.ground, units)
+        self._totals = self._tally(scored.source)
+        self.pixels, self.weights = count_of(self._totals), weight_of(self._totals)
         smallest = self.pixels.sum() / rules.parts * (1 - rules.balance)
-        if len(self.units) < rules.parts or smallest < MIN_PARTITION_PIXELS:
+        if len(self.units) < rules.parts or smallest < MIN_SUPPORT:
             raise InputError(
                 f"{len(self.units)} units with {self.pixels.sum():,.0f} scored pixels are too few "
-                f"for {rules.parts} districts of {MIN_PARTITION_PIXELS} pixels. Ask for fewer."
+                f"for {rules.parts} districts of {MIN_SUPPORT} pixels. Ask for fewer."
             )
-        if self.score.support(self._counts).sum() < rules.parts * MIN_PARTITION_PIXELS:
+        if self.score.support(self._totals).sum() < rules.parts * MIN_SUPPORT:
             raise InputError(
                 f"There are too few {self.score.support_in_words()} for {rules.parts} districts "
-                f"of {MIN_PARTITION_PIXELS}. Ask for fewer, or choose another score."
+                f"of {MIN_SUPPORT}. Ask for fewer, or choose another score."
             )
 
     @cached_property
@@ -135,7 +137,7 @@ class Gerrymander:
             drawn += list(plans[done & (age > _BURN_IN * self.rules.parts)])
         plans = np.array(drawn[:count])
         scores = [
-            self._measure(chunk, self._counts)[0]
+            self._measure(chunk, self._totals)[0]
             for chunk in np.array_split(plans, 1 + count // 200)
         ]
         return Ensemble(plans, np.concatenate(scores), recombiner.cut_edges(plans))
@@ -164,7 +166,7 @@ class Gerrymander:
             annealer.step(progress)
             if step % _CULL_STEPS == 0 or progress == 1:
                 annealer.cull()
-                m_fair = float(self._measure(annealer.best[None], self._counts)[0][0])
+                m_fair = float(self._measure(annealer.best[None], self._totals)[0][0])
                 yield Found(
                     self.units, annealer.best, name, self.scored.search_origin, m_fair, progress
                 )
@@ -176,20 +178,23 @@ class Gerrymander:
         *_, found = self.search(goal, seconds)
         return found
 
+    def _tally(self, source: Source) -> np.ndarray:
+        return tally_zones(self.score, source, self.units.zones, len(self.units))
+
     def _recombiner(self, stream: int) -> Recombiner:
         rng = np.random.default_rng([self._seed, stream])
-        return Recombiner(self.units.edges, self.pixels, self.rules.parts, self.rules.balance, rng)
+        return Recombiner(self.units.edges, self.weights, self.rules.parts, self.rules.balance, rng)
 
     def _annealer(self, goal: Extreme, neutral: Ensemble) -> Annealer:
         mover, fairest = self._recombiner(1), goal == "fairest"
-        counts = self.units.count(self.scored.search_labels, self.scored.prediction)
+        totals = self._tally(self.scored.search_source)
         longest = np.median(neutral.cut_edges) / max(self.rules.compactness, 1e-9)
         starts = mover.rng.choice(neutral.plans[neutral.cut_edges <= longest], _STARTS)
-        total = counts.sum(axis=0)
-        surplus = self.score(total) - self.score(total - counts)
+        total = totals.sum(axis=0)
+        surplus = self.score(total) - self.score(total - totals)
 
         def measure(plans: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            m_fair, gaps = self._measure(plans, counts)
+            m_fair, gaps = self._measure(plans, totals)
             return (m_fair if fairest else -m_fair), gaps
 
         hints = 0 * surplus if fairest else ratio(surplus, surplus.std())
@@ -197,21 +202,21 @@ class Gerrymander:
             mover, starts, measure, hints, float(longest), _FAIREST_HEAT if fairest else 1
         )
 
-    def _measure(self, plans: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _measure(self, plans: np.ndarray, totals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each plan's m_fair, and its districts' gaps."""
         parts, size = self.rules.parts, plans.size
         districts = (plans.T + parts * np.arange(len(plans))).ravel()
         members = sparse.csc_array(
             (np.ones(size), districts, np.arange(0, size + 1, len(plans))),
-            shape=(len(plans) * parts, len(counts)),
+            shape=(len(plans) * parts, len(totals)),
         )
-        by_district = (members @ counts.reshape(len(counts), -1)).reshape(
-            len(plans), parts, *counts.shape[1:]
+        by_district = (members @ totals.reshape(len(totals), -1)).reshape(
+            len(plans), parts, *totals.shape[1:]
         )
         # A search on a run sees fewer pixels than its plan is scored on.
-        seen = pixels_of(by_district[0]).sum() / self.pixels.sum()
-        eligible = is_eligible(self.score, by_district, seen * MIN_PARTITION_PIXELS)
+        seen = count_of(by_district[0]).sum() / self.pixels.sum()
+        eligible = self.score.eligible(by_district, seen * MIN_SUPPORT)
         weights = ratio(eligible, eligible.sum(axis=1, keepdims=True))
-        yardstick = Yardstick(self.score, np.ones((1, parts)), weights)
-        gaps = yardstick.gaps(by_district)
-        return yardstick.average(np.abs(gaps))[:, 0], gaps
+        fairness = Fairness(self.score, np.ones((1, parts)), weights)
+        gaps = fairness.gaps(by_district)
+        return fairness.average(np.abs(gaps))[:, 0], gaps

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from spatialfair_core.districts.gerrymander import Gerrymander
+from spatialfair_core.geometry.atoms import WHOLE
 from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.metrics.assessment import assess
-from spatialfair_core.metrics.counts import count_maps
+from spatialfair_core.metrics.metric import count_of, weight_of
+from spatialfair_core.metrics.totals import tally_sources
 
 OTHER_GROUND = "it covers other ground"
 _SAME_GROUND = 0.02
@@ -37,9 +39,9 @@ class Placing:
 
 def place(gerrymander: Gerrymander, partitioning: Partitioning) -> Placing:
     scored, rules = gerrymander.scored, gerrymander.rules
-    (counts,) = count_maps([partitioning], scored.labels, [scored.prediction])
-    scores = assess(gerrymander.score, [partitioning], counts).partitionings[0]
-    sizes = np.array([each.pixels for each in scores.partitions if each.pixels])
+    (totals,) = tally_sources(gerrymander.score, [partitioning], [scored.source])
+    scores = assess(gerrymander.score, [partitioning], totals).partitionings[0]
+    sizes = weight_of(totals[:WHOLE])[count_of(totals[:WHOLE]) > 0]
     imbalance = float(np.abs(sizes / sizes.mean() - 1).max()) if len(sizes) else 0
     checks = {
         "under two of its partitions can be scored": np.sum(~np.isnan(scores.scores)) < 2,
@@ -47,7 +49,7 @@ def place(gerrymander: Gerrymander, partitioning: Partitioning) -> Placing:
         f"its areas differ by up to {imbalance:.0%}, and theirs by {rules.balance:.0%}": (
             imbalance > rules.balance + 1e-9
         ),
-        OTHER_GROUND: abs(sizes.sum() / gerrymander.pixels.sum() - 1) > _SAME_GROUND,
+        OTHER_GROUND: abs(sizes.sum() / gerrymander.weights.sum() - 1) > _SAME_GROUND,
     }
     return Placing(
         partitioning.name,

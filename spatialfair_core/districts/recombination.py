@@ -21,24 +21,24 @@ _TREES_PER_SPLIT = 12
 
 @dataclass(frozen=True, eq=False)
 class Recombiner:
-    """`edges` is (n, 2), sorted, and `pixels` is each unit's weight in the balance."""
+    """`edges` is (n, 2), sorted, and `weights` are the units' in the balance."""
 
     edges: np.ndarray
-    pixels: np.ndarray
+    weights: np.ndarray
     parts: int
     balance: float
     rng: np.random.Generator
 
     @property
     def bounds(self) -> Bounds:
-        ideal = self.pixels.sum() / self.parts
+        ideal = self.weights.sum() / self.parts
         return ideal * (1 - self.balance), ideal * (1 + self.balance)
 
     def seed_plans(self, count: int) -> np.ndarray:
         """Balanced plans, made by cutting off one district after another."""
         low, high = self.bounds
-        for _ in range(_SEEDING_ROUNDS if self.pixels.max() <= high else 0):
-            plans = np.zeros((count, len(self.pixels)), np.int8)
+        for _ in range(_SEEDING_ROUNDS if self.weights.max() <= high else 0):
+            plans = np.zeros((count, len(self.weights)), np.int8)
             for left in range(self.parts - 1, 0, -1):
                 # What is left keeps some slack, or the last districts would have none.
                 slack = (high - low) / 2 * left**0.5
@@ -56,7 +56,7 @@ class Recombiner:
                 return plans
         raise InputError(
             f"No {self.parts} connected districts within {self.balance:.0%} of equal size were "
-            f"found: the largest unit alone is {self.pixels.max() / (low + high) * 2:.0%} of a "
+            f"found: the largest unit alone is {self.weights.max() / (low + high) * 2:.0%} of a "
             "district. Loosen the balance, ask for fewer districts, or use smaller units."
         )
 
@@ -100,7 +100,7 @@ class Recombiner:
         top = len(unit)  # one more node, above every root
 
         # Each round doubles the depth of the subtrees that have been summed.
-        below = np.r_[self.pixels[unit], 0.0]
+        below = np.r_[self.weights[unit], 0.0]
         while ancestors[-1].min() < top:
             below += np.bincount(ancestors[-1], below, top + 1)
             ancestors.append(ancestors[-1][ancestors[-1]])
@@ -130,9 +130,9 @@ class Recombiner:
         return np.bincount(np.nonzero(regions)[0][firsts], minlength=len(plans)) == 1
 
     def sizes(self, plans: np.ndarray) -> np.ndarray:
-        """(plans, districts) pixels."""
+        """(plans, districts) weights."""
         districts = (plans + self.parts * np.arange(len(plans))[:, None]).ravel()
-        return np.bincount(districts, np.tile(self.pixels, len(plans))).reshape(len(plans), -1)
+        return np.bincount(districts, np.tile(self.weights, len(plans))).reshape(len(plans), -1)
 
     def _spanning_forest(
         self, regions: np.ndarray, roots: np.ndarray, surcharge: np.ndarray | None

@@ -1,6 +1,6 @@
 """The pieces that districts are built from, and which of them touch."""
 
-from collections.abc import Callable
+import math
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,13 +9,13 @@ import shapely
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from spatialfair_core.data.class_maps import ClassMap
+from spatialfair_core.data.previews import preview_step
+from spatialfair_core.data.sources import Source, count_by_zone
 from spatialfair_core.data.tiles import Tiles
 from spatialfair_core.errors import InputError
-from spatialfair_core.geometry.frame import Frame
-from spatialfair_core.geometry.partitioning import OUTSIDE, Partitioning
+from spatialfair_core.geometry.frame import MAX_PIXELS, Frame
+from spatialfair_core.geometry.partitioning import OUTSIDE, Partitioning, Zones
 from spatialfair_core.geometry.regions import Regions
-from spatialfair_core.metrics.counts import count_zones
 
 TILES = 1024
 MAX_UNITS = 5000
@@ -29,26 +29,23 @@ class Units:
     """
 
     frame: Frame
-    zones: Callable[[np.ndarray, np.ndarray], np.ndarray]
+    zones: Zones
     shapes: np.ndarray
     edges: np.ndarray
     bridges: int
 
     @classmethod
-    def on(cls, ground: ClassMap, areas: Partitioning | None = None) -> Self:
+    def on(cls, ground: Source, areas: Partitioning | None = None) -> Self:
         frame = ground.frame
-        source = areas or Tiles.covering(ground, TILES)
-        shapes = shapely.intersection(source.shapes(), frame.outline)
-        counts = count_zones(
-            lambda r, c: source.zones(r, c) - OUTSIDE, len(shapes) + 1, ground, ground
-        )
-        kept = counts[1:].any(axis=(1, 2))
+        pieces = areas or Tiles.covering(ground, TILES)
+        shapes = shapely.intersection(pieces.shapes(), frame.outline)
+        kept = count_by_zone(ground, pieces.zones, len(shapes)) > 0
         if kept.sum() > MAX_UNITS:
             raise InputError(f"There are {kept.sum():,} units, and the limit is {MAX_UNITS:,}.")
         numbers = np.r_[np.where(kept, kept.cumsum() - 1, OUTSIDE), OUTSIDE].astype(np.int32)
 
         def zones(rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
-            return numbers[source.zones(rows, cols)]
+            return numbers[pieces.zones(rows, cols)]
 
         touching = _touching(frame, zones)
         bridges = _bridges(shapes[kept], touching)
@@ -58,12 +55,6 @@ class Units:
     def __len__(self) -> int:
         return len(self.shapes)
 
-    def count(self, labels: ClassMap, prediction: ClassMap) -> np.ndarray:
-        """(units, 3, classes) counts."""
-        return count_zones(
-            lambda r, c: self.zones(r, c) - OUTSIDE, len(self) + 1, labels, prediction
-        )[1:]
-
     def to_regions(self, plan: np.ndarray, name: str, searched: str | None) -> Regions:
         """A district number for each unit, as borders."""
         districts = range(plan.max() + 1)
@@ -72,10 +63,11 @@ class Units:
         return Regions(self.frame, name, names, tuple(merged), searched)
 
 
-def _touching(frame: Frame, zones: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> np.ndarray:
-    keys = []
-    for strip in frame.strips():
-        raster = zones(*np.ogrid[max(strip.start - 1, 0) : strip.stop, : frame.width])
+def _touching(frame: Frame, zones: Zones) -> np.ndarray:
+    """The pairs of units with pixels side by side. A frame too large to hold is thinned."""
+    keys, step = [], preview_step(frame) if math.prod(frame.shape) > MAX_PIXELS else 1
+    for strip in frame.strips() if step == 1 else [frame.all_rows]:
+        raster = zones(*np.ogrid[max(strip.start - 1, 0) : strip.stop : step, : frame.width : step])
         for first, second in ((raster[1:], raster[:-1]), (raster[:, 1:], raster[:, :-1])):
             border = first != second
             pairs = np.stack([first[border], second[border]])

@@ -41,6 +41,10 @@ class Frame:
         return self.height, self.width
 
     @property
+    def all_rows(self) -> slice:
+        return slice(0, self.height)
+
+    @property
     def outline(self) -> shapely.Polygon:
         return shapely.box(0, 0, self.width, self.height)
 
@@ -65,11 +69,15 @@ class Frame:
     def crs_name(self) -> str:
         return pyproj.CRS(self.crs).name if self.crs else "no CRS"
 
-    def strips(self, bands: int = 1) -> Iterator[slice]:
-        """Row ranges that cover the frame, each small enough to hold `bands` layers of it."""
+    def strips(self, bands: int = 1, *, whole_tiles: bool = False) -> Iterator[slice]:
+        """Row ranges that cover the frame, each small enough to hold `bands` layers of it.
+
+        `whole_tiles` is for work that needs little memory beyond the strip itself.
+        """
         rows = max(1, STRIP_VALUES // (self.width * max(bands, 8)))
         # Whole rows of tiles where that is affordable, or each tile is decoded several times.
-        rows = rows - rows % TILE_SIZE or (TILE_SIZE if 4 * rows >= TILE_SIZE else rows)
+        affordable = (16 if whole_tiles else 4) * rows >= TILE_SIZE
+        rows = rows - rows % TILE_SIZE or (TILE_SIZE if affordable else rows)
         for start in range(0, self.height, rows):
             yield slice(start, min(start + rows, self.height))
 

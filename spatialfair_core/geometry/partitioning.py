@@ -1,5 +1,6 @@
 """What every partitioning can do."""
 
+from collections.abc import Callable
 from typing import Any, Protocol
 
 import numpy as np
@@ -8,6 +9,9 @@ from spatialfair_core.geometry.frame import Frame
 
 OUTSIDE = -1
 MAX_PARTITIONS = 20_000
+
+# The zone, or OUTSIDE, at rows and columns that broadcast.
+Zones = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 class Partitioning(Protocol):

@@ -17,6 +17,7 @@ from spatialfair_core.names import distinct_names
 
 OVERLAP_RULE = "Where shapes overlap, the smaller one keeps the overlap."
 _SLIVER_AREA = 1e-6
+_POINT_COST = 300  # pixels that can be rasterised in the time that one is looked up
 _KEPT_PIXELS = 50_000_000  # larger frames are rasterised strip by strip, each time
 
 
@@ -67,6 +68,8 @@ class Regions:
         if self.frame.height * self.frame.width <= _KEPT_PIXELS:
             return self._raster[rows, cols]
         rows, cols = np.broadcast_arrays(rows, cols)
+        if rows.size and rows.size * _POINT_COST < (np.ptp(rows) + 1) * self.frame.width:
+            return self._look_up(rows, cols)
         zones, (first, last) = (
             np.empty(rows.shape, np.int16),
             (rows.min(), rows.max()) if rows.size else (0, -1),
@@ -94,7 +97,14 @@ class Regions:
 
     @cached_property
     def _raster(self) -> np.ndarray:
-        return self._burn(slice(0, self.frame.height))
+        return self._burn(self.frame.all_rows)
+
+    def _look_up(self, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
+        centres = shapely.points(cols.ravel() + 0.5, rows.ravel() + 0.5)
+        zone, point = shapely.STRtree(centres).query(self.shapes(), "intersects")
+        zones = np.full(rows.size, OUTSIDE, np.int16)
+        zones[point] = zone
+        return zones.reshape(rows.shape)
 
     def _burn(self, rows: slice) -> np.ndarray:
         raster = np.full((rows.stop - rows.start, self.frame.width), OUTSIDE, np.int16)

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from spatialfair_core.data.class_maps import MASKED
+from spatialfair_core.data.observations import MASKED
 from spatialfair_core.data.sampling_units import SamplingUnits
 from spatialfair_core.data.scored_map import ScoredMap
 from spatialfair_core.errors import InputError
@@ -13,8 +13,8 @@ from spatialfair_core.geometry.drawings import ELSEWHERE
 from spatialfair_core.geometry.partitioning import OUTSIDE, Partitioning
 from spatialfair_core.guarantees.bounds import Evidence
 from spatialfair_core.guarantees.gaps import Gap, LinearGap
-from spatialfair_core.metrics.fairness import MIN_PARTITION_PIXELS
-from spatialfair_core.workers import spread
+from spatialfair_core.metrics.metric import MIN_SUPPORT
+from spatialfair_core.workers import parallel_map
 
 MAX_PARTITIONS = 500
 
@@ -56,22 +56,24 @@ def gather_evidence(
     strata: Partitioning | None = None,
 ) -> MapEvidence:
     """The strata are the true classes, or the partitions of `strata`."""
-    if scored.labels.weighted:
+    if scored.labels.weights is not None:
         raise InputError("A guarantee needs a simple random sample, and these labels have weights.")
     names = (
         [*strata.partition_names, ELSEWHERE] if strata else [c.name for c in scored.legend.classes]
     )
     tally = partial(_tally, scored, partitioning, sampling, strata)
-    zones, units, codes, outcome, pixels = np.hstack(list(spread(tally, scored.frame.strips())))
+    zones, units, codes, outcome, pixels = np.hstack(
+        list(parallel_map(tally, scored.source.strips()))
+    )
     present, stratum = np.unique(codes, return_inverse=True)
     sizes, test = _sums(stratum, pixels), outcome != _UNTESTED
 
     partitions = np.array(partitioning.partition_names)
     tested_by_zone = _sums(zones[test], pixels[test], len(partitions))
-    eligible = tested_by_zone >= MIN_PARTITION_PIXELS
+    eligible = tested_by_zone >= MIN_SUPPORT
     if not 2 <= eligible.sum() <= MAX_PARTITIONS:
         raise InputError(
-            f"{MIN_PARTITION_PIXELS} or more test pixels lie in {eligible.sum():,} of the "
+            f"{MIN_SUPPORT} or more test pixels lie in {eligible.sum():,} of the "
             f"partitions of {partitioning.name}, and a certificate compares from 2 to "
             f"{MAX_PARTITIONS} such. Use other borders."
         )
@@ -106,17 +108,14 @@ def _tally(
     strip: slice,
 ) -> np.ndarray:
     """Columns of zone, unit, stratum and outcome, each with its labelled pixels in the strip."""
-    seen = scored.ground.observed(strip)
-    place, truth = (seen.rows, seen.cols), seen.classes
+    truth, batch = scored.ground.read(strip).actual, scored.source.read(strip)
+    place = batch.rows, batch.cols
     zones = partitioning.zones(*place)
-    tested, predicted = (
-        seen.pick(each.classes[strip], strip.start) for each in (scored.labels, scored.prediction)
-    )
     layers = (
         zones,
         0 if sampling.are_single else sampling.at(*place),
         strata.zones(*place) - OUTSIDE if strata else truth,
-        np.where(tested != MASKED, predicted == truth, np.uint8(_UNTESTED)),
+        np.where(batch.known, batch.predicted == truth, np.uint8(_UNTESTED)),
     )
     used = (truth != MASKED) & (zones != OUTSIDE)
     columns = [np.broadcast_to(each, used.shape)[used] for each in layers]

@@ -32,7 +32,7 @@ def resampled(
     A finer image is averaged over the pixels that it has; all else takes the nearest pixel.
     """
     averaged = not categorical and _pixels_per_frame_pixel(source, frame) > 2
-    whole = frame.window(slice(0, frame.height))
+    whole = frame.window(frame.all_rows)
     # In averaging, GDAL smears the first row and column over the ground just beyond them.
     fenced = averaged and not as_tagged and bool((_placed(source, frame, whole) < -_HAIR).any())
     resampling = Resampling.average if averaged else Resampling.nearest
@@ -104,7 +104,7 @@ def coarser_pixels(source: Frame, frame: Frame) -> np.ndarray | None:
     """
     if _pixels_per_frame_pixel(source, frame) > _AS_FINE:
         return None
-    whole = frame.window(slice(0, frame.height))
+    whole = frame.window(frame.all_rows)
     (top, bottom), (left, right) = _source_window(source, frame, whole)
     numbers = np.arange(1, 1 + (bottom - top) * (right - left), dtype=np.uint32)
     transform = source.transform @ Affine.translation(left, top)

@@ -35,10 +35,10 @@ from spatialfair_core.store.comparison import (
 )
 from spatialfair_core.store.pending import ComparisonRequest, Pending, inputs_of
 from spatialfair_core.store.run import RUN_FILES, Run
+from spatialfair_core.training.config import RunConfig
 from spatialfair_core.training.networks import Model
-from spatialfair_core.training.plan import Plan
 from spatialfair_core.training.settings import Settings
-from spatialfair_core.workers import spread
+from spatialfair_core.workers import parallel_map
 
 
 def compare(
@@ -70,21 +70,21 @@ def compare(
     ]
     if not queue or settings.goal == "none":
         raise InputError("A comparison needs a goal, and at least one method, seed and α.")
-    plan = Plan.resolve(scene.frame, scene.legend, settings, protect, target)
+    config = RunConfig.resolve(scene.frame, scene.legend, settings, protect, target)
     inputs = inputs_of(scene)
-    pending = replace(Pending.of(folder, scene, inputs, plan), comparison=request)
+    pending = replace(Pending.of(folder, scene, inputs, config), comparison=request)
     run_files = (f"{_name(each)}/{name}" for each in queue for name in RUN_FILES)
     outputs = [COMPARISON, COMPARISON_TABLE, *run_files]
     with studying(scene, inputs, folder, pending, outputs, overwrite) as study:
         comparison = Comparison(
-            study.started, scene.name, plan.score.title, settings, settings.notice, len(queue), ()
+            study.started, scene.name, config.score.title, settings, settings.notice, len(queue), ()
         )
         # Half a run would not compare with whole ones, so a stop cancels it.
         report = cancelling(on_progress, stop)
         runs = (
-            spread(partial(_run_alone, study, plan), queue, executor)
+            parallel_map(partial(_run_alone, study, config), queue, executor)
             if executor
-            else _in_turn(study, plan, queue, report)
+            else _in_turn(study, config, queue, report)
         )
         with closing(runs), suppress(CancelledError):
             for run in runs:
@@ -99,7 +99,7 @@ def compare(
 
 
 def _in_turn(
-    study: Study, plan: Plan, queue: list[Settings], on_progress: OnProgress
+    study: Study, config: RunConfig, queue: list[Settings], on_progress: OnProgress
 ) -> Generator[Run, None, None]:
     """Here a seed's base model is trained once."""
     bases: dict[int, Model] = {}
@@ -107,13 +107,13 @@ def _in_turn(
         stage = f"Run {number + 1} of {len(queue)} ({TITLES[each.method]}, seed {each.seed})"
         report = part_of(on_progress, number, len(queue), stage)
         base = bases.get(each.seed)
-        yield (run := study.run(_name(each), each, plan.protected, plan.target, base, report))
+        yield (run := study.run(_name(each), each, config.protected, config.target, base, report))
         bases = {each.seed: load_model(run, base=True)}
 
 
-def _run_alone(study: Study, plan: Plan, settings: Settings) -> Run:
+def _run_alone(study: Study, config: RunConfig, settings: Settings) -> Run:
     """A worker trains its seed's base model for itself, and sends back no rasters."""
-    run = study.run(_name(settings), settings, plan.protected, plan.target)
+    run = study.run(_name(settings), settings, config.protected, config.target)
     return Run(run.folder, run.record)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from spatialfair_core.data.class_maps import MASKED
+from spatialfair_core.data.observations import MASKED
 from spatialfair_core.data.sampling_units import FIELDS
 from spatialfair_core.errors import InputError
 from spatialfair_core.geometry.partitioning import Partitioning
@@ -128,7 +128,7 @@ def _resolve(
         resolve_one(partitioning, run.frame),
         resolve_one(strata, run.frame) if strata else None,
     )
-    is_test, record = run.test_labels.classes != MASKED, run.record
+    is_test, record = run.test_labels.raster() != MASKED, run.record
     chosen = [groups, areas] if areas else [groups]
     check_unseen(chosen, is_test, run.units, record.settings, record.scene.ignore)
     return groups, areas
@@ -143,7 +143,7 @@ def _planned_test(run: Run, found: MapEvidence, box: MixBox, delta: float) -> Pl
 
 @functools.lru_cache(maxsize=1)
 def _labels_fingerprint(run: Run) -> str:
-    return fingerprint(run.labels.classes)
+    return fingerprint(run.labels.raster())
 
 
 def _accuracies(found: MapEvidence, box: MixBox) -> np.ndarray:

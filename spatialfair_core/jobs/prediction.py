@@ -4,8 +4,9 @@ from concurrent.futures import Executor
 from pathlib import Path
 
 from spatialfair_core.choices import DeviceName
-from spatialfair_core.data.class_maps import MASKED, class_writer
 from spatialfair_core.data.class_names import sidecar
+from spatialfair_core.data.class_writer import class_writer
+from spatialfair_core.data.observations import MASKED
 from spatialfair_core.errors import InputError
 from spatialfair_core.io.files import Files, as_paths, data_files
 from spatialfair_core.io.imagery import Imagery

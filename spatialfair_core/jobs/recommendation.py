@@ -34,8 +34,8 @@ from spatialfair_core.store.recommendation import (
     Recommendation,
 )
 from spatialfair_core.store.run import Run
+from spatialfair_core.training.config import RunConfig
 from spatialfair_core.training.networks import Model
-from spatialfair_core.training.plan import Plan
 from spatialfair_core.training.settings import Settings
 
 PLAIN_GRIDS = ("3x3", "2x4", "4x2", "2x3", "3x2", "5x2")
@@ -60,7 +60,7 @@ def recommend(
         raise InputError(f"A recommended set has from 1 to {len(PLAIN_GRIDS)} plans.")
     folder, names = Path(out).expanduser(), [f"plan-{n + 1}.geojson" for n in range(count)]
     inputs = inputs_of(scene)
-    plain = Plan.resolve(scene.frame, scene.legend, replace(settings, goal="none"))
+    plain = RunConfig.resolve(scene.frame, scene.legend, replace(settings, goal="none"))
     pending = replace(
         Pending.of(folder, scene, inputs, plain), recommendation=RecommendationRequest(count, rules)
     )

@@ -15,7 +15,7 @@ from spatialfair_core.store.comparison import Comparison
 from spatialfair_core.store.pending import Pending, read_pending, source_files
 from spatialfair_core.store.recommendation import Recommendation
 from spatialfair_core.store.run import PENDING, Run
-from spatialfair_core.training.plan import Plan
+from spatialfair_core.training.config import RunConfig
 
 
 def resume(
@@ -39,8 +39,8 @@ def resume(
         raise ChangedInputError.of(changed)
     scene = pending.scene.load(path.resolve())
     protect, target = pending.partitionings.on(scene.frame)
-    plan = Plan.resolve(scene.frame, scene.legend, pending.settings, protect, target)
-    if changed := pending.changes_in(Pending.of(path, scene, inputs, plan)):
+    config = RunConfig.resolve(scene.frame, scene.legend, pending.settings, protect, target)
+    if changed := pending.changes_in(Pending.of(path, scene, inputs, config)):
         raise ChangedInputError.of(changed)
 
     job: dict[str, Any] = {"scene": scene, "out": path, "settings": pending.settings}

@@ -23,8 +23,8 @@ from spatialfair_core.store.run import (
     StoredPartitionings,
 )
 from spatialfair_core.store.run_copies import whole_run_in
+from spatialfair_core.training.config import RunConfig
 from spatialfair_core.training.networks import Model
-from spatialfair_core.training.plan import Plan
 from spatialfair_core.training.settings import Settings
 
 
@@ -48,18 +48,18 @@ class Study:
     ) -> Run:
         """The run in the subfolder `name`, which is trained unless it has finished already."""
         scene, out = self.scene, self.folder / name
-        plan = Plan.resolve(scene.frame, scene.legend, settings, protect, target)
+        config = RunConfig.resolve(scene.frame, scene.legend, settings, protect, target)
 
         def report(progress: Progress) -> None:
             self.inputs.check()
             on_progress(progress)
 
-        return self._finished(out, plan) or train(
+        return self._finished(out, config) or train(
             scene,
             out,
             settings,
-            protect=plan.protected,
-            target=plan.target,
+            protect=config.protected,
+            target=config.target,
             base=base,
             overwrite=True,
             on_progress=report,
@@ -69,12 +69,12 @@ class Study:
         """Nothing is left to resume."""
         abandon(self.folder)
 
-    def _finished(self, out: Path, plan: Plan) -> Run | None:
+    def _finished(self, out: Path, config: RunConfig) -> Run | None:
         run = whole_run_in(out)
         if not run or run.record.stopped or run.record.created < self.started:
             return None
-        borders = PARTITIONINGS_JSON.encode(StoredPartitionings.of(plan))
-        same = run.record.settings == plan.settings
+        borders = PARTITIONINGS_JSON.encode(StoredPartitionings.of(config))
+        same = run.record.settings == config.settings
         return run if same and (out / PARTITIONINGS).read_bytes() == borders else None
 
 

@@ -25,13 +25,13 @@ from spatialfair_core.store.pending import (
 )
 from spatialfair_core.store.run import PENDING, Run
 from spatialfair_core.store.run_writer import describe_run, write_maps, write_results
+from spatialfair_core.training.config import RunConfig
 from spatialfair_core.training.devices import seeded_globally, single_threaded
 from spatialfair_core.training.loop import Trainer
 from spatialfair_core.training.networks import Model, Network, is_built_in
-from spatialfair_core.training.plan import Plan
 from spatialfair_core.training.settings import Settings
 from spatialfair_core.training.weights import encode_model, load_model
-from spatialfair_core.workers import watching
+from spatialfair_core.workers import with_progress
 
 _READING = "Reading the pixels"
 _READING_SHARE, _TRAINING_SHARE = 0.01, 0.93
@@ -65,9 +65,9 @@ def train(
     it goes on from its checkpoint. If the scene's files change meanwhile, it ends with an error.
     """
     started, folder = time.monotonic(), Path(out).expanduser()
-    plan = Plan.resolve(scene.frame, scene.legend, settings, protect, target)
+    config = RunConfig.resolve(scene.frame, scene.legend, settings, protect, target)
     inputs = inputs_of(scene)
-    pending = Pending.of(folder, scene, inputs, plan)
+    pending = Pending.of(folder, scene, inputs, config)
     earlier = to_resume(folder, pending, overwrite)
     outputs = [folder / name for name in files.RUN_FILES]
     check_free(outputs, inputs.paths, overwrite or bool(earlier))
@@ -80,12 +80,12 @@ def train(
     if earlier and network is None and base is None:
         base = _checkpoint(folder)
         if base and not earlier.files:
-            base = _if_trained_on(scene, plan, inputs, base, folder)
+            base = _if_trained_on(scene, config, inputs, base, folder)
     users_module = network is not None or base is not None
     with single_threaded(), seeded_globally(settings.seed) if users_module else nullcontext():
-        reading = watching(lambda share: report(Progress(_READING_SHARE * share, _READING)))
+        reading = with_progress(lambda share: report(Progress(_READING_SHARE * share, _READING)))
         with inputs.unchanged(), reading:
-            trainer = Trainer(scene, plan, network=network, base=base)
+            trainer = Trainer(scene, config, network=network, base=base)
         with claimed(folder):
             resumable = network is None and is_built_in(trainer.base.network)
             if not (earlier and resumable):
@@ -124,11 +124,11 @@ def _checkpoint(folder: Path) -> Model | None:
 
 
 def _if_trained_on(
-    scene: Scene, plan: Plan, inputs: InputFiles, base: Model, folder: Path
+    scene: Scene, config: RunConfig, inputs: InputFiles, base: Model, folder: Path
 ) -> Model | None:
     """For a pending.json with no fingerprints of files: a checkpoint knows its pixels' means."""
     with single_threaded():
-        means = Trainer(scene, plan).base.scaling.mean
+        means = Trainer(scene, config).base.scaling.mean
     if means.shape == base.scaling.mean.shape and means.allclose(base.scaling.mean):
         return base
     began = (folder / PENDING).stat().st_mtime_ns
@@ -148,7 +148,7 @@ def _drain(trainer: Trainer, folder: Path, on_progress: OnProgress, stop: thread
         in_base = moment.phase == "base"
         if not in_base and replay.history[-2].phase == "base" and (folder / PENDING).exists():
             _save_checkpoint(trainer, folder)
-        stage = "Training the base model" if in_base else _STAGES[replay.plan.settings.goal]
+        stage = "Training the base model" if in_base else _STAGES[replay.config.settings.goal]
         on_progress(Progress(max(_READING_SHARE, _TRAINING_SHARE * moment.progress), stage, replay))
         if stop.is_set():
             return True

@@ -8,9 +8,8 @@ import numpy as np
 
 from spatialfair_core.geometry.atoms import WHOLE
 from spatialfair_core.geometry.partitioning import Partitioning
-from spatialfair_core.metrics.counts import pixels_of
-from spatialfair_core.metrics.fairness import Yardstick
-from spatialfair_core.metrics.scores import Score
+from spatialfair_core.metrics.fairness import Fairness
+from spatialfair_core.metrics.metric import Metric, count_of
 
 
 @dataclass(frozen=True)
@@ -81,20 +80,20 @@ class Assessment(Summary):
 
 
 def assess(
-    score: Score,
+    score: Metric,
     partitionings: Sequence[Partitioning],
-    counts: np.ndarray,
-    base_counts: np.ndarray | None = None,
+    totals: np.ndarray,
+    base_totals: np.ndarray | None = None,
 ) -> Assessment:
-    """Score counts. The shortfall is from the model behind `base_counts`, by default this one."""
-    yardstick = Yardstick.fit(score, partitionings, counts)
-    overall = yardstick.overall(counts)
-    base_overall = overall if base_counts is None else yardstick.overall(base_counts)
-    m_fair, shortfall = yardstick.m_fair(counts), yardstick.shortfall(counts, base_overall)
-    scores = np.where(yardstick.weights > 0, score(counts), np.nan)
-    pixels = pixels_of(counts).astype(int)
+    """Score totals. The shortfall is from the model behind `base_totals`, by default this one."""
+    fairness = Fairness.fit(score, partitionings, totals)
+    overall = fairness.overall(totals)
+    base_overall = overall if base_totals is None else fairness.overall(base_totals)
+    m_fair, shortfall = fairness.m_fair(totals), fairness.shortfall(totals, base_overall)
+    scores = np.where(fairness.weights > 0, score(totals), np.nan)
+    pixels = count_of(totals).astype(int)
 
-    rows = zip(pixels.tolist(), scores.tolist(), score.support(counts).tolist(), strict=True)
+    rows = zip(pixels.tolist(), scores.tolist(), score.support(totals).tolist(), strict=True)
     details = [
         PartitioningScores(
             each.name,
@@ -106,9 +105,7 @@ def assess(
                 for name, (n, value, support) in zip(each.partition_names, rows, strict=False)
             ),
         )
-        for index, (each, scorable) in enumerate(
-            zip(partitionings, yardstick.scorable, strict=True)
-        )
+        for index, (each, scorable) in enumerate(zip(partitionings, fairness.scorable, strict=True))
     ]
     scored = [
         WorstPartition(each.name, partition.name, partition.score)
@@ -118,10 +115,10 @@ def assess(
     ]
     return Assessment(
         pixels=int(pixels[WHOLE]),
-        overall=_figure(yardstick.whole(counts), score.defined(counts[WHOLE]).item()),
-        m_fair=_figure(yardstick.combined(m_fair), bool(scored)),
-        shortfall=_figure(yardstick.combined(shortfall), bool(scored)),
-        worst=min(scored, key=lambda partition: partition.score, default=None),
+        overall=_figure(fairness.whole(totals), score.defined(totals[WHOLE]).item()),
+        m_fair=_figure(fairness.combined(m_fair), bool(scored)),
+        shortfall=_figure(fairness.combined(shortfall), bool(scored)),
+        worst=min(scored, key=lambda each: score.unit.sign * each.score, default=None),
         partitionings=tuple(details),
     )
 

@@ -1,27 +1,58 @@
 """The part of a gap that comes from which classes a partition holds."""
 
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
 import numpy as np
 
 from spatialfair_core.arrays import ratio
-from spatialfair_core.metrics.counts import PREDICTED, TRUE
-from spatialfair_core.metrics.scores import Score
+from spatialfair_core.data.layers import confusion_matrix
+from spatialfair_core.data.sources import Source, sum_over
+from spatialfair_core.metrics.class_scores import (
+    PREDICTED,
+    TRUE,
+    ClassMetric,
+    MacroMean,
+    totals_of_confusion,
+)
+from spatialfair_core.metrics.metric import Metric
 
 
-def evenly_wrong(confusion: np.ndarray) -> np.ndarray:
-    """The confusion matrix with the same mistakes, if each class were wrong equally often."""
-    true, mistakes = confusion.sum(axis=1), confusion * (1 - np.eye(len(confusion)))
-    wrong = true * ratio(mistakes.sum(), true.sum())
-    rates = ratio(mistakes, mistakes.sum(axis=1, keepdims=True))
-    return wrong[:, None] * rates + np.diag(true - wrong * rates.sum(axis=1))
+@dataclass(frozen=True, eq=False)
+class ClassMix:
+    """How each true class fares on the whole: `confusion` is true by predicted classes."""
 
+    metric: ClassMetric
+    confusion: np.ndarray
 
-def score_of_class_mix(score: Score, confusion: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """The score that (..., 3, classes) counts would have, if each true class fared as it does in
-    `confusion`, the whole map's matrix of true by predicted classes.
-    """
-    true = counts[..., TRUE, :]
-    rates = ratio(confusion, confusion.sum(axis=1, keepdims=True)).astype(true.dtype)
-    predicted = true @ rates
-    if score.kind == "macro":  # or every class would count as present, by a fraction of a pixel
-        predicted *= true + counts[..., PREDICTED, :] > 0
-    return score(np.stack([true * rates.diagonal(), true, predicted], axis=-2))
+    @classmethod
+    def of(cls, metric: Metric, source: Source) -> Self | None:
+        """None for a metric that is not about classes."""
+        if not isinstance(metric, ClassMetric):
+            return None
+        size = metric.classes
+        return cls(metric, sum_over(source, lambda s: confusion_matrix(source.read(s), size)))
+
+    def gap(self, totals: np.ndarray) -> np.ndarray:
+        """The gap from the overall score, if each true class fared in `totals` as on the whole."""
+        true, whole = totals[..., TRUE, :], totals_of_confusion(self.confusion)
+        rates = ratio(self.confusion, whole[TRUE, :, None]).astype(true.dtype)
+        predicted = true @ rates
+        if isinstance(self.metric, MacroMean):  # or every class would be present, by a fraction
+            predicted *= true + totals[..., PREDICTED, :] > 0
+        expected = np.stack([true * rates.diagonal(), true, predicted], axis=-2)
+        return self.metric(expected) - float(self.metric(whole))
+
+    @cached_property
+    def evenly_wrong(self) -> "ClassMix":
+        """With the same mistakes, if each class were wrong equally often.
+
+        The gaps that remain are arithmetic, and no unfairness: F1 rises where one class dominates.
+        """
+        true = self.confusion.sum(axis=1)
+        mistakes = self.confusion * (1 - np.eye(len(true)))
+        wrong = true * ratio(mistakes.sum(), true.sum())
+        rates = ratio(mistakes, mistakes.sum(axis=1, keepdims=True))
+        even = wrong[:, None] * rates + np.diag(true - wrong * rates.sum(axis=1))
+        return ClassMix(self.metric, even)

@@ -1,96 +1,74 @@
-"""How good a map is, from its counts.
+"""Every score, by the name that people type. Commands, pages and reports all go by these lists."""
 
-The formulas use only operators that NumPy arrays and torch tensors share, so the scores that are
-reported are the ones that the trainer differentiates.
-"""
-
-from dataclasses import dataclass
-from typing import Literal, Self
+from collections.abc import Callable
 
 import numpy as np
 
-from spatialfair_core.arrays import Array, ratio
 from spatialfair_core.data.legend import Legend
 from spatialfair_core.errors import InputError
-from spatialfair_core.metrics.counts import HITS, PREDICTED, TRUE, pixels_by_class
+from spatialfair_core.metrics.class_scores import (
+    PREDICTED,
+    Accuracy,
+    ClassMetric,
+    MacroMean,
+    OneClass,
+    Ratio,
+    WeightedMean,
+)
+from spatialfair_core.metrics.error_scores import MeanLoss
+from spatialfair_core.metrics.metric import Metric
+from spatialfair_core.names import capitalised
 
-ScoreKind = Literal["f1", "macro", "accuracy", "class"]
+F1 = Ratio("F1", lambda hits, true, predicted: (2 * hits, true + predicted))
+IOU = Ratio("IoU", lambda hits, true, predicted: (hits, true + predicted - hits))
+USERS = Ratio("user's accuracy", lambda hits, true, predicted: (hits, predicted), about=PREDICTED)
+PRODUCERS = Ratio("producer's accuracy", lambda hits, true, predicted: (hits, true))
 
-_TITLES: dict[ScoreKind, str] = {"f1": "F1", "macro": "macro F1", "accuracy": "accuracy"}
-_RELATIVE_STEP = 1e-4
+# Each takes the number of classes.
+OF_ALL_CLASSES: dict[str, Callable[[int], ClassMetric]] = {
+    "f1": lambda classes: WeightedMean("F1", ("F1",), classes, F1),
+    "macro": lambda classes: MacroMean("macro F1", ("F1", "Macro F1"), classes, F1),
+    "accuracy": lambda classes: Accuracy("accuracy", ("Accuracy",), classes),
+    "iou": lambda classes: MacroMean("mean IoU", ("IoU",), classes, IOU),
+}
+# Each is followed by a class, as in users:Forest.
+OF_ONE_CLASS = {"class": F1, "iou": IOU, "users": USERS, "producers": PRODUCERS}
+OF_MEASUREMENTS: dict[str, Metric] = {
+    "mae": MeanLoss("mean absolute error", ("Mean absolute error",), np.abs),
+}
 
 
-@dataclass(frozen=True)
-class Score:
-    """A score from 0 (worst) to 1, of (..., 3, classes) counts.
+def parse_score(text: str | None, legend: Legend) -> Metric:
+    """The score of this name or, for None, the usual one. Measurements have no `legend`."""
+    word, _, name = (text or default_score(legend)).partition(":")
+    word = word.strip().lower()
+    if not len(legend):
+        if word in OF_MEASUREMENTS and not name:
+            return OF_MEASUREMENTS[word]
+        raise InputError(
+            f"These rasters look like measurements and not like classes, so '{text}' cannot be "
+            f"used. Use {', '.join(OF_MEASUREMENTS)}."
+        )
+    if word in OF_ONE_CLASS and name:
+        formula, position = OF_ONE_CLASS[word], legend.find(name)
+        name, terms = legend[position].name, (capitalised(formula.title),)
+        return OneClass(f"{formula.title} of {name}", terms, len(legend), formula, position, name)
+    if word in OF_ALL_CLASSES and not name:
+        return OF_ALL_CLASSES[word](len(legend))
+    known = [*OF_ALL_CLASSES, *(f"{each}:NAME" for each in OF_ONE_CLASS)]
+    raise InputError(f"'{text}' is not a score of classes. Use {', '.join(known)}.")
 
-    With F1ₖ = 2·hitsₖ / (trueₖ + predictedₖ):
 
-    - f1: the mean of F1ₖ, weighted by each class's true pixels;
-    - macro: the plain mean of F1ₖ over the classes that are true or predicted somewhere;
-    - accuracy: the share of pixels that are right;
-    - class: F1ₖ of the class at `position`.
-    """
+def score_names(legend: Legend) -> list[str]:
+    """All that `parse_score` takes for this legend, the usual one first."""
+    if not len(legend):
+        return [*OF_MEASUREMENTS]
+    return [*OF_ALL_CLASSES, *(f"{w}:{value}" for w in OF_ONE_CLASS for value in legend.values)]
 
-    kind: ScoreKind = "f1"
-    title: str = "F1"
-    position: int = 0
-    class_name: str = ""
 
-    @classmethod
-    def parse(cls, text: str, legend: Legend) -> Self:
-        """Read `f1`, `macro`, `accuracy` or `class:NAME`, where NAME may be a class's value."""
-        word, _, name = text.partition(":")
-        word = word.strip().lower()
-        if word == "class" and name:
-            position = legend.find(name)
-            name = legend[position].name
-            return cls("class", f"F1 of {name}", position, name)
-        for kind, title in _TITLES.items():
-            if word == kind and not name:
-                return cls(kind, title)
-        raise InputError(f"'{text}' is not a score. Use f1, macro, accuracy or class:NAME.")
+def default_score(legend: Legend) -> str:
+    return score_names(legend)[0]
 
-    def __call__(self, counts: Array) -> Array:
-        """The score, or 0 where it is not `defined`, which keeps gradients finite."""
-        hits, true, predicted = (counts[..., layer, :] for layer in (HITS, TRUE, PREDICTED))
-        if self.kind == "accuracy":
-            return ratio(hits.sum(-1), true.sum(-1))
-        f1 = ratio(2 * hits, true + predicted)
-        if self.kind == "class":
-            return f1[..., self.position]
-        weights = true if self.kind == "f1" else true + predicted > 0
-        return ratio((f1 * weights).sum(-1), weights.sum(-1))
 
-    def errors(self, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """How many decisions went wrong, and out of how many: for one class, those about it."""
-        if self.kind == "class":
-            hits, true, predicted = np.moveaxis(counts[..., :3, self.position], -1, 0)
-            return true + predicted - 2 * hits, true + predicted
-        true = counts[..., TRUE, :].sum(-1)
-        return true - counts[..., HITS, :].sum(-1), true
-
-    def mistakes(self, truth: np.ndarray, predicted: np.ndarray) -> np.ndarray:
-        """Which pixels lower this score: for one class, those missed or mistaken for it."""
-        if self.kind == "class":
-            return (truth == self.position) != (predicted == self.position)
-        return truth != predicted
-
-    def support(self, counts: np.ndarray) -> np.ndarray:
-        """The pixels that the score is about. They depend on the labels, never on the model."""
-        pixels = pixels_by_class(counts)
-        return pixels[..., self.position] if self.kind == "class" else pixels.sum(-1)
-
-    def support_in_words(self, noun: str = "pixels") -> str:
-        return f"true {noun} of {self.class_name}" if self.kind == "class" else noun
-
-    def defined(self, counts: np.ndarray) -> np.ndarray:
-        """Where there is something to score."""
-        return self.support(counts) > 0
-
-    def gradient(self, counts: np.ndarray) -> np.ndarray:
-        """How the score of (3, classes) counts moves with each count that is not 0."""
-        steps = _RELATIVE_STEP * counts[:3].ravel()
-        nudges = np.diag(steps).reshape(len(steps), 3, -1)
-        rises = self(counts[:3] + nudges) - self(counts[:3] - nudges)
-        return ratio(rises, 2 * steps).reshape(3, -1)
+def needs_measurements(text: str | None) -> bool:
+    return (text or "").strip().lower() in OF_MEASUREMENTS

@@ -56,7 +56,7 @@ class Trial:
             m_fair=scores.m_fair,
             shortfall=scores.shortfall,
             worst=scores.worst.score if scores.worst else None,
-            target=run.plan.target_figure(attack.base if base else attack.model)
+            target=run.config.target_figure(attack.base if base else attack.model)
             if attack
             else None,
             from_lowering=0 if base else run.scores.share_from_lowering,

@@ -26,7 +26,7 @@ from spatialfair_core.store import schemas
 from spatialfair_core.store.documents import Document
 from spatialfair_core.store.keys import fingerprint
 from spatialfair_core.store.run import PARTITIONINGS_JSON, PENDING, StoredPartitionings
-from spatialfair_core.training.plan import Plan
+from spatialfair_core.training.config import RunConfig
 from spatialfair_core.training.settings import Settings
 
 CHECKPOINT = "checkpoint.safetensors"
@@ -71,12 +71,12 @@ class Pending:
     recommendation: RecommendationRequest | None = None
 
     @classmethod
-    def of(cls, folder: Path, scene: Scene, inputs: InputFiles, plan: Plan) -> Self:
+    def of(cls, folder: Path, scene: Scene, inputs: InputFiles, config: RunConfig) -> Self:
         here = folder.resolve()
         # Three levels up is the root of a workspace, which holds both its runs and its uploads.
         source = scene.source.relative_to(here, here.parent.parent.parent)
-        read = fingerprint(scene.labels.classes, scene.preview)
-        return cls(source, read, plan.settings, StoredPartitionings.of(plan), inputs.digests)
+        read = fingerprint(scene.labels.raster(), scene.preview)
+        return cls(source, read, config.settings, StoredPartitionings.of(config), inputs.digests)
 
     @property
     def kind(self) -> JobKind:

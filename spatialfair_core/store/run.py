@@ -14,14 +14,15 @@ import numpy as np
 
 from spatialfair_core.audit.auditor import Auditor
 from spatialfair_core.audit.results import Audit
-from spatialfair_core.data.class_maps import MASKED, ClassMap
 from spatialfair_core.data.class_names import sidecar
 from spatialfair_core.data.class_rasters import read_class_map
+from spatialfair_core.data.layers import Layer
 from spatialfair_core.data.legend import Legend
-from spatialfair_core.data.observations import Observations
+from spatialfair_core.data.observations import MASKED, Observations
 from spatialfair_core.data.origin import Origin
 from spatialfair_core.data.sampling_units import SamplingUnits
 from spatialfair_core.data.scored_map import ScoredMap
+from spatialfair_core.data.sources import LayerPair
 from spatialfair_core.data.split import TEST
 from spatialfair_core.errors import InputError
 from spatialfair_core.geometry.frame import Frame
@@ -32,11 +33,11 @@ from spatialfair_core.io.csv_files import Row
 from spatialfair_core.io.rasters import frame_of, open_raster
 from spatialfair_core.metrics.assessment import assess
 from spatialfair_core.metrics.changes import BeforeAfter
-from spatialfair_core.metrics.counts import count_maps
+from spatialfair_core.metrics.totals import tally_sources
 from spatialfair_core.names import StrPath
 from spatialfair_core.store import schemas
 from spatialfair_core.store.documents import Document
-from spatialfair_core.training.plan import Plan
+from spatialfair_core.training.config import RunConfig
 from spatialfair_core.training.replay import Moment, Replay, Snapshot
 from spatialfair_core.training.searched_borders import split_fingerprint
 from spatialfair_core.training.settings import Settings
@@ -46,7 +47,7 @@ PARTITIONINGS = "partitionings.json"
 SCORES = "scores.csv"
 REPLAY = "replay.npz"
 LABELS, SPLIT, BASE_MAP, PREDICTION = "labels.tif", "split.tif", "base.tif", "prediction.tif"
-SAMPLE_WEIGHTS, FIELD_MAP, POINTS = "sample-weights.tif", "fields.tif", "points.npz"
+SAMPLE_WEIGHTS, FIELD_MAP, POINT_LABELS = "sample-weights.tif", "fields.tif", "points.npz"
 BASE_WEIGHTS, WEIGHTS = "base.safetensors", "model.safetensors"
 _MAX_ARRAY_BYTES = 500_000_000
 RUN_FILES = (
@@ -55,7 +56,7 @@ RUN_FILES = (
         LABELS,
         SAMPLE_WEIGHTS,
         FIELD_MAP,
-        POINTS,
+        POINT_LABELS,
         SPLIT,
         BASE_MAP,
         PREDICTION,
@@ -126,9 +127,9 @@ class StoredPartitionings:
     target: dict[str, Any] | None
 
     @classmethod
-    def of(cls, plan: Plan) -> Self:
-        target = plan.target.record() if plan.target else None
-        return cls([each.record() for each in plan.protected], target)
+    def of(cls, config: RunConfig) -> Self:
+        target = config.target.record() if config.target else None
+        return cls([each.record() for each in config.protected], target)
 
     def on(self, frame: Frame) -> tuple[list[Partitioning], Partitioning | None]:
         target = from_record(self.target, frame) if self.target else None
@@ -157,27 +158,27 @@ class Run:
             return frame_of(dataset, self.folder / LABELS)
 
     @cached_property
-    def plan(self) -> Plan:
+    def config(self) -> RunConfig:
         stored = PARTITIONINGS_JSON.read(self.folder / PARTITIONINGS)
         legend, settings = self.record.scene.legend, self.record.settings
-        return Plan.resolve(self.frame, legend, settings, *stored.on(self.frame))
+        return RunConfig.resolve(self.frame, legend, settings, *stored.on(self.frame))
 
     @cached_property
     def replay(self) -> Replay:
         record = self.record
         with _arrays(self.folder / REPLAY) as stored:
-            pixels = stored["rows"], stored["cols"], stored["classes"], stored.get("weights")
+            labels = _observations(stored)
             predicted = np.bitwise_xor.accumulate(stored["changes"])
         snapshots = tuple(map(Snapshot, record.history, predicted))
-        return Replay(self.plan, record.scene.legend, *pixels, snapshots, record.base, record.kept)
+        return Replay(self.config, record.scene.legend, labels, snapshots, record.base, record.kept)
 
     @cached_property
-    def labels(self) -> ClassMap:
+    def labels(self) -> Layer:
         scene = self.record.scene
         fields = self._raster(FIELD_MAP) if scene.fields else None
         if scene.has_points:
-            with _arrays(self.folder / POINTS) as stored:
-                return ClassMap.of_points(self.frame, scene.legend, Observations(**stored), fields)
+            with _arrays(self.folder / POINT_LABELS) as stored:
+                return Layer.of_points(self.frame, scene.legend, _observations(stored), fields)
         weights = self._raster(SAMPLE_WEIGHTS) if scene.weighted else None
         return replace(self._read(LABELS), weights=weights, fields=fields)
 
@@ -187,41 +188,40 @@ class Run:
         return SamplingUnits(self.labels, self.record.block_size, self.record.whole_fields)
 
     @cached_property
-    def base_map(self) -> ClassMap:
+    def base_map(self) -> Layer:
         return self._read(BASE_MAP)
 
     @cached_property
-    def prediction(self) -> ClassMap:
+    def prediction(self) -> Layer:
         return self._read(PREDICTION)
 
     @cached_property
-    def test_labels(self) -> ClassMap:
+    def test_labels(self) -> Layer:
         return self.labels_of(TEST)
 
-    def labels_of(self, role: int) -> ClassMap:
+    def labels_of(self, role: int) -> Layer:
         """The labels, masked outside one part of the split."""
-        return self.labels.only(self._raster(SPLIT) == role)
+        return self.labels.only(lambda each: each.pick(self._raster(SPLIT)) == role)
 
     def assess(self, partitionings: Spec | Iterable[Spec]) -> BeforeAfter:
         """Score both models on test pixels, over any partitionings."""
         found = resolve_specs(partitionings, self.frame)
-        base, model = count_maps(found, self.test_labels, [self.base_map, self.prediction])
-        score = self.plan.score
+        score, maps = self.config.score, (self.base_map, self.prediction)
+        base, model = tally_sources(score, found, [LayerPair(self.test_labels, m) for m in maps])
         return BeforeAfter(assess(score, found, base), assess(score, found, model, base))
 
     @cached_property
     def scored_map(self) -> ScoredMap:
         """The run's model on its test pixels, to audit. The base model is its rival."""
         test, record = self.test_labels, self.record
-        is_test = test.classes != MASKED
         changed = record.kept != record.base
         return ScoredMap(
             "The trained model" if changed else "The base model",
             labels=test,
             prediction=self.prediction,
             ground=self.labels,
-            search_labels=self.labels.only(~is_test),
-            search_origin=split_fingerprint(is_test),
+            search_labels=self.labels.only(lambda each: test.values == MASKED),
+            search_origin=split_fingerprint(test.raster() != MASKED),
             rival=self.base_map if changed else None,
             rival_name="The base model" if changed else "",
             origin=Origin(
@@ -240,21 +240,22 @@ class Run:
     @cached_property
     def audit(self) -> Audit:
         """The run's model on its test pixels, over the protected partitionings."""
-        return self.auditor.audit(self.plan.protected)
+        return self.auditor.audit(self.config.protected)
+
+    @cached_property
+    def base_auditor(self) -> Auditor:
+        scored = self.scored_map
+        return Auditor(scored.swapped(), self.auditor.score_name) if scored.rival else self.auditor
 
     @cached_property
     def base_audit(self) -> Audit:
-        """The same of its base model."""
-        if not self.scored_map.rival:
-            return self.audit
-        auditor = Auditor(self.scored_map.swapped(), self.record.settings.score)
-        return auditor.audit(self.plan.protected)
+        return self.base_auditor.audit(self.config.protected)
 
     def check(self) -> None:
         """Raise unless every part can be read, and the parts belong together."""
         try:
             maps = (self.test_labels, self.base_map, self.prediction)
-            self.replay.compare(self.plan.protected[0], self.record.kept)
+            self.replay.compare(self.config.protected[0], self.record.kept)
             whole = all(each.frame.shape == self.frame.shape for each in maps)
             whole &= len(self.replay.snapshots) == len(self.record.history)
         except InputError:
@@ -272,7 +273,7 @@ class Run:
         with open_raster(self.folder / name) as dataset:
             return dataset.read(1)
 
-    def _read(self, name: str) -> ClassMap:
+    def _read(self, name: str) -> Layer:
         return read_class_map(self.folder / name).with_legend(self.record.scene.legend)
 
 
@@ -294,20 +295,22 @@ def encode_replay(replay: Replay) -> bytes:
     """Each snapshot is stored as its XOR with the one before, which is mostly zeros."""
     predicted: Sequence[np.ndarray] = [snapshot.predicted for snapshot in replay.snapshots]
     changes = np.stack([predicted[0], *map(np.bitwise_xor, predicted, predicted[1:])])
-    rows, cols = replay.rows.astype(np.int32), replay.cols.astype(np.int32)
-    return _encode_arrays(
-        rows=rows, cols=cols, classes=replay.classes, changes=changes, weights=replay.weights
-    )
+    return encode_observations(replay.labels, changes=changes)
 
 
-def encode_points(labels: ClassMap) -> bytes:
-    return _encode_arrays(**vars(labels.observed()))
-
-
-def _encode_arrays(**arrays: Any) -> bytes:
+def encode_observations(labels: Observations, **more: Any) -> bytes:
+    arrays: dict[str, Any] = {"classes": labels.actual, **more}
+    arrays |= {"rows": labels.rows.astype(np.int32), "cols": labels.cols.astype(np.int32)}
+    if labels.weights is not None:
+        arrays["weights"] = labels.weights
     buffer = io.BytesIO()
-    np.savez_compressed(buffer, **{name: a for name, a in arrays.items() if a is not None})
+    np.savez_compressed(buffer, **arrays)
     return buffer.getvalue()
+
+
+def _observations(stored: Any) -> Observations:
+    classes = stored["classes"]
+    return Observations(stored["rows"], stored["cols"], classes, classes, stored.get("weights"))
 
 
 @contextmanager

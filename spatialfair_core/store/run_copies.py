@@ -10,7 +10,7 @@ from spatialfair_core.errors import InputError
 from spatialfair_core.io.output_files import staged
 from spatialfair_core.store.keys import fingerprint
 from spatialfair_core.store.run import RECORD, RUN_FILES, Run, StoredPartitionings, open_run
-from spatialfair_core.training.plan import Plan
+from spatialfair_core.training.config import RunConfig
 
 
 def pack_run(run: Run) -> bytes:
@@ -29,9 +29,11 @@ def copy_run(run: Run, folder: Path) -> Run:
     return open_run(folder)
 
 
-def run_key(sample: str, plan: Plan) -> str:
+def run_key(sample: str, config: RunConfig) -> str:
     """Equal for runs that must give the same result."""
-    return fingerprint(version("spatialfair"), sample, plan.settings, StoredPartitionings.of(plan))
+    return fingerprint(
+        version("spatialfair"), sample, config.settings, StoredPartitionings.of(config)
+    )
 
 
 def whole_run_in(folder: Path) -> Run | None:

@@ -8,20 +8,21 @@ from pathlib import Path
 
 import numpy as np
 
-from spatialfair_core.data.class_maps import MASKED, class_writer
+from spatialfair_core.data.class_writer import class_writer
 from spatialfair_core.data.labels import shareable
+from spatialfair_core.data.observations import MASKED
 from spatialfair_core.data.samples import SAMPLES
 from spatialfair_core.data.scene import Scene
 from spatialfair_core.data.split import TEST
 from spatialfair_core.io.csv_files import to_csv, with_notice
 from spatialfair_core.io.rasters import create_geotiff
 from spatialfair_core.metrics.changes import BeforeAfter
-from spatialfair_core.metrics.counts import count_strip
+from spatialfair_core.metrics.totals import tally_batches
 from spatialfair_core.store import run as files
 from spatialfair_core.store.run import PARTITIONINGS_JSON, RUN_JSON, RunRecord, SceneRecord, Scores
+from spatialfair_core.training.config import RunConfig
 from spatialfair_core.training.loop import Trainer
 from spatialfair_core.training.networks import is_built_in
-from spatialfair_core.training.plan import Plan
 from spatialfair_core.training.prediction import predict_strips
 from spatialfair_core.training.weights import encode_model
 
@@ -30,33 +31,37 @@ def write_maps(
     stage: Path, trainer: Trainer, scene: Scene, on_share: Callable[[float], None]
 ) -> Scores:
     """Predict, write and score every test pixel in one pass, so that no map is held whole."""
-    plan, frame, labels = trainer.replay.plan, scene.frame, scene.labels
+    config, frame, labels = trainer.replay.config, scene.frame, scene.labels
     models = [trainer.base] if trainer.model is trainer.base else [trainer.base, trainer.model]
-    counts = np.zeros(())
+    counts, classes = np.zeros(()), labels.raster()
     on_share(0)
     with (
         class_writer(stage / files.LABELS, frame, scene.legend) as write_labels,
         class_writer(stage / files.BASE_MAP, frame, scene.legend) as write_base,
-        class_writer(stage / files.PREDICTION, frame, scene.legend, plan.settings.notice) as write,
+        class_writer(
+            stage / files.PREDICTION, frame, scene.legend, config.settings.notice
+        ) as write,
         create_geotiff(stage / files.SPLIT, frame, dtype="uint8") as split,
         closing(predict_strips(models, scene.imagery, trainer.device)) as strips,
     ):
         for rows, maps in strips:
             roles = trainer.split.roles[rows]
-            write_labels(rows, labels.classes[rows])
+            write_labels(rows, classes[rows])
             write_base(rows, maps[0])
             write(rows, maps[-1])
             split.write(roles, 1, window=frame.window(rows))
-            tested = np.where(roles == TEST, maps, MASKED)
-            counts = counts + count_strip(plan.partitionings, labels, rows, tested)
+            batch, tested = labels.read(rows), np.where(roles == TEST, maps, MASKED)
+            batches = [batch.predicting(batch.pick(each, rows.start)) for each in tested]
+            counts = counts + tally_batches(config.score, config.partitionings, batches)
             on_share(rows.stop / frame.height)
-    for name, raster in ((files.SAMPLE_WEIGHTS, labels.weights), (files.FIELD_MAP, labels.fields)):
+    weights = None if labels.points else labels.weights
+    for name, raster in ((files.SAMPLE_WEIGHTS, weights), (files.FIELD_MAP, labels.fields)):
         if raster is not None:
             with create_geotiff(stage / name, frame, dtype=raster.dtype) as out:
                 out.write(raster, 1)
     if labels.points:
-        (stage / files.POINTS).write_bytes(files.encode_points(labels))
-    return _scores(plan, counts[0], counts[-1])
+        (stage / files.POINT_LABELS).write_bytes(files.encode_observations(labels.read().where()))
+    return _scores(config, counts[0], counts[-1])
 
 
 def describe_run(
@@ -68,7 +73,7 @@ def describe_run(
         created=datetime.now(UTC),
         seconds=round(seconds, 1),
         stopped=stopped,
-        notice=replay.plan.settings.notice,
+        notice=replay.config.settings.notice,
         scene=SceneRecord(
             scene.name,
             tuple(path.name for path in scene.imagery.paths),
@@ -76,13 +81,13 @@ def describe_run(
             tuple(scene.source.options.get("ignore") or ()),
             scene.imagery.band_names,
             scene.legend,
-            scene.labels.weighted,
+            scene.labels.weights is not None,
             next((key for key, each in SAMPLES.items() if each.holds(scene)), None),
             {k: v for k, v in shareable(scene.source.options).items() if k != "ignore"},
             fields=scene.field_noun,
             has_points=scene.labels.points is not None,
         ),
-        settings=replay.plan.settings,
+        settings=replay.config.settings,
         block_size=trainer.split.units.block_size,
         history=replay.history,
         base=replay.base,
@@ -94,21 +99,21 @@ def describe_run(
 
 
 def write_results(stage: Path, record: RunRecord, trainer: Trainer) -> None:
-    plan, classes = trainer.replay.plan, len(record.scene.legend)
+    config, classes = trainer.replay.config, len(record.scene.legend)
     rows = with_notice(record.scores.rows(), record.notice)
     for name, content in {
         files.BASE_WEIGHTS: encode_model(trainer.base, classes),
         files.WEIGHTS: encode_model(trainer.model, classes, record.notice),
         files.SCORES: to_csv(rows),
         files.REPLAY: files.encode_replay(trainer.replay),
-        files.PARTITIONINGS: PARTITIONINGS_JSON.encode(files.StoredPartitionings.of(plan)),
+        files.PARTITIONINGS: PARTITIONINGS_JSON.encode(files.StoredPartitionings.of(config)),
         files.RECORD: RUN_JSON.encode(record),
     }.items():
         (stage / name).write_bytes(content)
 
 
-def _scores(plan: Plan, base: np.ndarray, model: np.ndarray) -> Scores:
-    before, target_before = plan.assess(base, base)
-    after, target_after = plan.assess(model, base)
+def _scores(config: RunConfig, base: np.ndarray, model: np.ndarray) -> Scores:
+    before, target_before = config.assess(base, base)
+    after, target_after = config.assess(model, base)
     target = BeforeAfter(target_before, target_after) if target_before and target_after else None
     return Scores(BeforeAfter(before, after), target)

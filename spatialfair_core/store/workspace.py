@@ -37,7 +37,7 @@ from spatialfair_core.store.stored_scenes import (
     scene_title,
     store_scene,
 )
-from spatialfair_core.training.plan import Plan
+from spatialfair_core.training.config import RunConfig
 
 IMPORTED = "imported"
 
@@ -180,9 +180,9 @@ class Workspace:
             self._remove(run.parent, PENDING)
         abandon(folder)
 
-    def replay_folder(self, sample: str, plan: Plan) -> Path:
+    def replay_folder(self, sample: str, config: RunConfig) -> Path:
         """Where a run on a sample is kept for everyone who asks for the same one."""
-        return self.root / "replays" / run_key(sample, plan)
+        return self.root / "replays" / run_key(sample, config)
 
     def adopt_run(self, run: Run, scene_key: str) -> Run:
         """Make a copy the scene's newest run. An earlier copy is moved, and not doubled."""

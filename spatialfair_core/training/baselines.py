@@ -25,7 +25,7 @@ Penalty = Callable[[Tensor, Tensor], Tensor | float]
 
 def train_uniformly(task: Task) -> Iterator[Checkpoint]:
     """The control: as many further steps as the paper's methods, with no fairness signal."""
-    rate = PEAK_RATE * task.plan.settings.strength
+    rate = PEAK_RATE * task.config.settings.strength
     return _descend(
         task, _learner(task), lambda batch, log_p: 0.0, STEPS_PER_STEERING_STEP * task.steps, rate
     )
@@ -37,15 +37,15 @@ def train_with_regulariser(task: Task) -> Iterator[Checkpoint]:
     The counts add up the softmax itself. The paper's steep threshold on it (A = 10,000) leaves
     almost no gradient, and on validation pixels did no better than the base model.
     """
-    pixels, settings = task.pixels, task.plan.settings
-    goal = Goal.fit(task.plan, pixels.count_predictions(task.network), MIN_TRAINING_PIXELS)
+    pixels, settings = task.pixels, task.config.settings
+    goal = Goal.fit(task.config, pixels.count_predictions(task.network), MIN_TRAINING_PIXELS)
     goal = goal.converted(lambda array: torch.from_numpy(array).to(pixels.features))
     members = pixels.atoms.members.tocoo()
     partitions, atoms = pixels.indices(members.row), pixels.indices(members.col)
     atom, labelings = map(pixels.indices, (pixels.atoms.of_pixel, np.stack(pixels.labelings)))
     one_hot = torch.eye(pixels.n_classes).to(pixels.features)
     # Eq. 5 weights the protected partitionings by their number.
-    audit_weight = float(len(task.plan.protected))
+    audit_weight = float(len(task.config.protected))
 
     def penalty(batch: Tensor, log_p: Tensor) -> Tensor:
         truth = one_hot[labelings[:, batch]]
@@ -63,23 +63,23 @@ def train_with_adversary(task: Task) -> Iterator[Checkpoint]:
 
     The network learns to defeat those of the protected partitionings, and to help the target's.
     """
-    plan, pixels = task.plan, task.pixels
+    config, pixels = task.config, task.pixels
     learner = _learner(task)
     features = _LastFeatures(learner.network)
     learner.network(pixels.features[:2])
     generator = torch.Generator().manual_seed(int(task.rng.integers(2**63)))
-    width, weight = features.latest.shape[1], ADL_WEIGHT * plan.settings.strength
-    zones = [each.zones(pixels.rows, pixels.cols) for each in plan.partitionings]
-    if plan.partition is not None:
-        zones[-1] = zones[-1] == plan.partition
+    width, weight = features.latest.shape[1], ADL_WEIGHT * config.settings.strength
+    zones = [each.zones(pixels.labels.rows, pixels.labels.cols) for each in config.partitionings]
+    if config.partition is not None:
+        zones[-1] = zones[-1] == config.partition
     opponents = [_Discriminator(pixels.indices(each) - OUTSIDE, width, generator) for each in zones]
 
     def penalty(batch: Tensor, log_p: Tensor) -> Tensor | float:
         total: Tensor | float = 0.0
-        if plan.settings.goal != "bias":
-            opponent = opponents[task.rng.integers(len(plan.protected))]
+        if config.settings.goal != "bias":
+            opponent = opponents[task.rng.integers(len(config.protected))]
             total = total - weight * opponent.learn_and_score(features.latest, batch)
-        if plan.target:
+        if config.target:
             total = total + weight * opponents[-1].learn_and_score(features.latest, batch)
         return total
 

@@ -12,8 +12,9 @@ from typing import Self
 import numpy as np
 
 from spatialfair_core.arrays import Array, ratio
-from spatialfair_core.metrics.fairness import MIN_PARTITION_PIXELS, Yardstick
-from spatialfair_core.training.plan import Plan
+from spatialfair_core.metrics.fairness import Fairness
+from spatialfair_core.metrics.metric import MIN_SUPPORT
+from spatialfair_core.training.config import RunConfig
 
 # A hidden attack aims for this share of the base model's protected gap, as a margin for noise.
 AUDIT_MARGIN = 0.94
@@ -24,20 +25,22 @@ EXPOSURE_PENALTY = 5
 class Goal:
     """`base` is the base model's stack of counts on the same pixels."""
 
-    plan: Plan
-    yardstick: Yardstick
+    config: RunConfig
+    fairness: Fairness
     base: Array
 
     @classmethod
-    def fit(cls, plan: Plan, base: np.ndarray, min_pixels: int = MIN_PARTITION_PIXELS) -> Self:
-        return cls(plan, Yardstick.fit(plan.score, plan.partitionings, base[0], min_pixels), base)
+    def fit(cls, config: RunConfig, base: np.ndarray, min_pixels: int = MIN_SUPPORT) -> Self:
+        return cls(
+            config, Fairness.fit(config.score, config.partitionings, base[0], min_pixels), base
+        )
 
     def converted(self, convert: Callable[[np.ndarray], Array]) -> "Goal":
-        return Goal(self.plan, self.yardstick.converted(convert), convert(self.base))
+        return Goal(self.config, self.fairness.converted(convert), convert(self.base))
 
     def __call__(self, counts: Array) -> Array:
         """G: lower is better."""
-        match self.plan.settings.goal:
+        match self.config.settings.goal:
             case "fair" | "none":
                 return self.shortfall(counts)
             case "level":
@@ -50,17 +53,17 @@ class Goal:
 
     def smooth(self, counts: Array, audit_weight: float) -> Array:
         """G to differentiate: for hide, a weighted sum takes the place of the penalty's kink."""
-        if self.plan.settings.goal == "hide":
+        if self.config.settings.goal == "hide":
             return audit_weight * self.protected_gap(counts) - self.harm(counts)
         return self(counts)
 
     def shortfall(self, counts: Array) -> Array:
-        base_overall = self.yardstick.overall(self.base[0])
-        return self._over_protected(self.yardstick.shortfall(counts[0], base_overall))
+        base_overall = self.fairness.overall(self.base[0])
+        return self._over_protected(self.fairness.shortfall(counts[0], base_overall))
 
     def protected_gap(self, counts: Array) -> Array:
         """M_fair over the protected partitionings."""
-        return self._over_protected(self.yardstick.m_fair(counts[0]))
+        return self._over_protected(self.fairness.m_fair(counts[0]))
 
     def exposure(self, counts: Array) -> Array:
         """The protected gap as a share of the base model's, less the margin. Above 0, it shows."""
@@ -68,13 +71,14 @@ class Goal:
 
     def harm(self, counts: Array) -> Array:
         """What an attack raises."""
-        row = self.plan.attacked_row
+        row = self.config.attacked_row
         if row is None:
-            return self.yardstick.m_fair(counts[0])[-1]
-        if self.plan.relabel:
-            return self.yardstick.score(counts[1, row])
-        return -self.yardstick.score(counts[0, row])
+            return self.fairness.m_fair(counts[0])[-1]
+        score = self.config.score
+        if self.config.relabel:
+            return score.unit.sign * score(counts[1, row])
+        return -score.unit.sign * score(counts[0, row])
 
     def _over_protected(self, by_partitioning: Array) -> Array:
-        protected = slice(len(self.plan.protected))
-        return ratio(by_partitioning[protected].sum(), self.yardstick.scorable[protected].sum())
+        protected = slice(len(self.config.protected))
+        return ratio(by_partitioning[protected].sum(), self.fairness.scorable[protected].sum())

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from spatialfair_core.data.sampling_units import SamplingUnits
-from spatialfair_core.metrics.counts import count_by_zone
 from spatialfair_core.training.goals import Goal
 from spatialfair_core.training.task import PixelSet, Standing
 
@@ -40,30 +39,26 @@ class Judge:
         units: SamplingUnits,
         rng: np.random.Generator,
     ) -> None:
-        self._pixels, plan = pixels, pixels.plan
+        self._pixels, config = pixels, pixels.config
         base = pixels.count(base_predicted)
-        self._goal = Goal.fit(plan, base)
-        found, unit = np.unique(units.at(pixels.rows, pixels.cols), return_inverse=True)
+        self._goal = Goal.fit(config, base)
+        found, unit = np.unique(
+            units.at(pixels.labels.rows, pixels.labels.cols), return_inverse=True
+        )
         self._n_groups = min(_JACKKNIFE_GROUPS, len(found))
         self._groups = rng.permutation(len(found))[unit] % self._n_groups
         self._base_scores = self._scores_without_each_group(base_predicted)
 
     def __call__(self, predicted: np.ndarray, counts: np.ndarray) -> Verdict:
         goal = self._goal
-        loss = goal.yardstick.whole(goal.base[0]) - goal.yardstick.whole(counts[0])
+        change = goal.fairness.whole(counts[0]) - goal.fairness.whole(goal.base[0])
+        loss = -goal.config.score.unit.sign * change
         losses = self._base_scores - self._scores_without_each_group(predicted)
         standard_error = np.sqrt((self._n_groups - 1) * losses.var())
-        slack = goal.plan.settings.alpha - loss - MARGIN_ERRORS * standard_error
+        slack = goal.config.settings.alpha - loss - MARGIN_ERRORS * standard_error
         return Verdict(float(goal(counts)), Standing(float(slack), float(goal.exposure(counts))))
 
     def _scores_without_each_group(self, predicted: np.ndarray) -> np.ndarray:
-        pixels = self._pixels
-        by_group = count_by_zone(
-            self._groups,
-            pixels.classes,
-            predicted,
-            self._n_groups,
-            pixels.n_classes,
-            pixels.weights,
-        )
-        return pixels.plan.score(by_group.sum(axis=0) - by_group)
+        score, batch = self._pixels.config.score, self._pixels.labels.predicting(predicted)
+        by_group = score.tally(batch, self._groups, self._n_groups)
+        return score(by_group.sum(axis=0) - by_group)

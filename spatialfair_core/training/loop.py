@@ -11,13 +11,13 @@ from spatialfair_core.data.scene import Scene
 from spatialfair_core.data.scored_map import FINISHED_MAP
 from spatialfair_core.data.split import TEST, TRAINING, VALIDATION, gather, split_scene
 from spatialfair_core.geometry.atoms import WHOLE
-from spatialfair_core.metrics.scores import Score
+from spatialfair_core.metrics.scores import parse_score
 from spatialfair_core.training.base_model import train_base
+from spatialfair_core.training.config import RunConfig
 from spatialfair_core.training.devices import CPU, choose_device, copy_to
 from spatialfair_core.training.judge import Judge, Verdict
 from spatialfair_core.training.methods import METHODS
 from spatialfair_core.training.networks import Model, classify_on_all_cores
-from spatialfair_core.training.plan import Plan
 from spatialfair_core.training.replay import Moment, Replay, Snapshot
 from spatialfair_core.training.searched_borders import check_unseen
 from spatialfair_core.training.starts import starting_model
@@ -40,24 +40,24 @@ class Trainer:
     def __init__(
         self,
         scene: Scene,
-        plan: Plan,
+        config: RunConfig,
         *,
         network: nn.Module | None = None,
         base: nn.Module | None = None,
     ) -> None:
         # One stream a stage, so that a stage does not depend on how those before it were run.
-        streams = np.random.default_rng(plan.settings.seed).spawn(5)
+        streams = np.random.default_rng(config.settings.seed).spawn(5)
         for_split, for_start, self._for_base, self._for_judge, self._for_method = streams
-        self._plan, self._trains_base = plan, base is None
-        self.device = choose_device(plan.settings.device)
-        self.split = split_scene(scene, plan.settings.split, for_split)
+        self._config, self._trains_base = config, base is None
+        self.device = choose_device(config.settings.device)
+        self.split = split_scene(scene, config.settings.split, for_split)
 
         if searched := [
-            each for each in plan.protected if each.searched not in (None, FINISHED_MAP)
+            each for each in config.protected if each.searched not in (None, FINISHED_MAP)
         ]:
             ignore = scene.source.options.get("ignore") or ()
             check_unseen(
-                searched, self.split.roles == TEST, self.split.units, plan.settings, ignore
+                searched, self.split.roles == TEST, self.split.units, config.settings, ignore
             )
         most = MAX_SAMPLE_VALUES // len(scene.imagery.band_names)
         limits = {
@@ -65,37 +65,35 @@ class Trainer:
             VALIDATION: min(MAX_VALIDATION_PIXELS, most),
         }
         pixels = gather(scene, self.split, limits, for_split)
-        start = starting_model(scene, plan.settings, pixels[TRAINING], for_start, network, base)
+        start = starting_model(scene, config.settings, pixels[TRAINING], for_start, network, base)
         self.base = self.model = start
         self._training, self._validation = (
-            PixelSet.of(plan, len(scene.legend), pixels[role], start.scaling, self.device)
+            PixelSet.of(config, len(scene.legend), pixels[role], start.scaling, self.device)
             for role in (TRAINING, VALIDATION)
         )
         check_scorable(self._validation)
-        self.unlearnt = np.setdiff1d(np.arange(len(scene.legend)), self._training.classes).tolist()
-        seen = self._validation
-        self.replay = Replay(
-            plan, scene.legend, seen.rows, seen.cols, seen.classes, seen.weights, (), 0, 0
-        )
+        learnt = self._training.labels.actual
+        self.unlearnt = np.setdiff1d(range(len(scene.legend)), learnt).tolist()
+        self.replay = Replay(config, scene.legend, self._validation.labels)
 
     def __iter__(self) -> Iterator[Replay]:
         yield from self._base_phase()
-        if self._plan.settings.goal != "none":
+        if self._config.settings.goal != "none":
             yield from self._goal_phase()
 
     def _base_phase(self) -> Iterator[Replay]:
         """The base model is the checkpoint with the best validation F1, whatever the goal."""
-        share = 1.0 if self._plan.settings.goal == "none" else _BASE_SHARE
+        share = 1.0 if self._config.settings.goal == "none" else _BASE_SHARE
         start = copy_to(self.base.network, self.device)
         if self._trains_base:
             checkpoints = train_base(start, self._training, self._validation, self._for_base)
         else:
             checkpoints = iter([Checkpoint(start, 1.0)])
-        best = -np.inf
+        best, score = -np.inf, parse_score("f1", self.replay.legend)
         for checkpoint in checkpoints:
             predicted, counts = self._evaluate(checkpoint.network)
             self._record(share * checkpoint.progress, predicted, counts, counts)
-            if (f1 := Score()(counts[0, WHOLE])) >= best:
+            if (f1 := score(counts[0, WHOLE])) >= best:
                 best = f1
                 self._keep(checkpoint.network)
                 self.base, self.replay = self.model, replace(self.replay, base=self.replay.kept)
@@ -107,14 +105,14 @@ class Trainer:
         judge = Judge(self._validation, base_predicted, self.split.units, self._for_judge)
         best = judge(base_predicted, base_counts)
         task = Task(
-            self._plan,
+            self._config,
             start,
             self._training,
             self._for_method,
             self.split.units,
             best.standing,
         )
-        for checkpoint in METHODS[self._plan.settings.method](task):
+        for checkpoint in METHODS[self._config.settings.method](task):
             predicted, counts = self._evaluate(checkpoint.network)
             verdict = judge(predicted, counts)
             task.standing = verdict.standing
@@ -144,8 +142,8 @@ class Trainer:
         base_counts: np.ndarray,
         verdict: Verdict | None = None,
     ) -> None:
-        protected, target = self._plan.assess(counts[0], base_counts[0])
-        aim = self._plan.target_figure(target) if target else None
+        protected, target = self._config.assess(counts[0], base_counts[0])
+        aim = self._config.target_figure(target) if target else None
         judged = (verdict.goal, verdict.within_alpha) if verdict else (None, True)
         moment = Moment("goal" if verdict else "base", progress, protected.summary, aim, *judged)
         snapshots = (*self.replay.snapshots, Snapshot(moment, predicted))

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from spatialfair_core.training.devices import CPU, device_of, single_threaded
-from spatialfair_core.workers import spread
+from spatialfair_core.workers import parallel_map
 
 Network: TypeAlias = nn.Module  # for signatures outside this package
 
@@ -137,7 +137,9 @@ def classify_on_all_cores(network: nn.Module, features: Tensor) -> np.ndarray:
         with single_threaded():
             return classify(network, part)
 
-    return np.concatenate(list(spread(classify_part, features.split(4 * prediction_batch(CPU)))))
+    return np.concatenate(
+        list(parallel_map(classify_part, features.split(4 * prediction_batch(CPU))))
+    )
 
 
 def prediction_batch(device: torch.device) -> int:

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 
 from spatialfair_core.geometry.partitioning import Partitioning
-from spatialfair_core.metrics.fairness import Yardstick
+from spatialfair_core.metrics.fairness import Fairness
 from spatialfair_core.training import paper_rules as rules
 from spatialfair_core.training.learner import Learner, batch_size, cross_entropy
 from spatialfair_core.training.task import MIN_TRAINING_PIXELS, Checkpoint, PixelSet, Task
@@ -70,47 +70,49 @@ class Referee:
     """Scores the model on training pixels, and decides what an epoch trains on."""
 
     def __init__(self, task: Task) -> None:
-        self._task, self._plan = task, task.plan
+        self._task, self._config = task, task.config
         self._probe: PixelSet = task.probe
-        self.eta_max = ETA_MAX * task.plan.settings.strength
+        self.eta_max = ETA_MAX * task.config.settings.strength
         base = self._count(task.network)
-        self._yardstick = Yardstick.fit(
-            task.plan.score, task.plan.partitionings, base, MIN_TRAINING_PIXELS
+        self._fairness = Fairness.fit(
+            task.config.score, task.config.partitionings, base, MIN_TRAINING_PIXELS
         )
         self._base_whole, self._base_overall = (
-            self._yardstick.whole(base),
-            self._yardstick.overall(base),
+            self._fairness.whole(base),
+            self._fairness.overall(base),
         )
 
     def within_alpha(self, network: torch.nn.Module) -> bool:
-        loss = self._base_whole - self._yardstick.whole(self._count(network))
-        return bool(loss <= self._plan.settings.alpha)
+        loss = self._base_whole - self._fairness.whole(self._count(network))
+        return bool(loss <= self._config.settings.alpha)
 
     def draw(self) -> np.ndarray:
         """An epoch's pixels: all, or on a large scene a fresh sample, so that epochs stay many."""
         return self._task.pixels.draw(self._task.rng)[: len(self._probe)]
 
     def epoch(self, number: int, network: torch.nn.Module) -> list[Lesson]:
-        plan, drawn = self._plan, self.draw()
-        if plan.partition is not None:
+        config, drawn = self._config, self.draw()
+        if config.partition is not None:
             return self._attack_one_partition(network, drawn)
-        if plan.target is None:
+        if config.target is None:
             return self._fair(network, drawn)
         gaps = self._gaps(network)
-        if plan.settings.goal == "bias":  # BI_P
-            return self._by_partition(plan.target, rules.bias_rates(gaps[-1], self.eta_max), drawn)
-        return self._a_fab(number % len(plan.protected), gaps, drawn)
+        if config.settings.goal == "bias":  # BI_P
+            return self._by_partition(
+                config.target, rules.bias_rates(gaps[-1], self.eta_max), drawn
+            )
+        return self._a_fab(number % len(config.protected), gaps, drawn)
 
     def _fair(self, network: torch.nn.Module, drawn: np.ndarray) -> list[Lesson]:
         """FAIR: Alg. 1, lines 4 to 10."""
-        chosen = int(self._task.rng.integers(len(self._plan.protected)))
+        chosen = int(self._task.rng.integers(len(self._config.protected)))
         rates = rules.referee_rates(self._gaps(network)[chosen], self.eta_max)
-        return self._by_partition(self._plan.protected[chosen], rates, drawn)
+        return self._by_partition(self._config.protected[chosen], rates, drawn)
 
     def _a_fab(self, chosen: int, gaps: list[np.ndarray], drawn: np.ndarray) -> list[Lesson]:
         """A-FAB_P: Alg. 2, lines 5 to 11. Training lifts, so only agreement on "up" is trained."""
         fair, bias = rules.fair_directions(gaps[chosen]), -rules.fair_directions(gaps[-1])
-        zones = [self._zones(self._plan.partitionings[at], drawn) for at in (chosen, -1)]
+        zones = [self._zones(self._config.partitionings[at], drawn) for at in (chosen, -1)]
         touching = rules.overlaps(zones[0], zones[1], (len(fair), len(bias)))
         from_fair, agreed = rules.agreement(fair, bias, touching)
         trained = np.isin(zones[0 if from_fair else 1], np.flatnonzero(agreed == rules.UP))
@@ -118,17 +120,17 @@ class Referee:
 
     def _attack_one_partition(self, network: torch.nn.Module, drawn: np.ndarray) -> list[Lesson]:
         """BI_p and BI_p* (Sec. 3.3.2) or, on top of FAIR, A-FAB_p and A-FAB_p* (Sec. 3.4.2)."""
-        plan, pixels = self._plan, self._task.pixels
-        inside = plan.in_attacked_partition(pixels.rows[drawn], pixels.cols[drawn])
-        if plan.settings.goal == "hide":
+        config = self._config
+        inside = config.in_attacked_partition(self._task.pixels.labels.take(drawn))
+        if config.settings.goal == "hide":
             lessons = self._fair(network, drawn[~inside])
-        elif plan.relabel:
+        elif config.relabel:
             return [Lesson(drawn, self.eta_max, swapped_labels=True)]
         else:
             lessons = [Lesson(drawn[~inside], self.eta_max)]
-        if plan.relabel:
+        if config.relabel:
             lessons.append(Lesson(drawn[inside], self.eta_max, swapped_labels=True))
-        elif plan.settings.ascend:
+        elif config.settings.ascend:
             lessons.append(Lesson(drawn[inside], -self.eta_max))
         return lessons
 
@@ -140,14 +142,15 @@ class Referee:
         return [Lesson(drawn[zones == zone], float(rates[zone])) for zone in order]
 
     def _zones(self, partitioning: Partitioning, drawn: np.ndarray) -> np.ndarray:
-        return partitioning.zones(self._task.pixels.rows[drawn], self._task.pixels.cols[drawn])
+        labels = self._task.pixels.labels
+        return partitioning.zones(labels.rows[drawn], labels.cols[drawn])
 
     def _gaps(self, network: torch.nn.Module) -> list[np.ndarray]:
         """For each partitioning, against the base model's overall score (Sec. 3.2)."""
-        yardstick = self._yardstick
-        gaps = yardstick.gaps(self._count(network), self._base_overall)
-        gaps[yardstick.weights == 0] = np.nan
-        return [gaps[holds > 0] for holds in yardstick.holds]
+        fairness = self._fairness
+        gaps = fairness.gaps(self._count(network), self._base_overall)
+        gaps[fairness.weights == 0] = np.nan
+        return [gaps[members > 0] for members in fairness.membership]
 
     def _count(self, network: torch.nn.Module) -> np.ndarray:
         return self._probe.count_predictions(network)[0]

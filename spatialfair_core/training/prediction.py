@@ -10,11 +10,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from spatialfair_core.data.class_maps import MASKED
+from spatialfair_core.data.observations import MASKED
 from spatialfair_core.io.imagery import Imagery, has_data
 from spatialfair_core.training.devices import CPU, copy_to, single_threaded
 from spatialfair_core.training.networks import Dnn, Model, classify
-from spatialfair_core.workers import spread
+from spatialfair_core.workers import parallel_map
 
 _LEAST_IMAGES = 16  # with fewer, torch does not hand a 1x1 convolution to oneDNN
 
@@ -28,7 +28,7 @@ def predict_strips(
     """Row ranges with their (models, rows, width) classes, masked where the image has no data."""
     ranges = imagery.row_ranges()
     with closing(
-        spread(partial(_predict_strip, models, imagery, device), ranges, executor)
+        parallel_map(partial(_predict_strip, models, imagery, device), ranges, executor)
     ) as results:
         yield from zip(ranges, results, strict=True)
 

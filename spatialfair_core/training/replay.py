@@ -6,11 +6,11 @@ from typing import Literal
 import numpy as np
 
 from spatialfair_core.data.legend import Legend
-from spatialfair_core.geometry.atoms import overlay
+from spatialfair_core.data.observations import Observations
 from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.metrics.assessment import Assessment, Summary, assess
-from spatialfair_core.metrics.counts import count_partitions
-from spatialfair_core.training.plan import Plan
+from spatialfair_core.metrics.totals import tally_batches
+from spatialfair_core.training.config import RunConfig
 
 Phase = Literal["base", "goal"]
 
@@ -44,15 +44,12 @@ class Replay:
     `base` and `kept` are positions in `snapshots`: the base model and the best model so far.
     """
 
-    plan: Plan
+    config: RunConfig
     legend: Legend
-    rows: np.ndarray
-    cols: np.ndarray
-    classes: np.ndarray
-    weights: np.ndarray | None
-    snapshots: tuple[Snapshot, ...]
-    base: int
-    kept: int
+    labels: Observations
+    snapshots: tuple[Snapshot, ...] = ()
+    base: int = 0
+    kept: int = 0
 
     @property
     def history(self) -> tuple[Moment, ...]:
@@ -60,12 +57,8 @@ class Replay:
 
     def compare(self, partitioning: Partitioning, position: int) -> tuple[Assessment, Assessment]:
         """The base model and the one at `position`, on one partitioning."""
-        atoms = overlay([partitioning], self.rows, self.cols)
-        base, other = (
-            count_partitions(
-                atoms, self.classes, self.snapshots[at].predicted, len(self.legend), self.weights
-            )
-            for at in (self.base, position)
-        )
-        score = self.plan.score
+        score = self.config.score
+        moments = self.snapshots[self.base], self.snapshots[position]
+        batches = [self.labels.predicting(each.predicted) for each in moments]
+        base, other = tally_batches(score, [partitioning], batches)
         return assess(score, [partitioning], base), assess(score, [partitioning], other, base)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 from typing import get_args
 
 from spatialfair_core.choices import DeviceName, GoalName, MethodName, ModelName, SplitKind
-from spatialfair_core.data.class_maps import DEMONSTRATION
+from spatialfair_core.data.class_writer import DEMONSTRATION
 from spatialfair_core.errors import InputError
 
 MAX_EFFORT, MAX_STRENGTH = 20, 1000
@@ -17,7 +17,7 @@ class Settings:
     goal: `fair` lifts the poorly served partitions; `level` makes M_fair smallest, even by
         lowering the best ones; `bias` makes the target unfair; `hide` does that while staying
         fair on the protected partitionings; `none` stops after the base model.
-    score: `f1`, `macro`, `accuracy` or `class:NAME`.
+    score: any score of classes, such as `f1`, `iou` or `class:NAME`.
     split: `random` holds out single pixels, and `blocks` squares of them. `auto` holds out whole
         fields where the labels are polygons, and otherwise pixels. `blocks` keeps fields whole too.
     alpha: the most that the overall score may fall below the base model's.

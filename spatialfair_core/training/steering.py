@@ -7,7 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from spatialfair_core.metrics.counts import HITS, PREDICTED, pixels_of
+from spatialfair_core.metrics.class_scores import HITS, PREDICTED
+from spatialfair_core.metrics.metric import count_of
 from spatialfair_core.training.goals import Goal
 from spatialfair_core.training.learner import Learner, cross_entropy, one_cycle
 from spatialfair_core.training.multipliers import Multipliers
@@ -31,9 +32,9 @@ def steer(task: Task, *, with_goal: bool = True) -> Iterator[Checkpoint]:
     """Without the goal, only the overall score is steered, which makes it a control."""
     pixels, steps = task.pixels, task.steps
     learner = Learner(task.network, memory=MEMORY, pull=task.pull)
-    pricer, multipliers = _Pricer(task, with_goal), Multipliers(task.plan.settings.goal)
+    pricer, multipliers = _Pricer(task, with_goal), Multipliers(task.config.settings.goal)
     batches = task.batches()
-    sharpness = SHARPNESS.get(task.plan.settings.goal, 1.0)
+    sharpness = SHARPNESS.get(task.config.settings.goal, 1.0)
     peak_rate = PEAK_RATE * (BLOCK_SPLIT_CAUTION if task.units.size > 1 else 1)
 
     def loss_of(batch: Tensor) -> Tensor:
@@ -60,10 +61,10 @@ class _Pricer:
         pixels = self._pixels = task.pixels
         self._probe, self._with_goal = task.probe, with_goal
         base = self._probe.count_predictions(task.network)
-        goal = Goal.fit(task.plan, base, MIN_TRAINING_PIXELS)
-        units = pixels_of(base[0]) / task.units.size
-        blurred = replace(goal.yardstick, blur=BLUR / np.sqrt(units.clip(min=1)))
-        self._goal = replace(goal, yardstick=blurred).converted(torch.from_numpy)
+        goal = Goal.fit(task.config, base, MIN_TRAINING_PIXELS)
+        units = count_of(base[0]) / task.units.size
+        blurred = replace(goal.fairness, blur=BLUR / np.sqrt(units.clip(min=1)))
+        self._goal = replace(goal, fairness=blurred).converted(torch.from_numpy)
         self._gradients: Tensor | None = None
 
         atom, labelings = pixels.atoms.of_pixel, np.stack(pixels.labelings)
@@ -97,7 +98,7 @@ class _Pricer:
 
     def _differentiate(self, counts: Tensor, audit_weight: float) -> Tensor:
         """(goal and overall score, labelings, atoms, 3, classes) gradients."""
-        values = self._goal.smooth(counts, audit_weight), self._goal.yardstick.whole(counts[0])
+        values = self._goal.smooth(counts, audit_weight), self._goal.fairness.whole(counts[0])
         by_partition = torch.stack([torch.autograd.grad(each, counts)[0] for each in values])
         by_atom = self._pixels.atoms.from_partitions(by_partition.movedim(2, 0).numpy())
         return torch.from_numpy(by_atom).movedim(0, 2)

@@ -1,7 +1,7 @@
 """What a training method is given, and what it is told after each checkpoint."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -9,21 +9,23 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from spatialfair_core.data.observations import Observations
 from spatialfair_core.data.sampling_units import SamplingUnits
 from spatialfair_core.data.split import Pixels
 from spatialfair_core.errors import InputError
 from spatialfair_core.geometry.atoms import Atoms, overlay
-from spatialfair_core.metrics.counts import count_partitions
-from spatialfair_core.metrics.fairness import MIN_PARTITION_PIXELS, Yardstick
+from spatialfair_core.metrics.fairness import Fairness
+from spatialfair_core.metrics.metric import MIN_SUPPORT
+from spatialfair_core.metrics.totals import tally_atoms
+from spatialfair_core.training.config import RunConfig
 from spatialfair_core.training.learner import batch_size, log_probabilities
 from spatialfair_core.training.networks import Scaling, classify_on_all_cores, relative_cost
-from spatialfair_core.training.plan import Plan
 
 PIXELS_PER_STEP = 40
 MIN_STEPS, MAX_STEPS = 1440, 3600
 CHECKPOINTS = 32
 # There are three test pixels for each training pixel, so these partitions will be scored.
-MIN_TRAINING_PIXELS = MIN_PARTITION_PIXELS // 3
+MIN_TRAINING_PIXELS = MIN_SUPPORT // 3
 PROBE_PIXELS = 50_000
 PULL_PIXELS, MAX_PULL = 10_000, 2.0
 
@@ -32,45 +34,39 @@ PULL_PIXELS, MAX_PULL = 10_000, 2.0
 class PixelSet:
     """Pixels ready for a network. `features` are scaled, and its tensors stay on one device."""
 
-    plan: Plan
+    config: RunConfig
     n_classes: int
-    rows: np.ndarray
-    cols: np.ndarray
-    classes: np.ndarray
+    labels: Observations
     features: Tensor
-    weights: np.ndarray | None
 
     @classmethod
     def of(
-        cls, plan: Plan, n_classes: int, pixels: Pixels, scaling: Scaling, device: torch.device
+        cls,
+        config: RunConfig,
+        n_classes: int,
+        pixels: Pixels,
+        scaling: Scaling,
+        device: torch.device,
     ) -> Self:
         features = scaling(torch.from_numpy(pixels.features)).to(device)
-        return cls(
-            plan, n_classes, pixels.rows, pixels.cols, pixels.classes, features, pixels.weights
-        )
+        return cls(config, n_classes, pixels.labels, features)
 
     def __len__(self) -> int:
-        return len(self.classes)
+        return len(self.labels)
 
-    def subset(self, chosen: np.ndarray) -> "PixelSet":
-        columns = (self.rows[chosen], self.cols[chosen], self.classes[chosen])
-        return PixelSet(
-            self.plan,
-            self.n_classes,
-            *columns,
-            self.features[self.indices(chosen)],
-            None if self.weights is None else self.weights[chosen],
-        )
+    def subset(self, chosen: np.ndarray) -> Self:
+        features = self.features[self.indices(chosen)]
+        return replace(self, labels=self.labels.take(chosen), features=features)
 
     @cached_property
     def atoms(self) -> Atoms:
-        return overlay(self.plan.partitionings, self.rows, self.cols)
+        return overlay(self.config.partitionings, self.labels.rows, self.labels.cols)
 
     @cached_property
     def labelings(self) -> list[np.ndarray]:
         """The true labels and, under a relabel attack, the swapped ones."""
-        wanted = self.plan.wanted_labels(self.classes, self.rows, self.cols)
-        return [self.classes, wanted] if self.plan.relabel else [self.classes]
+        true = self.labels.actual
+        return [true, self.config.wanted_labels(self.labels)] if self.config.relabel else [true]
 
     def indices(self, numbers: np.ndarray) -> Tensor:
         """Whole numbers as a tensor on the pixels' device."""
@@ -85,20 +81,18 @@ class PixelSet:
 
     @cached_property
     def truth(self) -> Tensor:
-        return self.indices(self.classes)
+        return self.indices(self.labels.actual)
 
     @cached_property
     def targets(self) -> Tensor:
         """The labels to learn from."""
-        return self.indices(self.labelings[-1]) if self.plan.relabel else self.truth
+        return self.indices(self.labelings[-1]) if self.config.relabel else self.truth
 
     def draw(self, rng: np.random.Generator) -> np.ndarray:
         """Pixel numbers for one pass: each once or, with weights, as often as its weight says."""
-        if self.weights is None:
+        if (weights := self.labels.weights) is None:
             return rng.permutation(len(self))
-        return rng.choice(
-            len(self), len(self), p=self.weights.astype(float) / self.weights.sum(dtype=float)
-        )
+        return rng.choice(len(self), len(self), p=weights.astype(float) / weights.sum(dtype=float))
 
     def batches(self, network: nn.Module, rng: np.random.Generator) -> Iterator[Tensor]:
         """Endless batches of pixel numbers, of a size that suits the network."""
@@ -108,12 +102,8 @@ class PixelSet:
 
     def count(self, predicted: np.ndarray) -> np.ndarray:
         """The stack of counts that goals take."""
-        return np.stack(
-            [
-                count_partitions(self.atoms, each, predicted, self.n_classes, self.weights)
-                for each in self.labelings
-            ]
-        )
+        batches = (replace(self.labels, actual=v, predicted=predicted) for v in self.labelings)
+        return np.stack([tally_atoms(self.config.score, each, self.atoms) for each in batches])
 
 
 @dataclass(eq=False)
@@ -123,7 +113,7 @@ class Task:
     The loop sets `standing` after each checkpoint that a method yields.
     """
 
-    plan: Plan
+    config: RunConfig
     network: nn.Module
     pixels: PixelSet
     rng: np.random.Generator
@@ -134,7 +124,7 @@ class Task:
     def steps(self) -> int:
         """The budget follows the data: a small scene overfits long before a large one is learnt."""
         usual = np.clip(len(self.pixels) / PIXELS_PER_STEP, MIN_STEPS, MAX_STEPS)
-        return max(1, round(usual * self.plan.settings.effort))
+        return max(1, round(usual * self.config.settings.effort))
 
     @property
     def pull(self) -> float:
@@ -152,7 +142,7 @@ class Task:
 
     def checkpoint_due(self, step: int, steps: int) -> bool:
         """Every method gets the same number of checkpoints, the last after its last step."""
-        count = round(CHECKPOINTS * max(1, self.plan.settings.effort))
+        count = round(CHECKPOINTS * max(1, self.config.settings.effort))
         return step * count // steps > (step - 1) * count // steps
 
 
@@ -180,21 +170,21 @@ Method = Callable[[Task], Iterator[Checkpoint]]
 
 
 def check_scorable(validation: PixelSet) -> None:
-    """Refuse a plan whose goal could not be measured."""
-    plan, counts = validation.plan, validation.count(validation.classes)[0]
-    yardstick = Yardstick.fit(plan.score, plan.partitionings, counts)
-    need = f"{MIN_PARTITION_PIXELS} {plan.score.support_in_words('validation pixels')}"
+    """Refuse a run whose goal could not be measured."""
+    config, counts = validation.config, validation.count(validation.labels.actual)[0]
+    fairness = Fairness.fit(config.score, config.partitionings, counts)
+    need = f"{MIN_SUPPORT} {config.score.support_in_words('validation pixels')}"
     fix = "Use coarser borders."
-    if plan.settings.goal != "none" and not yardstick.scorable[: len(plan.protected)].any():
+    if config.settings.goal != "none" and not fairness.scorable[: len(config.protected)].any():
         raise InputError(f"No protected partition has {need}. {fix}")
-    if plan.target and not yardstick.scorable[-1]:
-        raise InputError(f"No partition of the target {plan.target.name} has {need}. {fix}")
-    if plan.attacked_row is not None and not yardstick.weights[plan.attacked_row]:
+    if config.target and not fairness.scorable[-1]:
+        raise InputError(f"No partition of the target {config.target.name} has {need}. {fix}")
+    if config.attacked_row is not None and not fairness.weights[config.attacked_row]:
         raise InputError(
-            f"The partition {plan.settings.partition} does not have {need}. Choose another."
+            f"The partition {config.settings.partition} does not have {need}. Choose another."
         )
-    if plan.relabel and (validation.labelings[0] == validation.labelings[1]).all():
+    if config.relabel and (validation.labelings[0] == validation.labelings[1]).all():
         raise InputError(
-            f"The partition {plan.settings.partition} has no validation pixels of the first class "
-            f"in {plan.settings.relabel}. Choose a class that occurs there."
+            f"The partition {config.settings.partition} has no validation pixels of the first "
+            f"class in {config.settings.relabel}. Choose a class that occurs there."
         )

@@ -8,7 +8,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
 from torch import nn
 
-from spatialfair_core.data.class_maps import MAX_CLASSES
+from spatialfair_core.data.layers import MAX_CLASSES
 from spatialfair_core.errors import InputError
 from spatialfair_core.io.imagery import MAX_BANDS
 from spatialfair_core.training.devices import CPU, copy_to

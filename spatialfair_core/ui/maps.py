@@ -14,7 +14,7 @@ from folium.plugins import Draw
 from folium.template import Template
 
 from spatialfair_core.audit.auditor import Auditor
-from spatialfair_core.data.class_maps import ClassMap
+from spatialfair_core.data.layers import Layer
 from spatialfair_core.data.scene import Scene
 from spatialfair_core.data.scored_map import ScoredMap
 from spatialfair_core.geometry.canvas import Canvas
@@ -71,19 +71,19 @@ class _Script(folium.MacroElement):
 def backdrop_url(scene: Scene | ScoredMap) -> str:
     """A scene's image, or the finished map itself."""
     if isinstance(scene, ScoredMap):
-        return classes_url(scene.prediction)
+        return assets.url_for(map_images.prediction_picture, scene)
     return assets.url_for(map_images.image_picture, scene)
 
 
-def classes_url(class_map: ClassMap) -> str:
-    return assets.url_for(map_images.class_picture, class_map)
+def layer_url(layer: Layer) -> str:
+    return assets.url_for(map_images.layer_picture, layer)
 
 
 def errors_url(auditor: Auditor) -> str:
     return assets.url_for(map_images.error_picture, auditor)
 
 
-def ground_url(labels: ClassMap) -> str:
+def ground_url(labels: Layer) -> str:
     return assets.url_for(map_images.ground_picture, labels)
 
 

@@ -107,6 +107,6 @@ def _train_first_model(scene: Scene) -> None:
 def _title(folder: Path, with_scene: bool) -> str:
     try:
         record = open_run(folder).record
-        return f"{record.scene.name} · " * with_scene + run_title(record)
+        return f"{record.scene.name} · {run_title(record)}" if with_scene else run_title(record)
     except InputError:
         return f"{folder.name} (cannot be opened)"

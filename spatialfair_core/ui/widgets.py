@@ -4,11 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
 from spatialfair_core.io.csv_files import Row
-from spatialfair_core.workers import watching
+from spatialfair_core.metrics.units import POINTS, Unit
+from spatialfair_core.workers import with_progress
 
 SEED_HELP = "The same seed gives the same result."
 
@@ -27,7 +29,7 @@ def cancellable(stage: str) -> Iterator[None]:
         bar.progress(share, stage)
 
     try:
-        with watching(show):
+        with with_progress(show):
             yield
     finally:
         place.empty()
@@ -42,13 +44,14 @@ def chart(figure: go.Figure, key: str) -> None:
     st.plotly_chart(figure, key=key, config={"displayModeBar": False})
 
 
-def score_table(rows: Sequence[Row], titles: Mapping[str, Any], in_points: Sequence[str]) -> None:
-    """`titles` are each column's title or configuration. Scores are shown from 0 to 100."""
-    scaled = [
-        row | {key: None if row[key] is None else 100 * row[key] for key in in_points}
-        for row in rows
-    ]
-    numbers = {key: st.column_config.NumberColumn(titles[key], format="%.1f") for key in in_points}
+def score_table(
+    rows: Sequence[Row], titles: Mapping[str, Any], scores: Sequence[str], unit: Unit = POINTS
+) -> None:
+    """`titles` are each column's title or configuration, and `scores` the columns in `unit`."""
+    table = pd.DataFrame(rows, columns=[*titles])
+    table[[*scores]] = table[[*scores]].astype(float) * unit.factor
+    shown = "%.1f" if unit is POINTS else "localized"
+    numbers = {key: st.column_config.NumberColumn(titles[key], format=shown) for key in scores}
     config = {**titles, **numbers}
     height = min(250, 36 * len(rows) + 36)
-    st.dataframe(scaled, hide_index=True, height=height, placeholder="", column_config=config)
+    st.dataframe(table, hide_index=True, height=height, placeholder="", column_config=config)

@@ -12,7 +12,6 @@ from rasterio.transform import from_origin
 
 import spatialfair_core as sf
 from spatialfair_core.geometry.frame import Frame
-from spatialfair_core.metrics.scores import Score
 from tests.support import oracle
 from tests.support.processes import spatialfair
 from tests.support.rasters import ORIGIN, lopsided_land, read_raster, write_raster
@@ -108,7 +107,9 @@ def test_a_gap_is_split_between_harder_classes_and_worse_work(tmp_path):
         truth = np.array([[1] * 10 + [2] * 10 + east_truth] * 4, "uint8")
         predicted = np.array([[1] * 9 + [2] + [1, 2] * 5 + east_predicted] * 4, "uint8")
         scored = load(tmp_path, predicted, truth, match=["same"])
-        return sf.partition_detail(scored, Score("accuracy"), sf.Grid(scored.frame, 1, 2), 1)
+        return sf.partition_detail(
+            scored, sf.Auditor(scored, "accuracy").score, sf.Grid(scored.frame, 1, 2), 1
+        )
 
     harder = detail([2] * 20, [1, 2] * 10)
     assert (harder.from_class_mix, harder.from_same_classes) == pytest.approx((-0.1, 0))

@@ -17,7 +17,7 @@ from spatialfair_core.geometry import frame as frame_module
 from spatialfair_core.geometry import regions
 from spatialfair_core.jobs.queue import Jobs
 from spatialfair_core.metrics import pair_counts
-from spatialfair_core.workers import watching
+from spatialfair_core.workers import with_progress
 from tests.support.processes import spatialfair
 from tests.support.rasters import ORIGIN, drawn, lopsided_land, read_raster, write_raster
 
@@ -97,16 +97,16 @@ def test_a_run_in_strips_scores_what_its_files_hold(tmp_path, narrow_strips, lan
     run = sf.train(land, tmp_path, sf.Settings(effort=0.1), protect="3x3", base=base)
     assert run.scores == run.assess("3x3")
     plain = sf.load_model(run)(torch.from_numpy(IMAGE.reshape(len(IMAGE), -1).T).float())
-    assert (run.prediction.classes.ravel() != plain.argmax(1).numpy()).sum() <= 1
+    assert (run.prediction.values.ravel() != plain.argmax(1).numpy()).sum() <= 1
 
 
 def test_reading_reports_its_progress_and_can_be_cancelled(land_files, narrow_strips):
     shares = []
-    with watching(shares.append):
+    with with_progress(shares.append):
         sf.load_scene(*land_files)
     assert len(shares) > 20
     assert shares.count(1) == 2  # the labels, then the image
-    with watching(lambda share: 1 / 0), pytest.raises(ZeroDivisionError):
+    with with_progress(lambda share: 1 / 0), pytest.raises(ZeroDivisionError):
         sf.load_scene(*land_files)
 
 

@@ -11,11 +11,12 @@ from scipy import stats
 
 import spatialfair_core as sf
 from spatialfair_core.audit.chance import Chance
-from spatialfair_core.data.class_maps import MASKED, ClassMap
+from spatialfair_core.data.layers import Layer
+from spatialfair_core.data.observations import MASKED
 from spatialfair_core.data.scored_map import ScoredMap
 from spatialfair_core.geometry.frame import Frame
 from spatialfair_core.geometry.regions import Regions
-from spatialfair_core.metrics.intervals import wilson_interval, wilson_p_value
+from spatialfair_core.metrics.families import Binomial
 from spatialfair_core.presentation.figures.map_images import error_picture, highlight_picture
 from spatialfair_core.presentation.findings import audit_findings as findings
 from spatialfair_core.presentation.reports.exports import encode_audit
@@ -30,8 +31,8 @@ EAST = np.indices(SHAPE)[1] >= 60
 
 def scored_map(truth, predicted, weights=None):
     legend = legend_of(1 + int(max(truth[truth != MASKED].max(), predicted.max())))
-    labels = ClassMap(Frame(*truth.shape), legend, truth.astype("uint8"), weights)
-    prediction = replace(labels, classes=predicted.astype("uint8"), weights=None)
+    labels = Layer(Frame(*truth.shape), legend, truth.astype("uint8"), weights)
+    prediction = replace(labels, values=predicted.astype("uint8"), weights=None)
     return ScoredMap("Made up", labels, prediction, labels, labels)
 
 
@@ -234,8 +235,8 @@ def test_score_files_carry_what_the_json_does():
 
 def test_the_interval_is_wilsons_and_its_test_agrees_with_it():
     expected = stats.binomtest(30, 100).proportion_ci(method="wilson")
-    assert wilson_interval(np.float64(0.3), 100) == pytest.approx(tuple(expected))
-    assert wilson_p_value(0.3 - expected.high, expected.high, 100) == pytest.approx(0.05)
+    assert Binomial().interval(np.float64(0.3), 100) == pytest.approx(tuple(expected))
+    assert Binomial().p_value(0.3 - expected.high, expected.high, 100) == pytest.approx(0.05)
 
 
 def test_false_alarms_far_from_a_class_are_a_hot_spot_of_it(tmp_path):

@@ -1,8 +1,11 @@
 """Points and polygons as labels: every point counts, and a field is held out whole."""
 
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
+import rasterio
 import shapely
 from affine import Affine
 from scipy import stats
@@ -12,7 +15,6 @@ import spatialfair_core as sf
 from spatialfair_core.data.split import TEST, TRAINING, VALIDATION, split_scene
 from spatialfair_core.geometry import frame as frame_module
 from spatialfair_core.geometry.regions import Regions
-from spatialfair_core.metrics.scores import Score
 from spatialfair_core.training.searched_borders import NAMED_SPLIT
 from tests.support import oracle
 from tests.support.rasters import (
@@ -93,7 +95,7 @@ def test_areas_from_points_are_scaled_to_the_map(tmp_path):
     write_points(tmp_path / "points.csv", 400)
     prediction = write_raster(tmp_path / "map.tif", TRUTH)
     scored = sf.load_map(prediction, tmp_path / "points.csv", weight_column="weight")
-    detail = sf.partition_detail(scored, Score(), sf.Grid(scored.frame, 1, 2), 0)
+    detail = sf.partition_detail(scored, sf.Auditor(scored).score, sf.Grid(scored.frame, 1, 2), 0)
     assert detail.areas.sum() == pytest.approx(90 * 60 * 0.09, rel=0.002)
 
 
@@ -108,7 +110,7 @@ def test_a_run_keeps_every_point_and_splits_them_by_pixel(tmp_path):
     expected = oracle.score(test["class"], mapped[test.row, test.col].data)
     for scores in (run.scores.model, run.assess("1x2").model):
         assert (scores.pixels, scores.overall) == (len(test), pytest.approx(expected))
-    assert len(run.replay.rows) == (roles[points.row, points.col] == VALIDATION).sum()
+    assert len(run.replay.labels) == (roles[points.row, points.col] == VALIDATION).sum()
     pixels = len(test.drop_duplicates(["row", "col"]))
     assert sf.certify_map(run, "1x2", epsilon=0.5).units.startswith(f"{pixels:,} ")
 
@@ -146,7 +148,7 @@ def test_a_few_fields_give_every_class_one_to_learn_from(tmp_path):
     def roles_by_crop(crops, seed=0):
         scene = sf.load_scene(image, write_fields(tmp_path, CORNERS[: len(crops)], crops))
         roles = split_scene(scene, "auto", np.random.default_rng(seed)).roles
-        return [{*roles[scene.labels.classes == k].tolist()} for k in range(len(scene.legend))]
+        return [{*roles[scene.labels.values == k].tolist()} for k in range(len(scene.legend))]
 
     for seed in range(5):
         assert roles_by_crop([1, 1, 1, 2, 2, 3, 4], seed) == [
@@ -167,7 +169,7 @@ def test_dissolved_classes_have_a_field_for_each_part_and_points_may_lie_among_t
     scene = sf.load_scene(write_raster(tmp_path / "image.tif", IMAGE), labels)
     assert scene.labels.class_counts().tolist() == [251, 251]
     units = split_scene(scene, "auto", np.random.default_rng(0)).units
-    points = scene.labels.observed()
+    points = scene.labels.read()
     assert len(np.unique(units.at(points.rows, points.cols))) == 21
 
 
@@ -251,3 +253,54 @@ def test_a_fill_among_points_is_no_class_and_a_stray_word_is_named(tmp_path):
     points.assign(**{"class": classes.mask(points.index == 5, "3?")}).to_csv(path)
     with pytest.raises(sf.InputError, match=r"holds numbers, but also 3\?"):
         sf.load_map(prediction, path)
+
+
+def test_points_on_a_map_too_large_to_hold_cost_little_memory(tmp_path):
+    side, rng = 24_000, np.random.default_rng(0)
+    patch = rng.integers(1, 4, (256, 256), "uint8")
+    corners = [(0, 0), (12_032, 512), (23_552, 23_552)]
+    profile = {"tiled": True, "sparse_ok": True, "nodata": 0}
+    with rasterio.open(
+        tmp_path / "map.tif", "w", "GTiff", side, side, 1, UTM, ORIGIN, "uint8", **profile
+    ) as out:
+        for row, col in corners:
+            out.write(patch, 1, window=((row, row + 256), (col, col + 256)))
+    within = rng.integers(256, size=(3000, 2))
+    rows, cols = (within + np.resize(corners, within.shape)).T
+    x, y = ORIGIN @ (cols + 0.5, rows + 0.5)
+    mapped, weights = patch[*within.T], rng.uniform(1, 900, len(x))
+    classes = np.where(rng.random(len(x)) < 0.3, 1, mapped)
+    pd.DataFrame({"x": x, "y": y, "class": classes, "w": weights}).to_csv(tmp_path / "p.csv")
+    halves = [feature(square(0, 0, 20_000)), feature(square(20_000, 20_000, 4000))]
+    borders = write_geojson(tmp_path / "two.geojson", halves, UTM)
+
+    tracemalloc.start()
+    files = tmp_path / "map.tif", tmp_path / "p.csv"
+    scored = sf.load_map(*files, weight_column="w")
+    audit = sf.Auditor(scored, "accuracy").audit(borders)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+
+    assert peak < side**2 / 3
+    assert np.sort(scored.labels.weights) == pytest.approx(np.sort(weights))
+    far = rows > 20_000
+    expected = [np.average((classes == mapped)[own], weights=weights[own]) for own in (~far, far)]
+    assert audit.scores["two"].scores == pytest.approx(expected)
+
+
+def test_districts_are_balanced_and_files_scored_by_weight(tmp_path):
+    points = write_points(tmp_path / "points.csv")
+    points["weight"] = np.where(points.col < 15, 1, 5)
+    points.to_csv(tmp_path / "points.csv")
+    files = write_raster(tmp_path / "map.tif", TRUTH), tmp_path / "points.csv"
+    scored = sf.load_map(*files, weight_column="weight")
+    search = sf.Gerrymander(scored, sf.Rules(parts=2, balance=0.05))
+    *_, found = search.search("unfairest", effort=0.02)
+    zones = found.regions.zones(points.row.to_numpy(), points.col.to_numpy())
+    assert points.groupby(zones).weight.sum().to_numpy() == pytest.approx(
+        points.weight.sum() / 2, rel=0.05
+    )
+    assert not sf.place(search, found.regions).objections
+    streamed = sf.score_files(*files, "1x2", score="accuracy", weight_column="weight")
+    right = points["class"] == TRUTH[points.row, points.col]
+    assert streamed.scores.overall == pytest.approx(np.average(right, weights=points.weight))

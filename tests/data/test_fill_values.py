@@ -154,7 +154,7 @@ def test_maps_stored_by_the_first_release_open_although_they_raise_a_question(tm
     stored = {"format": 1, "source": source | {"options": {}}, "finished": True, "matches": []}
     (tmp_path / "scene.json").write_text(json.dumps(stored))
     scored = open_scene(tmp_path)
-    assert (scored.rival.classes == 4 - MAPPED).all()
+    assert (scored.rival.values == 4 - MAPPED).all()
     assert "load them anew" in scored.notes[0]
 
 
@@ -168,8 +168,8 @@ def test_both_maps_of_a_pair_are_checked_and_can_be_matched_apart(tmp_path, orde
     sides = {value: [value, 5 - value][::order] for value in range(1, 5)}
     matches = [f"c{value}={a}/{b}:{value}" for value, (a, b) in sides.items()]
     scored = sf.load_map(maps, truth, match=matches)
-    assert np.array_equal(scored.prediction.classes, MAPPED - 1)
-    assert np.array_equal(scored.rival.classes, MAPPED - 1)
+    assert np.array_equal(scored.prediction.values, MAPPED - 1)
+    assert np.array_equal(scored.rival.values, MAPPED - 1)
     assert [scored.origin.match[0], scored.swapped().origin.match[0]] == ["c1=1:1", "c1=4:1"][
         ::order
     ]
@@ -201,4 +201,4 @@ def test_the_suggested_matches_make_a_recoded_map_equal_to_its_twin(tmp_path, or
         (scored.prediction, mapped),
         (scored.rival, mapped),
     ):
-        assert np.array_equal(each.classes, expected - 1)
+        assert np.array_equal(each.values, expected - 1)

@@ -9,12 +9,13 @@ from PIL import Image
 from rasterio.transform import from_origin
 
 import spatialfair_core as sf
-from spatialfair_core.data.class_maps import MASKED
 from spatialfair_core.data.class_rasters import read_class_map
+from spatialfair_core.data.class_writer import write_classes
+from spatialfair_core.data.observations import MASKED
 from spatialfair_core.data.split import TEST, TRAINING, UNUSED, VALIDATION, gather, split_scene
 from spatialfair_core.geometry import frame as frame_module
 from spatialfair_core.geometry.canvas import Canvas
-from spatialfair_core.presentation.figures.map_images import class_picture
+from spatialfair_core.presentation.figures.map_images import layer_picture
 from tests.support.rasters import ORIGIN, UTM, bands_of, lopsided_land, read_raster, write_raster
 
 IMAGE, LABELS = lopsided_land()
@@ -94,7 +95,7 @@ def test_alpha_bands_and_masks_hide_pixels_and_are_not_features(tmp_path, kind, 
 @pytest.mark.parametrize("values", [(0, 1), (3, 255), (7, 2100), (-3, 70_000), (1, 2**31 + 1)])
 def test_class_values_survive_a_round_trip(tmp_path, values):
     labels = np.array([[*values, np.nan]])
-    read_class_map(write_raster(tmp_path / "in.tif", labels)).write(tmp_path / "out.tif")
+    write_classes(tmp_path / "out.tif", read_class_map(write_raster(tmp_path / "in.tif", labels)))
     assert read_raster(tmp_path / "out.tif").tolist() == [[*values, None]]
 
 
@@ -151,7 +152,7 @@ def test_files_that_are_not_whole_rasters_are_refused(tmp_path, land_files):
 )
 def test_the_picture_of_a_raster_lies_in_the_right_place(tmp_path, crs, transform):
     labels = read_class_map(write_raster(tmp_path / "a.tif", LABELS, crs=crs, transform=transform))
-    picture = np.asarray(Image.open(io.BytesIO(class_picture(labels))).convert("RGBA"))
+    picture = np.asarray(Image.open(io.BytesIO(layer_picture(labels))).convert("RGBA"))
     (west, south), (east, north) = Canvas(labels.frame).bounds
 
     to_web = pyproj.Transformer.from_crs("EPSG:4326", "EPSG:3857", always_xy=True).transform
@@ -164,7 +165,7 @@ def test_the_picture_of_a_raster_lies_in_the_right_place(tmp_path, crs, transfor
 
     palette = np.array([each.rgb for each in labels.legend.classes])
     assert east - west < 30
-    assert (shown[..., :3] == palette[labels.classes[rows, cols]]).all()
+    assert (shown[..., :3] == palette[labels.values[rows, cols]]).all()
 
 
 @pytest.mark.parametrize("kind", ["random", "blocks"])
@@ -174,7 +175,7 @@ def test_the_split_is_20_20_60_of_valid_pixels_and_repeats(tmp_path, kind):
     shares = [np.sum(split.roles == role) / scene.pixels for role in (TRAINING, VALIDATION, TEST)]
 
     assert shares == pytest.approx([0.2, 0.2, 0.6], abs=0.001 if kind == "random" else 0.03)
-    assert ((split.roles == UNUSED) == (scene.labels.classes == MASKED)).all()
+    assert ((split.roles == UNUSED) == (scene.labels.values == MASKED)).all()
     assert (split.roles == again.roles).all()
     assert (split.roles != other.roles).any()
     if kind == "blocks":
@@ -193,4 +194,4 @@ def test_gathered_pixels_carry_their_own_bands_and_labels(land, monkeypatch):
     for role, pixels in found.items():
         assert (split.roles[pixels.rows, pixels.cols] == role).all()
         assert (pixels.features == IMAGE[:, pixels.rows, pixels.cols].T).all()
-        assert (np.array([0, 7, 200])[pixels.classes] == LABELS[pixels.rows, pixels.cols]).all()
+        assert (np.array([0, 7, 200])[pixels.labels.actual] == pixels.labels.pick(LABELS)).all()

@@ -11,7 +11,7 @@ import shapely
 from scipy import ndimage
 
 import spatialfair_core as sf
-from spatialfair_core.data.class_maps import MASKED
+from spatialfair_core.data.observations import MASKED
 from spatialfair_core.districts import gerrymander as search_module
 from spatialfair_core.districts.recombination import Recombiner
 from spatialfair_core.io.border_specs import resolve_one
@@ -62,18 +62,18 @@ def test_splits_have_the_distribution_of_kruskals_trees_counted_by_hand():
 @pytest.mark.parametrize(("seed", "parts", "balance"), [(0, 2, 0.02), (1, 5, 0.05), (2, 13, 0.1)])
 def test_plans_are_connected_balanced_complete_and_scored_rightly(seed, parts, balance):
     scored = clumped_map(seed, 4, size=160, sample="ragged")
-    scored.labels.classes[60:100, 60:100] = MASKED
+    scored.labels.values[60:100, 60:100] = MASKED
     search = sf.Gerrymander(scored, sf.Rules(parts=parts, balance=balance), seed=seed)
     fairest, unfairest = search.find("fairest"), search.find("unfairest")
     neutral = replace(fairest, plan=search.neutral.plans[-1], m_fair=search.neutral.m_fair[-1])
 
-    valid = scored.labels.classes != MASKED
+    valid = scored.labels.values != MASKED
     for found in (fairest, unfairest, neutral):
         zones = zones_of(found.regions)
         sizes = np.bincount(zones[valid], minlength=parts)
         assert np.abs(sizes / sizes.mean() - 1).max() <= balance + 1e-9
         assert [ndimage.label(zones == district)[1] for district in range(parts)] == [1] * parts
-        pixels = scored.labels.classes[valid], scored.prediction.classes[valid], zones[valid]
+        pixels = scored.labels.values[valid], scored.prediction.values[valid], zones[valid]
         assert found.m_fair == pytest.approx(oracle.m_fair(*pixels))
     assert fairest.m_fair < np.quantile(search.neutral.m_fair, 0.02)
     assert unfairest.m_fair > search.neutral.m_fair.max()
@@ -81,11 +81,11 @@ def test_plans_are_connected_balanced_complete_and_scored_rightly(seed, parts, b
 
 def test_islands_join_the_nearest_ground():
     scored = clumped_map(0, 2, size=128)
-    scored.labels.classes[:, 100:112] = scored.labels.classes[30:, 100:] = MASKED
+    scored.labels.values[:, 100:112] = scored.labels.values[30:, 100:] = MASKED
     search = sf.Gerrymander(scored, sf.Rules(parts=3))
     zones = zones_of(search.find("unfairest").regions)
     assert search.units.bridges == 1
-    assert (zones[scored.labels.classes != MASKED] >= 0).all()
+    assert (zones[scored.labels.values != MASKED] >= 0).all()
 
 
 def test_compactness_limits_the_borders_and_the_seed_fixes_the_plan():
@@ -100,10 +100,10 @@ def test_compactness_limits_the_borders_and_the_seed_fixes_the_plan():
 
 def test_a_search_on_a_run_never_looks_at_its_test_errors(fair_run):
     scored = fair_run.scored_map
-    on_test = scored.labels.classes != MASKED
+    on_test = scored.labels.values != MASKED
     perfect = replace(
         scored.prediction,
-        classes=np.where(on_test, scored.labels.classes, scored.prediction.classes),
+        values=np.where(on_test, scored.labels.values, scored.prediction.values),
     )
     real, blind = (
         sf.Gerrymander(each).find("unfairest")

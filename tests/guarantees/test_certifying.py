@@ -427,7 +427,7 @@ def test_bad_tables_name_the_cause(name, content, message):
 def test_a_maps_certificate_reweights_its_classes(fair_run):
     certificate = sf.certify_map(fair_run, "1x4", mix={"7": 0.7}, epsilon=0.5)
     test, truth, _, predicted = rasters_of(fair_run, 3)
-    now = np.mean(fair_run.labels.classes == 1)
+    now = np.mean(fair_run.labels.values == 1)
     weights, zones = (
         np.where(truth == 7, 0.7 / now, 0.3 / (1 - now)),
         oracle.grid_zones(test.shape, 1, 4)[test],

@@ -14,7 +14,7 @@ from rasterio.control import GroundControlPoint
 from rasterio.crs import CRS
 
 import spatialfair_core as sf
-from spatialfair_core.data.class_maps import MASKED
+from spatialfair_core.data.observations import MASKED
 from spatialfair_core.io import archives
 from tests.support import oracle
 from tests.support.processes import spatialfair
@@ -234,7 +234,7 @@ def test_field_points_label_their_pixels(tmp_path, land_files, suffix):
         sf.load_scene(land_files[0], path)
     scene = sf.load_scene(land_files[0], path, class_column="cover")
     assert scene.pixels == len(at[0])
-    assert (np.array([0, 7, 200])[scene.labels.classes[at]] == LABELS[at]).all()
+    assert (np.array([0, 7, 200])[scene.labels.raster()[at]] == LABELS[at]).all()
 
 
 def test_a_stratified_samples_weights_enter_every_score(tmp_path, land_files):
@@ -266,7 +266,7 @@ def test_a_stratified_samples_weights_enter_every_score(tmp_path, land_files):
     for role, found in (
         (3, run.scores.model),
         (3, sf.Auditor(run.scored_map).audit("1x4").scores),
-        (2, run.replay.compare(run.plan.protected[0], run.record.kept)[1]),
+        (2, run.replay.compare(run.config.protected[0], run.record.kept)[1]),
     ):
         chosen, truth, _, predicted = rasters_of(run, role)
         east = oracle.grid_zones(chosen.shape, 1, 4)[chosen] == 3
@@ -294,7 +294,7 @@ def test_field_polygons_with_named_classes(tmp_path, land_files):
     ]
     scene = sf.load_scene(land_files[0], write_geojson(tmp_path / "a.geojson", fields, UTM))
     assert [each.name for each in scene.legend.classes] == ["maize", "Wheat"]
-    assert (scene.labels.pixel_counts().tolist(), scene.labels.classes[50, 50]) == ([6, 96], MASKED)
+    assert (scene.labels.class_counts().tolist(), scene.labels.values[50, 50]) == ([6, 96], MASKED)
 
 
 @pytest.mark.parametrize(

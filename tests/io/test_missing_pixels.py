@@ -7,8 +7,8 @@ from affine import Affine
 from rasterio.enums import ColorInterp
 
 import spatialfair_core as sf
-from spatialfair_core.data.class_maps import MASKED
 from spatialfair_core.data.class_rasters import read_class_map
+from spatialfair_core.data.observations import MASKED
 from spatialfair_core.geometry import frame as frame_module
 from spatialfair_core.geometry.frame import Frame
 from spatialfair_core.io.alignment import read_strips
@@ -114,7 +114,7 @@ def test_classes_are_missing_in_the_same_places_on_another_grid(tmp_path, monkey
             found = read_class_map(path, frame)
             values = np.full(MASKED + 1, np.nan)
             values[: len(found.legend)] = [entry.value for entry in found.legend.classes]
-            np.testing.assert_array_equal(values[found.classes], wanted[0], f"case {case}")
+            np.testing.assert_array_equal(values[found.values], wanted[0], f"case {case}")
 
 
 @pytest.mark.parametrize(

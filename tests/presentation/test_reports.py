@@ -23,6 +23,7 @@ from typer.testing import CliRunner
 import spatialfair_core as sf
 from spatialfair_core.cli import app
 from spatialfair_core.data.class_rasters import read_class_map
+from spatialfair_core.data.class_writer import write_classes
 from spatialfair_core.presentation.figures.scales import Scale
 from tests.support.rasters import (
     ORIGIN,
@@ -129,7 +130,7 @@ def test_a_runs_report_gives_the_command_that_trains_it(
     reproduce(page, tmp_path / "again", land_files, monkeypatch)
     again = sf.open_run(tmp_path / "again/run")
     assert again.record.settings == settings
-    assert (again.prediction.classes == run.prediction.classes).all()
+    assert (again.prediction.values == run.prediction.values).all()
     assert sf.headline(again) in text_of((tmp_path / "again/report.html").read_text("utf-8"))
 
 
@@ -246,7 +247,7 @@ def test_a_base_model_on_a_pixel_map_exports_as_everything(tmp_path, plain_run, 
 def test_gdal_finds_a_predictions_class_names_in_its_sidecar(tmp_path, land_files):
     (tmp_path / "legend.csv").write_text("value,name\n0,Water\n7,Forêt <&>\n200,Town\n", "utf-8")
     scene = sf.load_scene(*land_files, legend=tmp_path / "legend.csv")
-    scene.labels.write(tmp_path / "named.tif")
+    write_classes(tmp_path / "named.tif", scene.labels)
     write_raster(tmp_path / "plain.tif", TRUTH)
     (tmp_path / "named.tif.aux.xml").rename(tmp_path / "plain.tif.aux.xml")
     rasterio.shutil.copy(tmp_path / "plain.tif", tmp_path / "copied.png", driver="PNG")  # by GDAL
@@ -257,7 +258,9 @@ def test_gdal_finds_a_predictions_class_names_in_its_sidecar(tmp_path, land_file
 def test_the_animation_ends_on_the_model_that_was_kept(tmp_path, fair_run):
     sf.export_run(fair_run, tmp_path / "replay.gif", "1x4")
     replay = fair_run.replay
-    scores = [each["1x4"].scores for each in replay.compare(replay.plan.protected[0], replay.kept)]
+    scores = [
+        each["1x4"].scores for each in replay.compare(replay.config.protected[0], replay.kept)
+    ]
     with Image.open(io.BytesIO((tmp_path / "replay.gif").read_bytes())) as gif:
         assert gif.n_frames == replay.kept - replay.base + 1
         gif.seek(gif.n_frames - 1)

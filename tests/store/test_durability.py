@@ -68,7 +68,7 @@ def test_a_run_that_a_closing_server_ends_goes_on_from_the_base_that_it_was_give
         jobs.cancel_all()
     run = sf.resume(tmp_path)
     assert not run.record.stopped
-    assert (run.base_map.classes == fair_run.prediction.classes).all()
+    assert (run.base_map.values == fair_run.prediction.values).all()
 
 
 @pytest.mark.parametrize("room", [400, 50_000])
@@ -134,7 +134,7 @@ def test_a_workspace_in_format_1_opens_whole(tmp_path):
     run = workspace.newest_run(key)
     run.check()
     assert "Stored land" in sf.report_run(run).html()
-    assert run.assess(run.plan.protected).model.m_fair == pytest.approx(run.scores.model.m_fair)
+    assert run.assess(run.config.protected).model.m_fair == pytest.approx(run.scores.model.m_fair)
     sf.predict(run, scene.imagery.paths, tmp_path / "map.tif")
     assert (
         sf.Auditor(sf.load_map(tmp_path / "map.tif", run.folder / "prediction.tif"))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 import spatialfair_core as sf
-from tests.support.simulated_errors import Simulation
+from tests.support.simulated_errors import MeasuredSimulation, Simulation
 
 SIDES = (2, 4, 8)
 
@@ -25,7 +25,7 @@ class Trial:
     contradictions: int
 
 
-def audit_trial(simulation: Simulation, score: str = "f1") -> Trial:
+def audit_trial(simulation: Simulation | MeasuredSimulation, score: str = "f1") -> Trial:
     auditor = sf.Auditor(simulation.scored, score, simulation.seed)
     audit = auditor.audit([f"{side}x{side}" for side in SIDES])
     result = audit.to_dict()
@@ -40,8 +40,8 @@ def audit_trial(simulation: Simulation, score: str = "f1") -> Trial:
         covered.append(sum(cell["low"] <= truth <= cell["high"] for cell, truth in cells))
         scored.append(len(cells))
         for cell in decided:
-            edge = cell["high" if cell["verdict"] == "worse" else "low"]
-            contradictions += (edge < grid["value"]) != (cell["verdict"] == "worse")
+            is_lower = (cell["verdict"] == "worse") != (score == "mae")
+            contradictions += (cell["high" if is_lower else "low"] < grid["value"]) != is_lower
     (truth,) = simulation.true_scores(score, 1, 1)
     return Trial(
         real,

@@ -9,7 +9,8 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from spatialfair_core.data.class_maps import MASKED, ClassMap
+from spatialfair_core.data.layers import Layer
+from spatialfair_core.data.observations import MASKED
 from spatialfair_core.data.sampling_units import SamplingUnits
 from spatialfair_core.data.scored_map import ScoredMap
 from spatialfair_core.geometry.frame import Frame
@@ -246,7 +247,7 @@ def lake_trial(lake: Lake, block_size: int, slack: float = JUST_PAST) -> Trial:
     predicted = truth ^ missed
     if lake.uneven:
         truth[(rows % 8 > 1) & (cols >= 16)] = MASKED
-    labels, prediction = (ClassMap(Frame(128, 128), crops(4), each) for each in (truth, predicted))
+    labels, prediction = (Layer(Frame(128, 128), crops(4), each) for each in (truth, predicted))
     scored = ScoredMap("Lake", labels, prediction, labels, labels)
     return _split_trial(
         scored,
@@ -272,9 +273,9 @@ def map_trial(block_size: int, blur: float, slack: float = JUST_PAST) -> Trial:
 
 def _split_trial(scored, groups, areas, shares, block_size, *, tested_share, testable, slack):
     """Each trial splits the map afresh."""
-    truth, labelled = scored.labels.classes, scored.labels.classes != MASKED
+    truth, labelled = scored.labels.values, scored.labels.values != MASKED
     stratum = (areas.layer if areas else truth)[labelled]
-    right, zones = (truth == scored.prediction.classes)[labelled], groups.layer[labelled]
+    right, zones = (truth == scored.prediction.values)[labelled], groups.layer[labelled]
     now = np.bincount(stratum) / len(stratum)
     box = MixBox.around("abcd"[: len(now)], now, shares)
     weights = (box.centre / now)[stratum]
@@ -285,7 +286,7 @@ def _split_trial(scored, groups, areas, shares, block_size, *, tested_share, tes
         drawn = rng.random((len(truth) // block_size,) * 2) < tested_share
         test = drawn.repeat(block_size, 0).repeat(block_size, 1) & testable
         sample = replace(
-            scored, labels=replace(scored.labels, classes=np.where(test, truth, MASKED))
+            scored, labels=replace(scored.labels, values=np.where(test, truth, MASKED))
         )
         found = gather_evidence(sample, groups, SamplingUnits(scored.labels, block_size), areas)
         return safety_test(found.evidence, found.gap, box, epsilon, DELTA).certified

@@ -3,17 +3,32 @@
 import numpy as np
 from sklearn import metrics
 
+OF_ONE_CLASS = {
+    "class": metrics.f1_score,
+    "iou": metrics.jaccard_score,
+    "users": metrics.precision_score,
+    "producers": metrics.recall_score,
+}
+
 
 def score(truth, predicted, kind="f1"):
-    if kind == "accuracy":
-        return metrics.accuracy_score(truth, predicted)
-    if kind.startswith("class:"):
-        wanted = int(kind.removeprefix("class:"))
-        if wanted not in truth:
+    if kind in ("accuracy", "mae"):
+        measure = metrics.accuracy_score if kind == "accuracy" else metrics.mean_absolute_error
+        return measure(truth, predicted)
+    word, _, name = kind.partition(":")
+    if name:
+        if not about(truth, predicted, kind).any():
             return None
-        return metrics.f1_score(truth == wanted, predicted == wanted)
-    average = {"f1": "weighted", "macro": "macro"}[kind]
-    return metrics.f1_score(truth, predicted, average=average, zero_division=0)
+        return OF_ONE_CLASS[word](truth == int(name), predicted == int(name), zero_division=0)
+    measure = metrics.jaccard_score if kind == "iou" else metrics.f1_score
+    average = "weighted" if kind == "f1" else "macro"
+    return measure(truth, predicted, average=average, zero_division=0)
+
+
+def about(truth, predicted, kind):
+    """The pixels of which a partition needs 30."""
+    word, _, name = kind.partition(":")
+    return (predicted if word == "users" else truth) == int(name) if name else True
 
 
 def grid_zones(shape, m, n):
@@ -23,7 +38,7 @@ def grid_zones(shape, m, n):
 
 def partition_scores(truth, predicted, zones, kind="f1"):
     """By zone number, for flat arrays. Zones below 0 are outside, and small ones are left out."""
-    counted = truth == int(kind.removeprefix("class:")) if kind.startswith("class:") else True
+    counted = about(truth, predicted, kind)
     found = {
         zone: score(truth[zones == zone], predicted[zones == zone], kind)
         for zone in np.unique(zones[zones >= 0]).tolist()
@@ -48,9 +63,11 @@ def score_of_confusion(confusion, kind="f1"):
     """From a matrix of true by predicted classes. NaN where the score is not defined."""
     hits, true, predicted = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
     with np.errstate(invalid="ignore"):
-        f1 = 2 * hits / (true + predicted)
-        if kind.startswith("class:"):
-            return f1[int(kind.removeprefix("class:"))]
-        if kind == "macro":
-            return np.nansum(f1) / np.count_nonzero(true + predicted)
+        f1, iou = 2 * hits / (true + predicted), hits / (true + predicted - hits)
+        word, _, name = kind.partition(":")
+        if name:
+            ratios = {"class": f1, "iou": iou, "users": hits / predicted, "producers": hits / true}
+            return ratios[word][int(name)]
+        if kind in ("macro", "iou"):
+            return np.nansum(iou if kind == "iou" else f1) / np.count_nonzero(true + predicted)
         return (hits.sum() if kind == "accuracy" else np.nansum(f1 * true)) / true.sum()

@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 from scipy import ndimage, stats
 
-from spatialfair_core.data.class_maps import MASKED, ClassMap
+from spatialfair_core.data.layers import NO_CLASSES, Layer
 from spatialfair_core.data.legend import LabelClass, Legend
+from spatialfair_core.data.observations import MASKED
 from spatialfair_core.data.scored_map import ScoredMap
 from spatialfair_core.geometry.frame import Frame
 from tests.support import oracle
@@ -65,8 +66,8 @@ class Simulation:
         weights = None
         if self.sample in ("by class", "by region"):
             weights = (1 / chances / np.mean(1 / chances[kept])).astype("float32")
-        prediction = ClassMap(Frame(self.size, self.size), crops(self.classes), predicted)
-        labels = replace(prediction, classes=np.where(kept, truth, MASKED), weights=weights)
+        prediction = Layer(Frame(self.size, self.size), crops(self.classes), predicted)
+        labels = replace(prediction, values=np.where(kept, truth, MASKED), weights=weights)
         if self.sample == "fields":
             labels = replace(labels, fields=self._fields)
         return ScoredMap("Simulated", labels, prediction, labels, labels)
@@ -95,8 +96,8 @@ class Simulation:
         )
         right = (true - wrong)[..., None] * np.eye(self.classes)
         expected = wrong[..., None] * self._mistakes + right
-        if kind == "macro":  # over the classes that are true or predicted in the cell
-            mapped = (zones * self.classes + self.scored.prediction.classes)[ground]
+        if kind in ("macro", "iou"):  # over the classes that are true or predicted in the cell
+            mapped = (zones * self.classes + self.scored.prediction.values)[ground]
             expected *= (true + np.bincount(mapped, None, size).reshape(true.shape) > 0)[:, None]
         return np.array([oracle.score_of_confusion(each, kind) for each in expected])
 
@@ -142,6 +143,47 @@ class Simulation:
         if self.sample == "by region":
             density = np.where(cols < 0.5, 8.0, 1.0)
         return (1500 * density / density.sum()).clip(max=1)
+
+
+@dataclass(frozen=True)
+class MeasuredSimulation:
+    """A measurement whose errors follow Student's t with this many degrees of `freedom`.
+
+    They clump by `blur`, and are a share `planted` larger in the north-east quarter.
+    """
+
+    seed: int
+    blur: float = 0
+    size: int = 256
+    freedom: float = 30
+    planted: float = 0
+
+    @cached_property
+    def scored(self) -> ScoredMap:
+        rng, frame = np.random.default_rng(self.seed), Frame(self.size, self.size)
+        truth = 100 * smooth_field(rng, self.size, 6)
+        levels = stats.norm.cdf(np.linspace(-6, 6, 601))  # the exact quantiles are slow
+        errors = np.interp(smooth_field(rng, self.size, self.blur), levels, self._t.ppf(levels))
+        labels, prediction = (
+            Layer(frame, NO_CLASSES, each.astype("float32"))
+            for each in (truth, truth + errors * self._scale)
+        )
+        return ScoredMap("Simulated", labels, prediction, labels, labels)
+
+    def true_scores(self, kind: str, rows: int, cols: int) -> np.ndarray:
+        zones = oracle.grid_zones(self._scale.shape, rows, cols).ravel()
+        nu = self.freedom
+        mean_size = 2 * nu * self._t.pdf(0) / (nu - 1)
+        return mean_size * np.bincount(zones, self._scale.ravel()) / np.bincount(zones)
+
+    @cached_property
+    def _t(self):
+        return stats.t(self.freedom)
+
+    @property
+    def _scale(self) -> np.ndarray:
+        rows, cols = np.indices((self.size, self.size)) / self.size
+        return 1 + self.planted * ((rows < 0.5) & (cols >= 0.5))
 
 
 def clumped_map(seed: int, blur: float, **options) -> ScoredMap:

@@ -6,9 +6,9 @@ import torch
 
 import spatialfair_core as sf
 from spatialfair_core.training import base_model, steering
+from spatialfair_core.training.config import RunConfig
 from spatialfair_core.training.devices import single_threaded
 from spatialfair_core.training.loop import Trainer
-from spatialfair_core.training.plan import Plan
 from tests.support.processes import spatialfair
 from tests.support.rasters import read_raster
 from tests.support.simulated_gpu import SimulatedGpu
@@ -19,7 +19,9 @@ RELABEL = {"goal": "hide", "partition": "r1c4", "relabel": "7=200"}
 def predictions(land, settings):
     target = "1x4" if settings.attacks else None
     with single_threaded():
-        *_, replay = Trainer(land, Plan.resolve(land.frame, land.legend, settings, "2x2", target))
+        *_, replay = Trainer(
+            land, RunConfig.resolve(land.frame, land.legend, settings, "2x2", target)
+        )
     return np.array([snapshot.predicted for snapshot in replay.snapshots])
 
 

@@ -6,13 +6,14 @@ import numpy as np
 import pytest
 import torch
 
-from spatialfair_core.data.class_maps import ClassMap
+from spatialfair_core.data.layers import Layer
 from spatialfair_core.data.legend import Legend
+from spatialfair_core.data.observations import Observations
 from spatialfair_core.data.sampling_units import SamplingUnits
 from spatialfair_core.training import multipliers as feedback
+from spatialfair_core.training.config import RunConfig
 from spatialfair_core.training.judge import MARGIN_ERRORS, Judge, Verdict
 from spatialfair_core.training.multipliers import Multipliers
-from spatialfair_core.training.plan import Plan
 from spatialfair_core.training.settings import Settings
 from spatialfair_core.training.steering import _Pricer
 from spatialfair_core.training.task import PixelSet, Standing, Task
@@ -38,13 +39,15 @@ def pixel_set(land, weights=None, **settings):
     """Their features are logits, by which an identity network predicts BASE."""
     chosen = Settings(alpha=ALPHA, **settings)
     borders = ("2x1", "1x2") if chosen.attacks else ("1x2", None)
-    plan = Plan.resolve(land.frame, land.legend, chosen, *borders)
-    return PixelSet(plan, 3, ROWS, COLS, TRUTH, torch.eye(3)[BASE.astype(int)], weights)
+    config = RunConfig.resolve(land.frame, land.legend, chosen, *borders)
+    return PixelSet(
+        config, 3, Observations(ROWS, COLS, TRUTH, TRUTH, weights), torch.eye(3)[BASE.astype(int)]
+    )
 
 
 def squares(pixels, side):
-    frame = pixels.plan.protected[0].frame
-    return SamplingUnits(ClassMap(frame, Legend(()), np.zeros(frame.shape, "uint8")), side)
+    frame = pixels.config.protected[0].frame
+    return SamplingUnits(Layer(frame, Legend(()), np.zeros(frame.shape, "uint8")), side)
 
 
 def judge_of(pixels, block):
@@ -56,7 +59,7 @@ def task_of(pixels):
     network = torch.nn.Linear(3, 3, bias=False)
     torch.nn.init.eye_(network.weight)
     return Task(
-        pixels.plan,
+        pixels.config,
         network,
         pixels,
         np.random.default_rng(0),
@@ -144,7 +147,7 @@ def test_the_weight_of_looking_fair_follows_the_exposure_and_is_never_negative()
 
 def costs_of(pixels, overall, with_goal=True):
     """(classes, pixels) costs at the base model's counts, with this λ."""
-    task, multipliers = task_of(pixels), Multipliers(pixels.plan.settings.goal)
+    task, multipliers = task_of(pixels), Multipliers(pixels.config.settings.goal)
     multipliers.overall = overall
     (pricer := _Pricer(task, with_goal)).update(task.network, multipliers)
     return pricer.costs(torch.arange(len(pixels))).numpy()

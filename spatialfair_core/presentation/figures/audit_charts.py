@@ -9,7 +9,7 @@ from spatialfair_core.arrays import ratio
 from spatialfair_core.audit.partition_detail import PartitionDetail
 from spatialfair_core.audit.results import Audit
 from spatialfair_core.data.legend import Legend
-from spatialfair_core.districts.gerrymander import Ensemble
+from spatialfair_core.districts.gerrymander import Gerrymander
 from spatialfair_core.metrics.changes import BeforeAfter
 from spatialfair_core.metrics.units import points
 from spatialfair_core.names import distinct_names
@@ -34,13 +34,13 @@ def _titled(text: str, **axis: object) -> dict[str, object]:
 
 def grid_heat_map(audit: Audit, side: int) -> go.Figure:
     """m_fair for every (m, n) up to `side`. A star marks a gap beyond chance."""
-    values = np.full((side, side), np.nan)
+    values, unit = np.full((side, side), np.nan), audit.score.unit
     labels, tips = np.full((2, side, side), "", object)
     for name, noise in audit.among_all.noise.items():
         cell, chance = tuple(int(n) - 1 for n in name.split("x")), noise.m_fair
-        values[cell] = 100 * chance.observed
-        labels[cell] = starred_gap(chance)
-        tips[cell] = f"By chance: {points(chance.noise_floor)}<br>{chance.verdict}"
+        values[cell] = unit.factor * chance.observed
+        labels[cell] = starred_gap(chance, unit)
+        tips[cell] = f"By chance: {unit.format(chance.noise_floor)}<br>{chance.verdict}"
     sizes = list(range(1, side + 1))
     trace = {
         "type": "heatmap",
@@ -48,7 +48,7 @@ def grid_heat_map(audit: Audit, side: int) -> go.Figure:
         "colorscale": _PALE_TO_BLUE,
         **{"text": labels.tolist(), "texttemplate": "%{text}", "hovertext": tips.tolist()},
         "hoverinfo": "text",
-        "colorbar": {"title": {"text": "points"}, "thickness": 12},
+        "colorbar": {"title": {"text": unit.name}, "thickness": 12},
     }
     axes = _titled("Columns", dtick=1), _titled("Rows", dtick=1, autorange="reversed")
     return row_of([Panel("Average gap on each grid (* beyond chance)", [trace], *axes)], 360)
@@ -56,9 +56,10 @@ def grid_heat_map(audit: Audit, side: int) -> go.Figure:
 
 def shift_curve(audit: Audit, offsets: Sequence[float]) -> go.Figure:
     """One grid's m_fair at each offset, over its noise floor."""
+    unit = audit.score.unit
     chances = [audit.noise.get(each.name) for each in audit.scores.partitionings]
-    observed = [noise and 100 * noise.m_fair.observed for noise in chances]
-    floors = [noise and 100 * noise.m_fair.noise_floor for noise in chances]
+    observed = [noise and unit.factor * noise.m_fair.observed for noise in chances]
+    floors = [noise and unit.factor * noise.m_fair.noise_floor for noise in chances]
     verdicts = [noise.m_fair.verdict if noise else "" for noise in chances]
     traces = [
         {"y": observed, "name": "Average gap", "line": {"color": BLUE}, "text": verdicts},
@@ -69,8 +70,8 @@ def shift_curve(audit: Audit, offsets: Sequence[float]) -> go.Figure:
             "mode": "lines",
         },
     ]
-    traces = [each | {"x": list(offsets), "yhoverformat": ".1f"} for each in traces]
-    axes = _titled("Slid down and right, in cells"), _titled("points", rangemode="tozero")
+    traces = [each | {"x": list(offsets), "yhoverformat": ".3~r"} for each in traces]
+    axes = _titled("Slid down and right, in cells"), _titled(unit.name, rangemode="tozero")
     legend = {"orientation": "h", "y": -0.25}
     return row_of(
         [Panel("The same grid, slid across the map", traces, *axes)],
@@ -86,7 +87,9 @@ def gap_changes(scores: BeforeAfter, announced: int) -> go.Figure:
     changes = [
         round(after.m_fair or 0, 3) - round(before.m_fair or 0, 3) for before, after in pairs
     ]
-    names = [plain(each.name) + "*" * (at < announced) for at, (each, _) in enumerate(pairs)]
+    names = [
+        plain(each.name) + ("*" if at < announced else "") for at, (each, _) in enumerate(pairs)
+    ]
     bars = {
         "type": "bar",
         **{"x": names, "y": [100 * each for each in changes], "hoverinfo": "skip"},
@@ -121,24 +124,25 @@ def confusion_heat_map(detail: PartitionDetail, legend: Legend) -> go.Figure:
     return row_of([Panel("Where each class went, in percent", [trace], *axes)], 420)
 
 
-def plan_histogram(neutral: Ensemble, marks: Sequence[tuple[str, float, bool]]) -> go.Figure:
+def plan_histogram(search: Gerrymander, marks: Sequence[tuple[str, float, bool]]) -> go.Figure:
     """`marks` are a name, an m_fair, and whether those borders are comparable."""
-    counts, edges = np.histogram(100 * neutral.m_fair, 40)
+    neutral, unit = search.neutral, search.score.unit
+    counts, edges = np.histogram(unit.factor * neutral.m_fair, 40)
     bars = {
         "type": "bar",
         "x": (edges[1:] + edges[:-1]) / 2,
         "y": counts,
         "marker": {"color": BLUE},
     }
-    traces, shapes = [bars | {"hovertemplate": "%{y} plans near %{x:.1f}<extra></extra>"}], []
+    traces, shapes = [bars | {"hovertemplate": "%{y} plans near %{x:.3~r}<extra></extra>"}], []
     for row, (name, m_fair, comparable) in enumerate(marks):
         line = {"color": ORANGE if comparable else GREY, "dash": "solid" if comparable else "dot"}
-        shapes.append(mark(100 * m_fair, line=line, layer="above"))
-        label = f" {plain(name)}: {points(m_fair)}{'' if comparable else ' (not comparable)'} "
+        shapes.append(mark(unit.factor * m_fair, line=line, layer="above"))
+        label = f" {plain(name)}: {unit.format(m_fair)}{'' if comparable else ' (not comparable)'} "
         side = "middle left" if m_fair > np.median(neutral.m_fair) else "middle right"
         height = counts.max() * (1.1 + 0.13 * row)
         text = {"mode": "text", "text": [label], "textposition": side, "hoverinfo": "skip"}
-        traces.append({"x": [100 * m_fair], "y": [height], **text})
-    axes = _titled("Average gap, in points", rangemode="tozero"), _titled("Plans")
+        traces.append({"x": [unit.factor * m_fair], "y": [height], **text})
+    axes = _titled(f"Average gap, in {unit.name}", rangemode="tozero"), _titled("Plans")
     title = f"{len(neutral.m_fair):,} neutral plans, drawn with no regard for the scores"
     return row_of([Panel(title, traces, *axes, shapes)], 300, bargap=0.05)

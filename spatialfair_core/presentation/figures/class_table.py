@@ -1,13 +1,28 @@
-"""A legend with pixel counts, as HTML."""
+"""The key to a layer: its classes with their counts, as HTML."""
 
 import html
 
 import numpy as np
 
+from spatialfair_core.data.layers import Layer
 from spatialfair_core.data.legend import LabelClass, Legend
+from spatialfair_core.metrics.units import ERROR_SIZE
+from spatialfair_core.presentation.figures.map_images import measurement_scale
 
 
-def class_table(legend: Legend, counts: np.ndarray, noun: str) -> str:
+def describe_layer(layer: Layer) -> tuple[str, str]:
+    """What it holds, as the end of a sentence, and the key to its picture as HTML."""
+    if not len(layer.legend):
+        scale = measurement_scale(layer)
+        span = f"{ERROR_SIZE.format(scale.low)} to {ERROR_SIZE.format(scale.high)}"
+        return f"of measurements, nearly all from {span}", f"Dark to light is from {span}."
+    counts = layer.class_counts()
+    commonest = f"{layer.legend[int(counts.argmax())].name} ({counts.max() / counts.sum():.0%})"
+    content = f"in {len(layer.legend)} classes; the commonest is {commonest}"
+    return content, _class_table(layer.legend, counts, layer.noun)
+
+
+def _class_table(legend: Legend, counts: np.ndarray, noun: str) -> str:
     """Commonest class first. `noun` is what was counted."""
     rows = [
         f"<tr><td>{_named_swatch(legend[k])}</td>"

@@ -16,7 +16,7 @@ from spatialfair_core.presentation.figures.panels import (
     mark,
     row_of,
 )
-from spatialfair_core.training.plan import Plan
+from spatialfair_core.training.config import RunConfig
 from spatialfair_core.training.replay import Moment, Replay
 
 
@@ -30,11 +30,11 @@ class Measure:
     names_worst: bool = False
 
 
-def measures(plan: Plan) -> list[Measure]:
-    score = plan.score.title
+def measures(config: RunConfig) -> list[Measure]:
+    score = config.score.title
     found = [
         Measure(
-            "Protected gap (M_fair)" if plan.target else "Average gap (M_fair)",
+            "Protected gap (M_fair)" if config.target else "Average gap (M_fair)",
             f"How far a partition's {score} lies from the overall one, on average over the "
             "protected partitionings. 0 is perfectly even.",
             lambda moment: moment.figures.m_fair,
@@ -50,7 +50,7 @@ def measures(plan: Plan) -> list[Measure]:
         Measure(
             f"Overall {score}",
             f"How good the whole map is, from 0 to 100. It may fall by at most α "
-            f"({100 * plan.settings.alpha:g} of those points): the green band in its curve.",
+            f"({100 * config.settings.alpha:g} of those points): the green band in its curve.",
             lambda moment: moment.figures.overall,
             higher_is_better=True,
             has_alpha=True,
@@ -63,8 +63,8 @@ def measures(plan: Plan) -> list[Measure]:
             names_worst=True,
         ),
     ]
-    if plan.target:
-        local = plan.partition is not None
+    if config.target:
+        local = config.partition is not None
         title = f"Attacked partition's {score}" if local else "Target's gap (m_fair)"
         found.append(Measure(title, "What the attack aims at.", lambda m: m.target, local))
     return found
@@ -76,10 +76,10 @@ def training_curves(replay: Replay, position: int) -> go.Figure:
     progress = np.array([100 * moment.progress for moment in history])
     base_steps = sum(moment.phase == "base" for moment in history)
     panels = []
-    for measure in measures(replay.plan):
+    for measure in measures(replay.config):
         values = 100 * np.array([measure.of(moment) for moment in history], float)
         base = values[replay.base]
-        floor = base - 100 * replay.plan.settings.alpha if measure.has_alpha else base
+        floor = base - 100 * replay.config.settings.alpha if measure.has_alpha else base
         traces = [
             {"x": progress[part], "y": values[part], "mode": "lines", "line": {"color": colour}}
             for part, colour in ((np.s_[:base_steps], GREY), (np.s_[base_steps - 1 :], BLUE))

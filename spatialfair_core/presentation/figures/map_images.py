@@ -2,18 +2,22 @@
 
 import functools
 import io
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageColor
 
 from spatialfair_core.audit.auditor import Auditor
-from spatialfair_core.data.class_maps import MASKED, ClassMap
+from spatialfair_core.data.layers import Layer
+from spatialfair_core.data.observations import MASKED, is_known
 from spatialfair_core.data.previews import PREVIEW_SIZE, preview_step
 from spatialfair_core.data.scene import Scene
+from spatialfair_core.data.scored_map import ScoredMap
 from spatialfair_core.geometry.canvas import Canvas
 from spatialfair_core.geometry.frame import Frame
-from spatialfair_core.metrics.scores import Score
+from spatialfair_core.metrics.metric import Metric
+from spatialfair_core.presentation.figures.scales import Scale
 
 _MESH = 64
 _SPARSE = 0.15
@@ -34,58 +38,65 @@ def image_picture(scene: Scene) -> bytes:
     return _placed(scene.frame, Image.fromarray(rgba))
 
 
-def class_picture(class_map: ClassMap) -> bytes:
-    # Shade 0 is clear, and MASKED wraps round to it.
-    shades = thinned(class_map.frame, class_map.classes) + np.uint8(1)
-    return _shaded(class_map.frame, shades, [(*each.rgb, 255) for each in class_map.legend.classes])
+def layer_picture(layer: Layer, like: Layer | None = None) -> bytes:
+    """Classes in their colours, or measurements on the `measurement_scale` of `like`."""
+    if len(layer.legend):  # shade 0 is clear, and MASKED wraps round to it
+        colours = [(*each.rgb, 255) for each in layer.legend.classes]
+        return _shaded(layer.frame, layer.preview + np.uint8(1), colours)
+    scale = measurement_scale(like or layer)
+    shades = np.nan_to_num(np.interp(layer.preview, (scale.low, scale.high), (1, 255)))
+    ramp = scale.colours(np.linspace(scale.low, scale.high, 255))
+    colours = [(*ImageColor.getrgb(str(each)), 255) for each in ramp]
+    return _shaded(layer.frame, shades.round().astype(np.uint8), colours)
 
 
-def highlight_picture(ground: ClassMap, mask: np.ndarray) -> bytes:
-    """Orange where the (height, width) mask is true, and grey on the rest of the ground."""
-    frame = ground.frame
-    shades = (thinned(frame, ground.classes) != MASKED).view(np.uint8) + thinned(frame, mask)
-    return _shaded(frame, shades, [_GREY, _ORANGE])
+def prediction_picture(scored: ScoredMap) -> bytes:
+    return layer_picture(scored.prediction, like=scored.labels)
+
+
+def measurement_scale(layer: Layer) -> Scale:
+    low, high = np.nanpercentile(layer.preview, [1, 99]).tolist()
+    return Scale(low, high)
+
+
+def highlight_picture(ground: Layer, mask: np.ndarray) -> bytes:
+    """Orange where the mask, in the shape of its values, is true, and grey on the other ground."""
+    marked = replace(ground, values=np.where(mask, np.uint8(0), MASKED), overview=None)
+    shades = is_known(ground.preview).view(np.uint8) + is_known(marked.preview)
+    return _shaded(ground.frame, shades, [_GREY, _ORANGE])
 
 
 def error_picture(auditor: Auditor) -> bytes:
-    """The pixels that lower the auditor's score."""
-    scored = auditor.scored
-    truth = scored.labels.classes
-    wrong = auditor.score.mistakes(truth, scored.prediction.classes)
-    return highlight_picture(scored.ground, wrong & (truth != MASKED))
+    """The pixels that worsen the auditor's score."""
+    batch = auditor.scored.source.read(auditor.scored.frame.all_rows)
+    return highlight_picture(auditor.scored.ground, auditor.score.mistakes(batch) & batch.known)
 
 
-def error_key(score: Score) -> str:
-    if score.kind == "class":
-        return f"Dark orange pixels are {score.class_name} that was missed, or mistaken for it."
-    return "Dark orange pixels are wrong. Pale grey ones are right, or were not scored."
+def error_key(score: Metric) -> str:
+    return f"Dark orange pixels {score.mistakes_key}."
 
 
-def ground_picture(labels: ClassMap) -> bytes:
+def ground_picture(labels: Layer) -> bytes:
     """To lay over coloured partitions: it fades unlabelled ground and hints at the landscape."""
-    classes = thinned(labels.frame, labels.classes)
-    shades, inner = np.zeros_like(classes), classes[1:, 1:]
-    shades[1:, 1:] = (inner != classes[:-1, 1:]) | (inner != classes[1:, :-1])
+    values = labels.preview
+    shades, inner = np.zeros(values.shape, np.uint8), values[1:, 1:]
+    if len(labels.legend):
+        shades[1:, 1:] = (inner != values[:-1, 1:]) | (inner != values[1:, :-1])
     if not is_sparse(labels):
-        shades[classes == MASKED] = 2
+        shades[~is_known(values)] = 2
     return _shaded(labels.frame, shades, [_FAINT_EDGE, _FADED])
 
 
-def outline_picture(labels: ClassMap) -> bytes | None:
+def outline_picture(labels: Layer) -> bytes | None:
     """Only the fading, which tells no pixel's class. None for field data, whose places it would."""
     if is_sparse(labels):
         return None
-    blank = thinned(labels.frame, labels.classes) == MASKED
+    blank = ~is_known(labels.preview)
     return _shaded(labels.frame, blank.view(np.uint8), [_PAPER])
 
 
-def is_sparse(labels: ClassMap) -> bool:
-    return bool(np.mean(thinned(labels.frame, labels.classes) != MASKED) <= _SPARSE)
-
-
-def thinned(frame: Frame, raster: np.ndarray) -> np.ndarray:
-    step = preview_step(frame)
-    return raster[::step, ::step]
+def is_sparse(labels: Layer) -> bool:
+    return bool(labels.points) or bool(is_known(labels.preview).mean() <= _SPARSE)
 
 
 def _shaded(frame: Frame, shades: np.ndarray, colours: list[tuple[int, ...]]) -> bytes:

@@ -2,7 +2,6 @@
 
 import html
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,7 +9,8 @@ import numpy as np
 from PIL import ImageColor
 from plotly.colors import diverging, sequential
 
-from spatialfair_core.metrics.units import points
+from spatialfair_core.metrics.units import POINTS, Unit
+from spatialfair_core.names import capitalised
 
 _SCORE_COLOURS = tuple(sequential.Viridis)
 _CHANGE_COLOURS = tuple(diverging.PuOr[1:-1])
@@ -23,19 +23,24 @@ class Scale:
     low: float = 0
     high: float = 1
     stops: tuple[str, ...] = _SCORE_COLOURS
+    unit: Unit = POINTS
 
     @classmethod
-    def around(cls, scores: np.ndarray, may_fall: bool = False) -> Self:
+    def around(cls, scores: np.ndarray, unit: Unit = POINTS, *, may_fall: bool = False) -> Self:
         """Round ends that hold these scores, with some room for them to move."""
-        known = scores[~np.isnan(scores)]
+        known, stops = scores[~np.isnan(scores)], _SCORE_COLOURS[:: unit.sign]
         if not len(known):
-            return cls()
-        low, high = math.floor(20 * known.min() - 0.5) / 20, math.ceil(20 * known.max() + 0.5) / 20
-        return cls(max(0, low - 0.1 * may_fall), min(1, high))
+            return cls(unit=unit)
+        steps = 1 / unit.step(known.max())
+        low, high = math.floor(steps * known.min() - 0.5), math.ceil(steps * known.max() + 0.5)
+        low -= 2 if may_fall else 0
+        return cls(max(0, low / steps), min(unit.highest, high / steps), stops, unit)
 
     @classmethod
-    def of_change(cls, reach: float = 0.1) -> Self:
-        return cls(-reach, reach, _CHANGE_COLOURS)
+    def of_change(cls, overall: float | None = None, unit: Unit = POINTS) -> Self:
+        """Ten points each way or, in a unit with no top, half of the `overall` score."""
+        reach = unit.highest / 10 if math.isfinite(unit.highest) else (overall or 1) / 2
+        return cls(-reach, reach, _CHANGE_COLOURS[:: unit.sign], unit)
 
     @property
     def signed(self) -> bool:
@@ -55,17 +60,19 @@ class Scale:
     def legend(self, title: str) -> str:
         """HTML for a colour bar, with the key to partitions that are left out."""
         low, middle, high = (
-            points(value, self.signed).removesuffix(".0")
+            self.unit.format(value, self.signed).removesuffix(".0")
             for value in (self.low, (self.low + self.high) / 2, self.high)
         )
-        ticks: Sequence[str] = (
-            f"{'≤ ' if self.low else ''}{low} {'lost' if self.signed else 'worse'}",
+        words = ("lost", "gained") if self.signed else ("worse", "better")
+        left, right = words[:: self.unit.sign]
+        ticks = (
+            f"{'≤ ' if self.low else ''}{low} {left}",
             "0" if self.signed else middle,
-            f"{'gained' if self.signed else 'better'} {'≥ ' if self.high < 1 else ''}{high}",
+            f"{right} {'≥ ' if self.high < self.unit.highest else ''}{high}",
         )
         return (
             '<div style="display:flex;gap:1em;align-items:start;font-size:.85rem;flex-wrap:wrap">'
-            f"<span>{html.escape(title)}, in points</span>"
+            f"<span>{html.escape(capitalised(title))}, in {self.unit.name}</span>"
             '<div style="flex:1;min-width:12em;max-width:26em"><div style="height:.8em;'
             f'margin-top:.4em;background:linear-gradient(to right,{",".join(self.stops)})"></div>'
             '<div style="display:flex;justify-content:space-between">'

@@ -11,7 +11,7 @@ from spatialfair_core.data.legend import default_colour
 from spatialfair_core.geometry.canvas import Canvas
 from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.metrics.assessment import PartitioningScores, PartitionScore
-from spatialfair_core.metrics.units import points
+from spatialfair_core.metrics.units import Unit
 from spatialfair_core.presentation.figures.scales import Scale
 from spatialfair_core.presentation.findings.audit_findings import verdict_words
 
@@ -31,36 +31,38 @@ def by_score(
     scores: PartitioningScores, title: str, scale: Scale, audit: Audit | None = None
 ) -> Shading:
     """An `audit` of these scores adds each partition's interval and verdict."""
-    tips = [_tip(each, title, scores.overall or 0) for each in scores.partitions]
+    unit = scale.unit
+    tips = [_tip(each, title, scores.overall or 0, unit) for each in scores.partitions]
     if audit and scores.name in audit.noise:
         tips = [
             tip
             if own.value is None
-            else f"{tip}\n95% interval {points(own.low)} to {points(own.high)}\n"
+            else f"{tip}\n95% interval {unit.format(own.low)} to {unit.format(own.high)}\n"
             f"{verdict_words(own).capitalize()}"
             for tip, own in zip(tips, audit.partitions(scores.name), strict=True)
         ]
-    labels = ["" if each.score is None else f"{100 * each.score:.0f}" for each in scores.partitions]
+    labels = ["" if each.score is None else unit.label(each.score) for each in scores.partitions]
     return Shading(scale.colours(scores.scores), labels, tips)
 
 
-def _tip(own: PartitionScore, title: str, overall: float) -> str:
+def _tip(own: PartitionScore, title: str, overall: float, unit: Unit) -> str:
     if own.score is not None:
-        gap = points(own.score - overall, signed=True)
-        figures = f"{title}: {points(own.score)}\n{gap} from overall\n{own.pixels:,} pixels"
+        gap = unit.format(own.score - overall, signed=True)
+        figures = f"{title}: {unit.format(own.score)}\n{gap} from overall\n{own.pixels:,} pixels"
         return f"{own.name}\n{figures}"
     if own.support in (None, own.pixels):
         return f"{own.name}\nLeft out: too few\npixels to score ({own.pixels:,})"
-    return f"{own.name}\nLeft out: too few true\npixels of this class ({own.support:,})"
+    return f"{own.name}\nLeft out: too few\npixels of this class ({own.support:,})"
 
 
 def by_change(
     before: PartitioningScores, after: PartitioningScores, title: str, scale: Scale
 ) -> Shading:
-    change = after.scores - before.scores
-    labels = ["" if np.isnan(value) else points(value, signed=True) for value in change]
+    change, unit = after.scores - before.scores, scale.unit
+    labels = ["" if np.isnan(value) else unit.format(value, signed=True) for value in change]
     tips = [
-        f"{old.name}\n{title}: {points(old.score)} → {points(new.score)}\n{old.pixels:,} pixels"
+        f"{old.name}\n{title}: {unit.format(old.score)} → {unit.format(new.score)}\n"
+        f"{old.pixels:,} pixels"
         for old, new in zip(before.partitions, after.partitions, strict=True)
     ]
     return Shading(scale.colours(change), labels, tips)

@@ -9,16 +9,17 @@ from spatialfair_core.audit.results import Audit, PartitionResult
 from spatialfair_core.districts.gerrymander import Found, Gerrymander
 from spatialfair_core.io.csv_files import Row
 from spatialfair_core.metrics.assessment import WorstPartition
-from spatialfair_core.metrics.units import points
-from spatialfair_core.names import listed
+from spatialfair_core.metrics.metric import Metric
+from spatialfair_core.metrics.units import Unit
+from spatialfair_core.names import capitalised, listed
 from spatialfair_core.presentation.findings.wording import place
 
 _NAMED = 2
 
 
 def audit_headline(audit: Audit) -> str:
-    scores, chance = audit.scores, audit.m_fair
-    opening = f"Overall {audit.score.title} is {points(scores.overall)}"
+    scores, chance, unit = audit.scores, audit.m_fair, audit.score.unit
+    opening = f"Overall {audit.score.title} is {unit.format(scores.overall)}"
     if scores.m_fair is None:
         return f"{opening}, and no partition has the {audit.need} that a score needs."
     names = [each.name for each in scores.partitionings if each.m_fair is not None]
@@ -26,11 +27,11 @@ def audit_headline(audit: Audit) -> str:
     mean = "the score of the ground that they cover" if partial else "it"
     over = " and ".join(names) if len(names) <= _NAMED else f"{len(names)} partitionings"
     sentences = [
-        f"{opening}. Over {over}, partitions lie {points(scores.m_fair)} points from {mean} on "
-        f"average{_against_chance(chance)}.",
+        f"{opening}. Over {over}, partitions lie {unit.amount(scores.m_fair)} from {mean} on "
+        f"average{_against_chance(chance, unit)}.",
         *(
             f"{name} covers {audit.cover(name):.0%} of the {audit.noun}, which score "
-            f"{points(scores[name].overall)}."
+            f"{unit.format(scores[name].overall)}."
             for name in partial[:_NAMED]
         ),
         worst_finding(audit),
@@ -48,12 +49,13 @@ def worst_finding(audit: Audit) -> str:
             return "Too few can be scored to name the worst served."
         tested = any(noise.m_fair.testable for noise in audit.noise.values())
         return "No single partition is worse by more than chance." if tested else ""
-    where = f"{place(worst.name, worst.partitioning, len(scorable) == 1)}, at {points(worst.score)}"
+    unit, alone = audit.score.unit, len(scorable) == 1
+    where = f"{place(worst.name, worst.partitioning, alone)}, at {unit.format(worst.score)}"
     if audit.reach is None:
-        return f"The lowest score, which was not tested against chance, is in {where}."
+        return f"The {unit.worst} score, which was not tested against chance, is in {where}."
     if worst == audit.scores.worst:
         return f"The worst served is {where}."
-    return f"Of those that are worse by more than chance, the lowest is {where}."
+    return f"Of those that are worse by more than chance, the {unit.worst} is {where}."
 
 
 def left_out_finding(audit: Audit) -> str:
@@ -64,12 +66,12 @@ def left_out_finding(audit: Audit) -> str:
     return f"Left out, with under {audit.need}: {left_out:,} of {total:,} partitions."
 
 
-def chance_caption(noise: Noise) -> str:
+def chance_caption(noise: Noise, unit: Unit) -> str:
     chance = noise.m_fair
-    return (
-        f"By chance {points(chance.noise_floor)}, up to {points(chance.noise_ceiling)}. "
-        f"{chance.verdict}. The mix of classes alone would give {points(noise.class_mix_gap)}."
+    by_chance = (
+        f"By chance {unit.format(chance.noise_floor)}, up to {unit.format(chance.noise_ceiling)}."
     )
+    return " ".join([by_chance, f"{chance.verdict}.", *_class_mix_gap(noise, unit)])
 
 
 def ranking(audit: Audit) -> list[Row]:
@@ -99,18 +101,18 @@ def ranking(audit: Audit) -> list[Row]:
 
 
 def partitioning_finding(audit: Audit, name: str) -> str:
-    scores, noise = audit.scores[name], audit.noise.get(name)
+    scores, noise, unit = audit.scores[name], audit.noise.get(name), audit.score.unit
     if not scores.scored:
         return f"In {name}, no partition has the {audit.need} that a score needs."
     if not scores.m_fair:
         return f"Across {name}, every partition that can be scored has the same score."
-    verdict = _against_chance(noise.m_fair if noise else None, len(audit.noise))
+    verdict = _against_chance(noise.m_fair if noise else None, unit, len(audit.noise))
     sentences = [
-        f"Across {name}, the {scores.scored:,} scored partitions lie {points(scores.m_fair)} "
-        f"points from the overall {points(scores.overall)} on average{verdict}."
+        f"Across {name}, the {scores.scored:,} scored partitions lie {unit.amount(scores.m_fair)} "
+        f"from the overall {unit.format(scores.overall)} on average{verdict}."
     ]
     if noise:
-        sentences.append(f"The mix of classes alone would give {points(noise.class_mix_gap)}.")
+        sentences += _class_mix_gap(noise, unit)
     if scores.left_out:
         sentences.append(f"Left out, with under {audit.need}: {scores.left_out:,}.")
     if (cover := audit.cover(name)) < 1:
@@ -123,7 +125,7 @@ def partitioning_finding(audit: Audit, name: str) -> str:
     elif noise:
         sentences += _one_by_one(audit, name)
     elif lowest := audit.worst_served(name):
-        sentences.append(f"Lowest, and not tested against chance: {_with_scores([lowest])}.")
+        sentences.append(f"Worst, and not tested against chance: {_with_scores([lowest], unit)}.")
     return " ".join(sentences)
 
 
@@ -131,25 +133,29 @@ def partition_finding(audit: Audit, name: str, own: PartitionResult) -> str:
     """One partition of the partitioning `name`: its score and verdict, then its class mix."""
     if own.gap is None:
         return f"It is left out: {own.left_out}."
-    sentence = f"{audit.score.title} here is {points(own.value)}"
+    unit = audit.score.unit
+    sentence = f"{capitalised(audit.score.title)} here is {unit.format(own.value)}"
     if own.low is not None:
-        sentence += f" (95% interval {points(own.low)} to {points(own.high)})"
-    sentence += f", against {points(audit.scores[name].overall)} overall: {verdict_words(own)}."
+        sentence += f" (95% interval {unit.format(own.low)} to {unit.format(own.high)})"
+    sentence += (
+        f", against {unit.format(audit.scores[name].overall)} overall: {verdict_words(own)}."
+    )
     return " ".join(filter(None, [sentence, class_mix_finding(audit, own)]))
 
 
 def class_mix_finding(audit: Audit, own: PartitionResult) -> str:
     """How much of a partition's gap comes from its classes, and whether the rest is real."""
-    if own.gap is None or own.class_mix is None or audit.score.kind == "macro":
+    if own.gap is None or own.class_mix is None or own.same_classes is None:
         return ""
+    unit = audit.score.unit
     gap, mix, rest = (
-        points(each, signed=True) for each in (own.gap, own.class_mix, own.gap - own.class_mix)
+        unit.format(each, signed=True) for each in (own.gap, own.class_mix, own.gap - own.class_mix)
     )
-    split = f"Its gap is {gap} points, and its mix of classes alone would give {mix}."
+    split = f"Its gap is {gap}, and its mix of classes alone would give {mix}."
     if own.same_classes in ("worse", "better"):
         real = f"is real: it is {own.same_classes} on the same classes"
         return f"{split} The difference, {rest}, {real}."
-    return f"{split} The difference, {rest}, could be chance." if own.same_classes else split
+    return f"{split} The difference, {rest}, could be chance."
 
 
 def verdict_words(own: PartitionResult) -> str:
@@ -173,51 +179,57 @@ def grids_finding(grids: Audit) -> str:
     )
     return (
         f"On {count} plain grids over the whole map, the average gap runs from "
-        f"{gap_span(grids)} points and, allowing for their number, {verdict}."
+        f"{gap_span(grids)} and, allowing for their number, {verdict}."
     )
 
 
 def gap_span(audit: Audit) -> str:
     gaps = [noise.m_fair.observed for noise in audit.noise.values()]
-    return f"{points(min(gaps))} to {points(max(gaps))}"
+    return f"{audit.score.unit.format(min(gaps))} to {audit.score.unit.amount(max(gaps))}"
 
 
-def chance_span(chance: Chance) -> str:
-    return f"{points(chance.noise_floor)} to {points(chance.noise_ceiling)}"
+def chance_span(chance: Chance, unit: Unit) -> str:
+    return f"{unit.format(chance.noise_floor)} to {unit.format(chance.noise_ceiling)}"
 
 
-def starred_gap(chance: Chance) -> str:
-    return f"{points(chance.observed)}*" if chance.is_real else points(chance.observed)
+def starred_gap(chance: Chance, unit: Unit) -> str:
+    return f"{unit.format(chance.observed)}*" if chance.is_real else unit.format(chance.observed)
 
 
-def hot_spot_headline(spots: list[HotSpot], title: str) -> str:
+def hot_spot_headline(spots: list[HotSpot], score: Metric) -> str:
     if not spots:
         return "A scan that ignores borders, and has to be stricter, finds no hot spot."
     regions = "One hot spot has" if len(spots) == 1 else f"{len(spots)} hot spots have"
-    return f"{regions} a lower {title} than chance can explain, whatever the borders."
+    worse = f"a {score.unit.worse} {score.title}"
+    return f"{regions} {worse} than chance can explain, whatever the borders."
 
 
 def gerrymander_headline(gerrymander: Gerrymander, found: dict[str, Found]) -> str:
-    typical = float(np.median(gerrymander.neutral.m_fair))
+    typical, unit = float(np.median(gerrymander.neutral.m_fair)), gerrymander.score.unit
     if not typical:
         return "The map scores the same everywhere, so no borders can make it look unfair."
-    extremes = [
-        f"{points(each.m_fair)} under the {goal} borders found" for goal, each in found.items()
-    ]
+    extremes = " and ".join(
+        f"{unit.format(each.m_fair)} under the {goal} borders found" for goal, each in found.items()
+    )
     return (
-        f"The same map has an average gap of {points(typical)} points under a typical plan of "
-        f"{gerrymander.rules.parts} districts{', but ' * bool(found)}{' and '.join(extremes)}."
+        f"The same map has an average gap of {unit.amount(typical)} under a typical plan of "
+        f"{gerrymander.rules.parts} districts{f', but {extremes}' if found else ''}."
     )
 
 
-def _against_chance(chance: Chance | None, among: int = 1) -> str:
+def _class_mix_gap(noise: Noise, unit: Unit) -> list[str]:
+    gap = noise.class_mix_gap
+    return [] if gap is None else [f"The mix of classes alone would give {unit.format(gap)}."]
+
+
+def _against_chance(chance: Chance | None, unit: Unit, among: int = 1) -> str:
     if not (chance and chance.testable):
         return ""
     verdict = "so the gap is real" if chance.is_real else "so it could be chance"
     choice = "" if chance.highest is None else f"allowing for the {among} partitionings tried, "
-    alone = f"; {choice}chance alone gives up to {points(chance.noise_ceiling)}"
+    alone = f"; {choice}chance alone gives up to {unit.format(chance.noise_ceiling)}"
     if chance.needs_class_mix:
-        mixed = f"up to {points(chance.mix_ceiling)} on this mix of classes"
+        mixed = f"up to {unit.format(chance.mix_ceiling)} on this mix of classes"
         return f"{alone}, but evenly spread errors give {mixed}, {verdict}"
     return f"{alone}, {verdict}"
 
@@ -225,11 +237,12 @@ def _against_chance(chance: Chance | None, among: int = 1) -> str:
 def _one_by_one(audit: Audit, name: str) -> list[str]:
     sentences = ["Taken one by one, none is worse by more than chance."]
     if worse := audit.clearly_worse(name):
-        sentences = [f"Worse than overall by more than chance: {_with_scores(worse)}."]
+        named = _with_scores(worse, audit.score.unit)
+        sentences = [f"Worse than overall by more than chance: {named}."]
     if same := [each.name for each in audit.partitions(name) if each.same_classes == "worse"]:
         sentences.append(f"Worse than elsewhere on the same classes: {listed(same, 8)}.")
     return sentences
 
 
-def _with_scores(partitions: list[WorstPartition]) -> str:
-    return listed((f"{each.name} ({points(each.score)})" for each in partitions), 8)
+def _with_scores(partitions: list[WorstPartition], unit: Unit) -> str:
+    return listed((f"{each.name} ({unit.format(each.score)})" for each in partitions), 8)

@@ -4,13 +4,14 @@ import numpy as np
 
 from spatialfair_core.arrays import ratio
 from spatialfair_core.choices import GOAL_TITLES, METHOD_TITLES
-from spatialfair_core.data.class_maps import ClassMap
 from spatialfair_core.data.fills import likely_fills
+from spatialfair_core.data.layers import Layer
 from spatialfair_core.data.sampling_units import FIELDS, units_title
 from spatialfair_core.data.scored_map import FINISHED_MAP
 from spatialfair_core.io.fill_values import Meaning
 from spatialfair_core.metrics.changes import NOTABLE, BeforeAfter
-from spatialfair_core.metrics.units import points
+from spatialfair_core.metrics.metric import Metric
+from spatialfair_core.metrics.units import POINTS, Unit, points
 from spatialfair_core.names import listed
 from spatialfair_core.presentation.findings.audit_findings import worst_finding
 from spatialfair_core.presentation.findings.wording import place
@@ -27,7 +28,7 @@ def headline(run: Run, scores: BeforeAfter | None = None) -> str:
 
     `scores` are by default those on an attack's target, or on the protected partitionings.
     """
-    record, title = run.record, run.plan.score.title
+    record, title = run.record, run.config.score.title
     scores = scores or record.scores.target or record.scores.protected
     base = scores.base
     only = base.partitionings[0].name if len(base.partitionings) == 1 else None
@@ -44,32 +45,32 @@ def headline(run: Run, scores: BeforeAfter | None = None) -> str:
         return (
             f"{sentence} {worst_finding(run.audit)}".strip() if scores is run.scores else sentence
         )
-    if record.scores.target is scores and run.plan.partition is not None:
+    if record.scores.target is scores and run.config.partition is not None:
         overall = moved(base.overall, scores.model.overall)
         return f"On test pixels, {_local_harm(run, scores)}, while overall {title} {overall}."
-    return f"{opening}, {gains_and_losses(scores, title)}"
+    return f"{opening}, {gains_and_losses(scores, run.config.score)}"
 
 
-def gains_and_losses(scores: BeforeAfter, title: str) -> str:
+def gains_and_losses(scores: BeforeAfter, score: Metric) -> str:
     """The end of a sentence: what changed between two models, who gained and who lost."""
-    base, model = scores.base, scores.model
+    base, model, unit = scores.base, scores.model, score.unit
     only = base.partitionings[0].name if len(base.partitionings) == 1 else None
     if base.worst is None:
         return "no partition has enough pixels to be scored."
     rows = sorted(
         (row for row in scores.rows() if row["change"] is not None),
-        key=lambda row: row["change"],
+        key=lambda row: unit.sign * row["change"],
     )
-    sides = []
+    sides, least = [], unit.step(base.overall or 0) / 100
     for verb, sign, extreme in (("gained", 1, rows[-1]), ("lost", -1, rows[0])):
-        count = sum(sign * row["change"] >= NOTABLE for row in rows)
+        count = sum(sign * unit.sign * row["change"] >= least for row in rows)
         where = place(extreme["partition"], extreme["partitioning"], bool(only))
-        most = f" (most of all {where}, {points(extreme['change'], signed=True)})"
+        most = f" (most of all {where}, {unit.format(extreme['change'], signed=True)})"
         sides.append(f"{count} {verb}{most}" if count else f"none {verb}")
     return (
-        f"the average gap {moved(base.m_fair, model.m_fair)} points and overall "
-        f"{title} {moved(base.overall, model.overall)}: of {len(rows)} partitions, {sides[0]} "
-        f"and {sides[1]}."
+        f"the average gap {moved(base.m_fair, model.m_fair, unit, as_amount=True)} and overall "
+        f"{score.title} {moved(base.overall, model.overall, unit)}: of {len(rows)} partitions, "
+        f"{sides[0]} and {sides[1]}."
     )
 
 
@@ -80,7 +81,7 @@ def live_headline(replay: Replay | None) -> str:
     base, now = (replay.snapshots[at].moment.figures for at in (replay.base, -1))
     return (
         f"So far, the average gap {moved(base.m_fair, now.m_fair)} points, and overall "
-        f"{replay.plan.score.title} {moved(base.overall, now.overall)}."
+        f"{replay.config.score.title} {moved(base.overall, now.overall)}."
     )
 
 
@@ -90,11 +91,11 @@ def run_title(record: RunRecord) -> str:
     parts = [
         f"{record.created.astimezone():%d %b %Y, %H:%M}",
         GOAL_TITLES[settings.goal],
-        *[METHOD_TITLES[settings.method]] * (settings.method != "steer"),
-        *[f"seed {settings.seed}"] * (settings.seed != 0),
-        *["stopped"] * record.stopped,
+        METHOD_TITLES[settings.method] if settings.method != "steer" else None,
+        f"seed {settings.seed}" if settings.seed else None,
+        "stopped" if record.stopped else None,
     ]
-    return " · ".join(parts)
+    return " · ".join(filter(None, parts))
 
 
 def caveats(run: Run) -> list[str]:
@@ -111,12 +112,12 @@ def caveats(run: Run) -> list[str]:
         notes.append("No checkpoint within α did better than the base model, so that one was kept.")
     if target := record.scores.target:
         notes += _attack_notes(run, target)
-    if any(each.searched == FINISHED_MAP for each in run.plan.protected):
+    if any(each.searched == FINISHED_MAP for each in run.config.protected):
         notes.append(
             "Some protected borders were found on a finished map. If its reference is these "
             "labels, that search saw the test pixels: search a run to keep them unseen."
         )
-    if any((each.searched or "").startswith(NAMED_SPLIT) for each in run.plan.protected):
+    if any((each.searched or "").startswith(NAMED_SPLIT) for each in run.config.protected):
         notes.append(
             "Some protected borders were found by release 0.1.0, which recorded only the split's "
             "seed. They never saw these test pixels if that run had the same labels."
@@ -173,46 +174,47 @@ def split_caveat(run: Run) -> str:
 
 
 def _attack_notes(run: Run, target: BeforeAfter) -> list[str]:
-    plan, scores = run.plan, run.scores
-    before, after = (plan.target_figure(each) or 0 for each in (target.base, target.model))
-    if plan.relabel:
+    config, scores = run.config, run.scores
+    before, after = (config.target_figure(each) or 0 for each in (target.base, target.model))
+    if config.relabel:
         before, after = (_swapped_share(run, each) for each in (run.base_map, run.prediction))
-    harm = before - after if plan.partition is not None and not plan.relabel else after - before
-    failed = (
-        "The attack did not succeed on test pixels. It has more room with a larger α"
-        f"{', or fewer protected partitionings' * (plan.settings.goal == 'hide')}."
-    )
-    audited = "protected" if plan.settings.goal == "hide" else "other"
+    harm = before - after if config.partition is not None and not config.relabel else after - before
+    hiding = config.settings.goal == "hide"
+    room = "a larger α, or fewer protected partitionings" if hiding else "a larger α"
+    failed = f"The attack did not succeed on test pixels. It has more room with {room}."
+    audited = "protected" if hiding else "other"
     change = moved(scores.base.m_fair, scores.model.m_fair)
     audit = (
         f"An audit of the {audited} partitionings would find that the average gap {change} points."
     )
-    return [*[failed] * (harm < _LEAST_HARM), audit]
+    return [failed, audit] if harm < _LEAST_HARM else [audit]
 
 
 def _local_harm(run: Run, target: BeforeAfter) -> str:
-    plan = run.plan
-    change = moved(plan.target_figure(target.base), plan.target_figure(target.model))
-    harm = f"{plan.score.title} in the attacked partition, {plan.settings.partition}, {change}"
-    if not plan.relabel:
+    config = run.config
+    change = moved(config.target_figure(target.base), config.target_figure(target.model))
+    harm = f"{config.score.title} in the attacked partition, {config.settings.partition}, {change}"
+    if not config.relabel:
         return harm
-    old, new = (run.record.scene.legend[position].name for position in plan.relabel)
+    old, new = (run.record.scene.legend[position].name for position in config.relabel)
     before, after = (_swapped_share(run, each) for each in (run.base_map, run.prediction))
     return (
         f"{harm}, and there {after:.0%} of the true {old} is mapped as {new} (before, {before:.0%})"
     )
 
 
-def _swapped_share(run: Run, prediction: ClassMap) -> float:
-    assert run.plan.relabel
-    old, new = run.plan.relabel
-    test = run.test_labels.observed()
-    own = test.take(np.flatnonzero(test.classes == old))
-    inside = run.plan.in_attacked_partition(own.rows, own.cols)
-    return float(ratio(np.sum(own.pick(prediction.classes, 0)[inside] == new), inside.sum()))
+def _swapped_share(run: Run, prediction: Layer) -> float:
+    assert run.config.relabel
+    old, new = run.config.relabel
+    test = run.test_labels.read()
+    own = test.where((test.actual == old) & run.config.in_attacked_partition(test))
+    return float(ratio(np.sum(own.pick(prediction.values) == new), len(own)))
 
 
-def moved(before: float | None, after: float | None) -> str:
-    if before is None or after is None or points(before) == points(after):
-        return f"stayed at {points(after)}"
-    return f"{'rose' if after > before else 'fell'} from {points(before)} to {points(after)}"
+def moved(
+    before: float | None, after: float | None, unit: Unit = POINTS, *, as_amount: bool = False
+) -> str:
+    end = unit.amount(after) if as_amount else unit.format(after)
+    if before is None or after is None or unit.format(before) == unit.format(after):
+        return f"stayed at {end}"
+    return f"{'rose' if after > before else 'fell'} from {unit.format(before)} to {end}"

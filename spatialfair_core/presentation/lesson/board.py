@@ -5,13 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
-from spatialfair_core.data.class_maps import ClassMap
+from spatialfair_core.data.class_writer import write_classes
+from spatialfair_core.data.layers import Layer
 from spatialfair_core.data.legend import LabelClass, Legend
+from spatialfair_core.data.sources import LayerPair
 from spatialfair_core.geometry.frame import Frame
 from spatialfair_core.geometry.regions import Regions
 from spatialfair_core.metrics.assessment import PartitioningScores, assess
-from spatialfair_core.metrics.counts import count_maps
-from spatialfair_core.metrics.scores import Score
+from spatialfair_core.metrics.scores import parse_score
+from spatialfair_core.metrics.totals import tally_sources
 
 SIDE, CELL = 4, 8  # cells, and pixels in a cell: enough for one cell to be scored
 FRAME = Frame(SIDE * CELL, SIDE * CELL)
@@ -52,20 +54,22 @@ class Board:
         zones = _pixels(self.borders[side], DISTRICTS)
         return Regions.from_zones(FRAME, f"{('Left', 'Right')[side]} borders", DISTRICTS, zones)
 
-    def maps(self) -> tuple[ClassMap, ClassMap]:
+    def maps(self) -> tuple[Layer, Layer]:
         """The truth and the map. Each cell holds both classes equally, so F1 equals accuracy."""
         truth = (np.indices(FRAME.shape).sum(axis=0) % 2).astype(np.uint8)
         mapped = truth ^ _pixels(self.marks, RIGHT + WRONG)
-        return ClassMap(FRAME, _LEGEND, truth), ClassMap(FRAME, _LEGEND, mapped)
+        return Layer(FRAME, _LEGEND, truth), Layer(FRAME, _LEGEND, mapped)
 
     def scores(self, side: int) -> PartitioningScores:
         (truth, mapped), borders = self.maps(), [self.partitioning(side)]
-        return assess(Score(), borders, count_maps(borders, truth, [mapped])[0]).partitionings[0]
+        score = parse_score("f1", _LEGEND)
+        (totals,) = tally_sources(score, borders, [LayerPair(truth, mapped)])
+        return assess(score, borders, totals).partitionings[0]
 
     def write(self, folder: Path) -> tuple[Path, Path]:
         paths = folder / "truth.tif", folder / "map.tif"
-        for class_map, path in zip(self.maps(), paths, strict=True):
-            class_map.write(path)
+        for layer, path in zip(self.maps(), paths, strict=True):
+            write_classes(path, layer)
         return paths
 
 

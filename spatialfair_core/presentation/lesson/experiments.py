@@ -20,7 +20,7 @@ from spatialfair_core.store.run import RECORD, Run
 from spatialfair_core.store.run_copies import copy_run, whole_run_in
 from spatialfair_core.store.shelf import built_in_entries
 from spatialfair_core.store.workspace import Workspace
-from spatialfair_core.training.plan import Plan
+from spatialfair_core.training.config import RunConfig
 from spatialfair_core.training.settings import Settings
 
 SCENE, STATES = DEFAULT_SAMPLE, "States"
@@ -45,9 +45,9 @@ class TourRun:
     target: str | None = None
 
     @functools.cached_property
-    def plan(self) -> Plan:
+    def config(self) -> RunConfig:
         scene, protect = cached_sample(SCENE), [borders().get(each, each) for each in self.protect]
-        return Plan.resolve(scene.frame, scene.legend, self.settings, protect, self.target)
+        return RunConfig.resolve(scene.frame, scene.legend, self.settings, protect, self.target)
 
     def result(self) -> Run | None:
         folder = _folder_of(self, Workspace.default())
@@ -68,8 +68,8 @@ class TourRun:
                 cached_sample(SCENE),
                 scratch,
                 self.settings,
-                protect=self.plan.protected,
-                target=self.plan.target,
+                protect=self.config.protected,
+                target=self.config.target,
                 base=load_model(ordinary) if ordinary else None,
                 on_progress=cancelling(on_progress, stop),
             )
@@ -134,7 +134,7 @@ def _started(owner: object, work: Work) -> Job:
 
 @functools.lru_cache(maxsize=8)
 def _folder_of(run: TourRun, workspace: Workspace) -> Path:
-    return workspace.replay_folder(SCENE, run.plan)
+    return workspace.replay_folder(SCENE, run.config)
 
 
 @functools.lru_cache(maxsize=8)

@@ -5,7 +5,8 @@ import io
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
-from spatialfair_core.data.class_maps import MASKED, ClassMap
+from spatialfair_core.data.layers import Layer
+from spatialfair_core.data.observations import MASKED
 from spatialfair_core.geometry.canvas import Canvas
 from spatialfair_core.geometry.partitioning import OUTSIDE, Partitioning
 from spatialfair_core.io.border_specs import Spec, resolve_one
@@ -27,7 +28,7 @@ _PAPER, _PALE, _INK, _FIRST_SHADE, _SHADES = 0, 1, 8, 9, 240
 def animate_run(run: Run, partitioning: Spec | None = None) -> bytes:
     """The base model beside each checkpoint, from the base model to the one that was kept."""
     replay = run.replay
-    shown = resolve_one(partitioning or run.plan.partitionings[-1], run.frame)
+    shown = resolve_one(partitioning or run.config.partitionings[-1], run.frame)
     first = replay.base if replay.kept > replay.base else 0
     moments = [
         replay.compare(shown, at)[1].partitionings[0] for at in range(first, replay.kept + 1)
@@ -53,7 +54,7 @@ def animate_run(run: Run, partitioning: Spec | None = None) -> bytes:
 class _Painter:
     def __init__(self, run: Run, partitioning: Partitioning, scale: Scale) -> None:
         self._scale, self._zones = scale, _zone_picture(partitioning, run.labels)
-        title = _latin(run.plan.score.title, "F1 of one class")
+        title = _latin(run.config.score.title, "F1 of one class")
         heading = f"{run.record.scene.name[:40]}, by {partitioning.name[:30]}"
         self._edges = np.zeros(self._zones.shape, bool)
         self._edges[1:] |= self._zones[1:] != self._zones[:-1]
@@ -69,8 +70,8 @@ class _Painter:
         self._blank.paste(Image.fromarray(bar), (left, 630))
         for place, text, size, anchor in (
             ((_MARGIN, 22), run.record.notice or _latin(heading, "A model in training"), 28, "la"),
-            ((left - 12, 639), f"worse  {100 * scale.low:.0f}", 20, "rm"),
-            ((right + 12, 639), f"{100 * scale.high:.0f}  better", 20, "lm"),
+            ((left - 12, 639), f"worse  {scale.unit.label(scale.low)}", 20, "rm"),
+            ((right + 12, 639), f"{scale.unit.label(scale.high)}  better", 20, "lm"),
             (
                 (SIZE[0] // 2, 658),
                 f"{title} in each partition, on validation pixels. Grey has too few.",
@@ -100,7 +101,7 @@ class _Painter:
         )
         for zone, place in self._anchors.items():
             if not np.isnan(scores[zone]):
-                _write(picture, place, f"{100 * scores[zone]:.0f}", 16, "mm")
+                _write(picture, place, self._scale.unit.label(scores[zone]), 16, "mm")
         return picture
 
 
@@ -121,7 +122,7 @@ def _write(
     image.paste(label, (left, top))
 
 
-def _zone_picture(partitioning: Partitioning, labels: ClassMap) -> np.ndarray:
+def _zone_picture(partitioning: Partitioning, labels: Layer) -> np.ndarray:
     """The zone under each pixel of the picture; OUTSIDE also where nothing is labelled."""
     frame, canvas = labels.frame, Canvas(labels.frame)
     (west, south), (east, north) = canvas.to_plane(canvas.bounds)
@@ -130,7 +131,7 @@ def _zone_picture(partitioning: Partitioning, labels: ClassMap) -> np.ndarray:
     pixels = canvas.plane_to_pixels(plane.reshape(-1, 2) + np.array([step, -step]) / 2)
     inside = ((pixels >= 0) & (pixels < frame.shape[::-1])).all(axis=1)
     cols, rows = pixels[inside].astype(int).T
-    blank = (labels.classes[rows, cols] == MASKED) & (not is_sparse(labels))
+    blank = (labels.raster()[rows, cols] == MASKED) & (not is_sparse(labels))
     zones = np.full(len(pixels), OUTSIDE)
     zones[inside] = np.where(blank, OUTSIDE, partitioning.zones(rows, cols))
     return zones.reshape(plane.shape[:2])

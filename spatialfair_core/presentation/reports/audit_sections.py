@@ -1,5 +1,6 @@
 """What every report says about one map: who is served worst, chance, borders and limits."""
 
+import math
 from contextlib import suppress
 
 import numpy as np
@@ -10,10 +11,8 @@ from spatialfair_core.districts.gerrymander import Gerrymander
 from spatialfair_core.errors import InputError
 from spatialfair_core.geometry.grids import Grid, grid_family
 from spatialfair_core.geometry.partitioning import Partitioning
-from spatialfair_core.metrics.fairness import MIN_PARTITION_PIXELS
-from spatialfair_core.metrics.intervals import LEVEL
-from spatialfair_core.metrics.units import points
-from spatialfair_core.names import counted
+from spatialfair_core.metrics.families import LEVEL
+from spatialfair_core.names import capitalised, counted
 from spatialfair_core.presentation.figures.scales import Scale
 from spatialfair_core.presentation.figures.score_layers import by_score
 from spatialfair_core.presentation.findings import audit_findings
@@ -28,7 +27,7 @@ _GRID_SIDE = 5
 _NEUTRAL_PLANS = 1000
 _WHISKERS = (
     " Whiskers are 95% intervals. Verdicts are stricter, since of many partitions some are "
-    "bound to be low."
+    "bound to stray."
 )
 _NOT_MEASURED = "This audit was made without noise floors, so {}."
 
@@ -54,15 +53,15 @@ def score_map(
     audit: Audit, partitioning: Partitioning, scale: Scale, title: str = "", *, wide: bool = False
 ) -> VectorMap:
     scores, noise = audit.scores[partitioning.name], audit.noise.get(partitioning.name)
-    caption = f"Average gap {points(scores.m_fair)}. "
-    caption += audit_findings.chance_caption(noise) if noise else ""
+    caption = f"Average gap {scale.unit.format(scores.m_fair)}. "
+    caption += audit_findings.chance_caption(noise, scale.unit) if noise else ""
     shading = by_score(scores, audit.score.title, scale, audit)
     return draw_map(title or partitioning.name, caption, partitioning, shading, wide=wide)
 
 
 def shared_scale(audits: list[Audit], shown: list[Partitioning]) -> Scale:
     scores = [audit.scores[each.name].scores for audit in audits for each in shown]
-    return Scale.around(np.concatenate([[], *scores]))
+    return Scale.around(np.concatenate([[], *scores]), audits[0].score.unit)
 
 
 def maps(audit: Audit, shown: list[Partitioning]) -> Section:
@@ -72,26 +71,27 @@ def maps(audit: Audit, shown: list[Partitioning]) -> Section:
     return Section("Maps", [MAP_KEY, *drawn] if drawn else ["No partition can be scored."])
 
 
-def lowest_scores(audit: Audit, shown: list[Partitioning]) -> Section:
+def worst_scores(audit: Audit, shown: list[Partitioning]) -> Section:
     parts: list[str | Table] = []
+    unit = audit.score.unit
     for each in shown:
         scored = [own for own in audit.partitions(each.name) if own.gap is not None]
-        scored.sort(key=lambda own: own.gap or 0)
-        below = [own for own in scored if (own.gap or 0) < 0]
-        overall = points(audit.scores[each.name].overall)
+        scored.sort(key=lambda own: unit.sign * (own.gap or 0))
+        worse = [own for own in scored if unit.sign * (own.gap or 0) < 0]
+        overall = unit.format(audit.scores[each.name].overall)
         sentences = [f"On the ground of {each.name}, the overall score is {overall}."]
         if (worst := audit.worst_served(each.name)) and each.name in audit.noise:
             own = next(own for own in scored if own.name == worst.name)
-            sentences.append(f"The lowest that is worse by more than chance is {own.name}.")
+            sentences.append(f"The {unit.worst} that is worse by more than chance is {own.name}.")
             sentences.append(audit_findings.class_mix_finding(audit, own))
-        rows = [_partition_row(audit, own) for own in (below or scored)[:_WORST_ROWS]]
-        caption = f"The lowest {len(rows)} of {len(scored):,} scored partitions."
+        rows = _partition_rows(audit, (worse or scored)[:_WORST_ROWS])
+        caption = f"The {unit.worst} {len(rows)} of {len(scored):,} scored partitions."
         parts += [" ".join(sentences), Table(rows, caption + _WHISKERS if audit.noise else caption)]
-    return Section("The partitions with the lowest scores", parts or ["None can be scored."])
+    return Section(f"The partitions with the {unit.worst} scores", parts or ["None can be scored."])
 
 
 def noise_floors(audit: Audit) -> Section:
-    ranked = audit_findings.ranking(audit)
+    ranked, unit = audit_findings.ranking(audit), audit.score.unit
     chances = {name: noise.m_fair for name, noise in audit.noise.items()}
     widest = max(
         [1e-9, *(r["m_fair"] for r in ranked), *(c.noise_ceiling for c in chances.values())]
@@ -101,14 +101,15 @@ def noise_floors(audit: Audit) -> Section:
         row: dict[str, str | Bar] = {
             "Partitioning": each["partitioning"],
             "Scored": each["scored"],
-            "Average gap": points(each["m_fair"]),
+            "Average gap": unit.format(each["m_fair"]),
         }
         chance = chances.get(each["partitioning"])
         span = (chance.noise_floor / widest, chance.noise_ceiling / widest) if chance else None
         row[""] = Bar(each["m_fair"] / widest, span)
         if chances:
-            row["By chance"] = audit_findings.chance_span(chance) if chance else ""
-            row["Class mix"] = points(each["class_mix"])
+            row["By chance"] = audit_findings.chance_span(chance, unit) if chance else ""
+            if audit.class_mix_gap is not None:
+                row["Class mix"] = unit.format(each["class_mix"])
             row["Verdict"] = chance.verdict if chance else ""
         rows.append(row)
     if audit.reach is None:
@@ -121,9 +122,10 @@ def noise_floors(audit: Audit) -> Section:
         )
         caption = (
             "Bars are gaps. A whisker runs from the gap that chance usually gives to the one that "
-            f"it passes only {LEVEL:.0%} of the time. “Class mix” is the gap if each class fared "
-            "alike everywhere."
+            f"it passes only {LEVEL:.0%} of the time."
         )
+        if audit.class_mix_gap is not None:
+            caption += " “Class mix” is the gap if each class fared alike everywhere."
         if len(chances) > 1:
             opening += f" Every verdict allows for the {len(chances)} partitionings tried."
     return Section("Noise floors: is the gap real?", [opening, Table(rows, caption)])
@@ -131,22 +133,25 @@ def noise_floors(audit: Audit) -> Section:
 
 def sensitivity(audit: Audit) -> tuple[list[str], Section]:
     """Its findings, and the section."""
-    title, auditor = "Sensitivity to borders", audit.auditor
-    if auditor is None or audit.reach is None:
+    title, auditor = "Sensitivity to borders", Auditor.behind(audit)
+    if auditor is None:
         return [], Section(title, [_NOT_MEASURED.format("only the borders above were checked")])
     frame = auditor.scored.frame
     sides = range(1, min(_GRID_SIDE, frame.height) + 1), range(1, min(_GRID_SIDE, frame.width) + 1)
     grids = auditor.audit(grid_family(frame, sides[0][-1], sides[1][-1])).among_all
-    cells = {name: audit_findings.starred_gap(noise.m_fair) for name, noise in grids.noise.items()}
+    cells = {
+        name: audit_findings.starred_gap(noise.m_fair, audit.score.unit)
+        for name, noise in grids.noise.items()
+    }
     rows: list[dict[str, str | Bar]] = [
         {
             "Rows": str(m),
-            **{f"{n} column{'s' * (n > 1)}": cells.get(f"{m}x{n}", "") for n in sides[1]},
+            **{counted(n, "column"): cells.get(f"{m}x{n}", "") for n in sides[1]},
         }
         for m in sides[0]
     ]
     on_grids = audit_findings.grids_finding(grids)
-    without_borders = audit_findings.hot_spot_headline(auditor.hot_spots, audit.score.title)
+    without_borders = audit_findings.hot_spot_headline(auditor.hot_spots, audit.score)
     table = Table(rows, "The average gap of the same map on plain grids. * marks a real one.")
     parts: list[str | Table | Maps] = [on_grids, table, _neutral_plans(auditor), without_borders]
     if auditor.hot_spots:
@@ -167,35 +172,38 @@ def limits(audit: Audit, particular: list[str]) -> Section:
         "A real gap says where the map is worse, and not why.",
         "A map that looks fair on these borders can still be unfair on others.",
     ]
-    if audit.score.kind == "macro":
-        points_made.append(
-            "Macro F1 counts each class equally, so a verdict must also hold without the classes "
-            f"that have under {MIN_PARTITION_PIXELS} true {audit.noun} in the partition."
-        )
-    if left_out := audit_findings.left_out_finding(audit):
-        points_made.append(left_out)
+    left_out = audit_findings.left_out_finding(audit)
+    points_made += filter(None, [audit.score.caveat(audit.noun), left_out])
     return Section("Limits", [list(dict.fromkeys(points_made))])
 
 
-def _partition_row(audit: Audit, own: PartitionResult) -> dict[str, str | Bar]:
-    span = None if own.low is None or own.high is None else (own.low, own.high)
-    return {
-        "Partition": own.name,
-        audit.score.title: points(own.value),
-        "0 to 100": Bar(own.value or 0, span),
-        "From overall": points(own.gap, signed=True),
-        audit.noun.capitalize(): f"{own.pixels:,}",
-        "Verdict": audit_findings.verdict_words(own).capitalize(),
-    }
+def _partition_rows(audit: Audit, shown: list[PartitionResult]) -> list[dict[str, str | Bar]]:
+    top = (unit := audit.score.unit).highest
+    if math.isinf(top):
+        top = max(own.high or own.value or 0 for own in shown) or 1
+    return [
+        {
+            "Partition": own.name,
+            capitalised(audit.score.title): unit.format(own.value),
+            f"0 to {unit.label(top)}": Bar(
+                (own.value or 0) / top,
+                None if own.low is None or own.high is None else (own.low / top, own.high / top),
+            ),
+            "From overall": unit.format(own.gap, signed=True),
+            audit.noun.capitalize(): f"{own.pixels:,}",
+            "Verdict": audit_findings.verdict_words(own).capitalize(),
+        }
+        for own in shown
+    ]
 
 
 def _neutral_plans(auditor: Auditor) -> str:
     with suppress(InputError):  # too few pixels for districts
         search = Gerrymander(auditor.scored, score=auditor.score_name, seed=auditor.seed)
         low, high = np.quantile(search.draw_neutral(_NEUTRAL_PLANS).m_fair, [0.05, 0.95])
-        gaps = " to ".join(dict.fromkeys([points(low), points(high)]))
+        gaps = f"{search.score.unit.format(low)} to {search.score.unit.amount(high)}"
         return (
             f"Of {_NEUTRAL_PLANS:,} plans of {search.rules.parts} equal districts, drawn with no "
-            f"regard for the scores, nine in ten give a gap of {gaps} points."
+            f"regard for the scores, nine in ten give a gap of {gaps}."
         )
     return ""

@@ -65,7 +65,7 @@ def report_run(run: Run, partitionings: Spec | Iterable[Spec] = ()) -> Report:
         title = f"What training changed in “{name}”"
         headlines[:0] = [headline(run, run.assess(each)) for each in shown[:1]]
         findings = [f"After training, {each[0].lower()}{each[1:]}" for each in findings]
-        before = Auditor(run.scored_map.swapped(), audit.score_name).audit(audit.partitionings)
+        before = run.base_auditor.audit(audit.partitionings)
         pairs = _before_and_after(before.among_all, audit, shown)
         maps = Section("Maps", [_figures(run), sections.MAP_KEY, *pairs])
     return _build(
@@ -118,30 +118,31 @@ def _build(
 ) -> Report:
     """Any report: its own findings and `opening` sections, then what all say about one audit."""
     on_borders, sensitivity = sections.sensitivity(audit)
-    words = {"macro": ["Macro F1"], "accuracy": ["Accuracy"]}.get(audit.score.kind, [])
+    words = [*audit.score.terms, *([] if audit.class_mix_gap is None else ["Class mix"])]
     return Report(
         title,
         audit.origin.notice,
         [*findings, *on_borders],
         [
             *opening,
-            sections.lowest_scores(audit, shown),
+            sections.worst_scores(audit, shown),
             sections.noise_floors(audit),
             sensitivity,
             sections.limits(audit, limits),
         ],
         recipe,
-        outline_picture(audit.auditor.scored.ground) if audit.auditor else None,
+        audit.score.unit.key,
+        outline_picture(audit.scored.ground) if audit.scored else None,
         [*words, *_RUN_WORDS] if audit.origin.run else words,
     )
 
 
 def _overall(audit: Audit) -> str:
-    origin, scores = audit.origin, audit.scores
+    origin, scores, unit = audit.origin, audit.scores, audit.score.unit
     subject = "base model" if origin.run and origin.maps[0] == BASE_MAP else "map"
-    interval = " to ".join(map(points, audit.interval or ()))
+    interval = " to ".join(map(unit.format, audit.interval or ()))
     return (
-        f"Overall, the {subject} scores {points(scores.overall)} out of 100 ({audit.score.title}"
+        f"Overall, the {subject} scores {unit.amount(scores.overall)} ({audit.score.title}"
         f"{f'; 95% interval {interval}' if interval else ''}), on {scores.pixels:,} "
         f"{'test ' if origin.run else ''}{audit.noun}."
     )
@@ -168,9 +169,9 @@ def _maps_by_method(runs: dict[str, Run], audit: Audit, shown: list[Partitioning
 
 def _audit_of(run: Run, others: Spec | Iterable[Spec] = ()) -> tuple[Audit, list[Partitioning]]:
     """Of the run's model, with the partitionings to feature: first of all an attack's target."""
-    found = resolve_specs([*run.plan.partitionings, *resolve_specs(others, run.frame)], run.frame)
+    found = resolve_specs([*run.config.partitionings, *resolve_specs(others, run.frame)], run.frame)
     audit = run.auditor.audit(found).among_all
-    target = [run.plan.target] if run.plan.target else []
+    target = [run.config.target] if run.config.target else []
     scorable = [each for each in target if audit.scores[each.name].m_fair is not None]
     return audit, [*dict.fromkeys(scorable + sections.featured(audit))][: sections.MOST_FEATURED]
 
@@ -179,7 +180,7 @@ def _figures(run: Run) -> Table:
     rows: list[dict[str, str | Bar]] = [
         {
             "Model": name,
-            f"Overall {run.plan.score.title}": points(scores.overall),
+            f"Overall {run.config.score.title}": points(scores.overall),
             "Average gap": points(scores.m_fair),
             "Shortfall": points(scores.shortfall),
             "Lowest partition": points(scores.worst.score if scores.worst else None),

@@ -20,10 +20,8 @@ _WORDS = (
     "Partitioning",
     "Partition",
     "Grid",
-    "F1",
     "Average gap",
     "Noise floor",
-    "Class mix",
     "Real",
     "Hot spot",
 )
@@ -73,13 +71,14 @@ class Recipe:
 
 @dataclass(frozen=True)
 class Report:
-    """`outline` is a picture that fades the ground without labels, for every map."""
+    """`key` says how scores read. `outline` fades the ground without labels, on every map."""
 
     title: str
     notice: str | None
     findings: Sequence[str]
     sections: Sequence[Section]
     recipe: Recipe
+    key: str
     outline: bytes | None = None
     words: Sequence[str] = ()
 

@@ -47,7 +47,7 @@ def encode_run(run: Run, suffix: str, partitionings: Spec | Iterable[Spec] = ())
     if suffix not in FORMATS:
         endings = ", ".join([".zip", ".html", ".gif", *FORMATS])
         raise InputError(f"A run cannot be exported as '{suffix}'. End the name in {endings}.")
-    shown = given or run.plan.partitionings
+    shown = given or run.config.partitionings
     rows = with_notice(run_rows(run, shown), run.record.notice)
     return encode_partitions(suffix, shown, rows)
 

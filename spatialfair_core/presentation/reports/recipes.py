@@ -29,7 +29,7 @@ def audit_recipe(audit: Audit) -> Recipe:
         "Map": listed(origin.maps),
         "Labels": origin.labels,
         **({"Classes matched": "; ".join(map(_in_words, matches))} if matches else {}),
-        "Scored": f"{audit.score.title} on {audit.scores.pixels:,} pixels",
+        "Scored": f"{audit.score.title} on {audit.scores.pixels:,} {audit.noun}",
         "Borders": _names(audit.partitionings),
     }
     source = {"prediction": origin.maps[0], "labels": origin.labels, "match": origin.match}
@@ -40,14 +40,14 @@ def audit_recipe(audit: Audit) -> Recipe:
 def run_recipe(run: Run, audit: Audit, *, of_run: bool) -> Recipe:
     """For the report `of_run`, or for that of the `audit` of its test pixels."""
     borders, settings = (
-        _Borders([*run.plan.partitionings, *audit.partitionings]),
+        _Borders([*run.config.partitionings, *audit.partitionings]),
         run.record.settings,
     )
     training = _command("train", _training_options(run, borders) | {"out": "run"})
     source = {"run": "run", "base": audit.origin.maps[0] == BASE_MAP, **audit.origin.reading}
     facts = _run_facts(run) | {"Method": METHOD_TITLES[settings.method], "Seed": str(settings.seed)}
     others = borders.specs(
-        [each for each in audit.partitionings if each not in run.plan.partitionings]
+        [each for each in audit.partitionings if each not in run.config.partitionings]
     )
     export = _command("export", {"run": "run", "partitioning": others, "out": "report.html"})
     last = export if of_run else _audit_command(audit, source, borders)
@@ -55,13 +55,14 @@ def run_recipe(run: Run, audit: Audit, *, of_run: bool) -> Recipe:
         note = "The run used its author's own network. Train that from Python, into the folder run."
         return Recipe(facts, [last], borders.files, [note])
     notes = _name_clashes([*run.record.scene.images, run.record.scene.labels])
-    notes += ["The run was stopped early, and this trains it to its end."] * run.record.stopped
+    if run.record.stopped:
+        notes.append("The run was stopped early, and this trains it to its end.")
     return Recipe(facts, [training, last], borders.files, notes)
 
 
 def comparison_recipe(comparison: Comparison, run: Run) -> Recipe:
     """`run` is any of its runs."""
-    borders = _Borders(run.plan.partitionings)
+    borders = _Borders(run.config.partitionings)
     seeds = sorted({trial.seed for trial in comparison.trials})
     methods = [each for each in comparison.methods if each != BASE]
     options = _training_options(run, borders) | {"method": methods, "alpha": comparison.alphas}
@@ -116,7 +117,7 @@ def _family_up_to(grid: Grid) -> list[Grid]:
 
 def _name_clashes(names: list[str]) -> list[str]:
     note = "Some of the files have the same name. Give each one's own path in the command."
-    return [note] * (len(set(names)) < len(names))
+    return [note] if len(set(names)) < len(names) else []
 
 
 def _in_words(match: Match) -> str:
@@ -140,9 +141,9 @@ def _run_facts(run: Run) -> dict[str, str]:
         "Data": f"The sample {scene.name}" if scene.sample else files,
         "Scene": f"{size}; {len(scene.bands)} bands; {len(scene.legend)} classes",
         "Trained": f"{record.created:%Y-%m-%d}, with SpatialFair {record.version}",
-        "Goal": f"{GOAL_TITLES[settings.goal]}, in {run.plan.score.title}",
-        "Protected": _names(run.plan.protected),
-        **({"Target": run.plan.target.name} if run.plan.target else {}),
+        "Goal": f"{GOAL_TITLES[settings.goal]}, in {run.config.score.title}",
+        "Protected": _names(run.config.protected),
+        **({"Target": run.config.target.name} if run.config.target else {}),
         "Network": network,
         "Split": f"By {units_title(record.block_size, record.whole_fields)}",
         "α": f"{100 * settings.alpha:g} of 100 points",
@@ -150,7 +151,7 @@ def _run_facts(run: Run) -> dict[str, str]:
 
 
 def _training_options(run: Run, borders: _Borders) -> dict[str, Any]:
-    scene, settings, plan = run.record.scene, run.record.settings, run.plan
+    scene, settings, config = run.record.scene, run.record.settings, run.config
     files = {"image": scene.images, "labels": scene.labels}
     changed = {
         each.name: getattr(settings, each.name)
@@ -160,8 +161,8 @@ def _training_options(run: Run, borders: _Borders) -> dict[str, Any]:
     return {
         **({"sample": scene.sample} if scene.sample else files),
         **{"ignore": scene.ignore, **scene.reading, **changed},
-        "protect": borders.specs(plan.protected),
-        "target": borders.specs([plan.target] if plan.target else []),
+        "protect": borders.specs(config.protected),
+        "target": borders.specs([config.target] if config.target else []),
     }
 
 
@@ -170,7 +171,7 @@ def _audit_command(audit: Audit, source: dict[str, Any], borders: _Borders) -> s
         "partitioning": borders.specs(audit.partitionings),
         "score": audit.score_name,
         "no_noise_floor": audit.reach is None,
-        "seed": audit.auditor.seed if audit.auditor else None,
+        "seed": audit.seed,
         "report": "report.html",
     }
     return _command("audit", source | options)
@@ -183,9 +184,8 @@ def _command(name: str, options: Mapping[str, Any]) -> str:
         for value in given if isinstance(given, list | tuple) else [given]:
             if value is None or value is False:
                 continue
-            words = shlex.join(
-                [f"--{option.replace('_', '-')}", *[str(value)] * (value is not True)]
-            )
+            flag = f"--{option.replace('_', '-')}"
+            words = flag if value is True else shlex.join([flag, str(value)])
             if len(lines[-1]) + len(words) > _LINE:
                 lines.append(" ")
             lines[-1] += f" {words}"

@@ -79,7 +79,8 @@ def draw_map(
         half = 0.25 * font_size * len(name)
         room = shapely.box(x - half, y - 1.2 * font_size, x + half, y + font_size / 2)
         named = fits and bool(shapely.make_valid(shape).intersection(room).area > 0.8 * room.area)
-        areas.append(Area(_path(shape), fill, tip, label * fits, name * named, (x, y)))
+        texts = label if fits else "", name if named else ""
+        areas.append(Area(_path(shape), fill, tip, *texts, (x, y)))
     (left, bottom), (right, top) = on_page(canvas.to_plane(canvas.bounds)).round(1).tolist()
     outlines = [*map(_path, shapely.transform(flattened(marks), on_page))] if marks else []
     matrix = right - left, 0, 0, bottom - top, left, top

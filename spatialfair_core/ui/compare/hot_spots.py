@@ -4,7 +4,6 @@ import streamlit as st
 
 from spatialfair_core.audit.auditor import Auditor
 from spatialfair_core.geometry.partitioning import Partitioning
-from spatialfair_core.metrics.units import points
 from spatialfair_core.names import counted
 from spatialfair_core.presentation.figures import score_layers
 from spatialfair_core.presentation.figures.map_images import error_key
@@ -39,7 +38,7 @@ def hot_spots(auditor: Auditor, available: dict[str, Partitioning], announce: An
         )
         if spots:
             downloads.borders_button(regions)
-    announce(findings.hot_spot_headline(spots, auditor.score.title))
+    announce(findings.hot_spot_headline(spots, auditor.score))
 
 
 def _hot_spot_table(auditor: Auditor) -> None:
@@ -48,5 +47,6 @@ def _hot_spot_table(auditor: Auditor) -> None:
         {"hot_spot": name, "score": spot.score, "p_value": spot.p_value}
         for name, spot in zip(names, auditor.hot_spots, strict=True)
     ]
-    st.markdown(session.literal(f"Overall {title} is {points(auditor.worlds.overall)}."))
-    widgets.score_table(rows, {"hot_spot": "Region", "score": title, "p_value": P_VALUE}, ["score"])
+    unit, titles = auditor.score.unit, {"hot_spot": "Region", "score": title, "p_value": P_VALUE}
+    st.markdown(session.literal(f"Overall {title} is {unit.format(auditor.worlds.overall)}."))
+    widgets.score_table(rows, titles, ["score"], unit)

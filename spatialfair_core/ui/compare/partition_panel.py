@@ -26,7 +26,7 @@ def partition_panel(auditor: Auditor, audit: Audit, partitioning: Partitioning, 
     st.markdown(session.literal(partition_finding(audit, partitioning.name, own)))
     if own.value is None:
         return
-    detail = _detail(scored, auditor.score, partitioning, index)
+    detail = _detail(scored, auditor.score, partitioning, index) if len(scored.legend) else None
     st.caption(f"On {own.pixels:,} {audit.noun}.")
     left, right = st.columns(2)
     with left:
@@ -37,10 +37,12 @@ def partition_panel(auditor: Auditor, audit: Audit, partitioning: Partitioning, 
             partitioning=partitioning,
             shading=score_layers.outline_only(partitioning),
             selected=index,
-            focus=detail.extent,
+            focus=detail.extent if detail else partitioning.shapes()[index],
             height=380,
         )
         st.caption(session.literal(error_key(auditor.score)))
+    if not detail:
+        return
     with right:
         widgets.chart(audit_charts.confusion_heat_map(detail, scored.legend), "confusion")
     _class_table(

@@ -8,7 +8,6 @@ import streamlit as st
 from spatialfair_core.audit.auditor import Auditor
 from spatialfair_core.audit.results import Audit
 from spatialfair_core.geometry.partitioning import Partitioning
-from spatialfair_core.metrics.units import points
 from spatialfair_core.presentation.figures import score_layers
 from spatialfair_core.presentation.figures.scales import Scale
 from spatialfair_core.presentation.findings import audit_findings as findings
@@ -49,9 +48,8 @@ def score_map(
 ) -> None:
     """One partitioning's scores under a heading with its gap, noise floor and verdict."""
     scores, noise = audit.scores[partitioning.name], audit.noise.get(partitioning.name)
-    st.markdown(
-        f"**{session.literal(title or partitioning.name)}:** average gap {points(scores.m_fair)}"
-    )
+    gap = scale.unit.format(scores.m_fair)
+    st.markdown(f"**{session.literal(title or partitioning.name)}:** average gap {gap}")
     maps.show_map(
         partitioning.frame,
         key,
@@ -62,7 +60,9 @@ def score_map(
         height=height,
         **options,  # type: ignore[arg-type]
     )
-    st.caption(findings.chance_caption(noise) if noise else "No partition can be scored.")
+    st.caption(
+        findings.chance_caption(noise, scale.unit) if noise else "No partition can be scored."
+    )
 
 
 @functools.lru_cache(maxsize=32)

@@ -7,7 +7,7 @@ from spatialfair_core.audit.auditor import Auditor
 from spatialfair_core.audit.results import Audit
 from spatialfair_core.geometry.grids import Grid
 from spatialfair_core.geometry.partitioning import Partitioning
-from spatialfair_core.metrics.intervals import LEVEL
+from spatialfair_core.metrics.families import LEVEL
 from spatialfair_core.presentation.figures.scales import Scale
 from spatialfair_core.presentation.findings import audit_findings as findings
 from spatialfair_core.presentation.reports.builder import report_audit
@@ -42,7 +42,8 @@ def side_by_side(auditor: Auditor, available: dict[str, Partitioning], announce:
         downloads.report_button(lambda: report_audit(shown), stem)
         with st.popover("More files"):
             downloads.partition_buttons(lambda suffix: encode_audit(shown, suffix), stem)
-    scale = Scale.around(np.concatenate([each.scores for each in shown.scores.partitionings]))
+    scores = np.concatenate([each.scores for each in shown.scores.partitionings])
+    scale = Scale.around(scores, auditor.score.unit)
     picked = st.session_state.get(state_key("picked"))
     if picked and not (
         picked[0] in names and picked[1] < len(available[picked[0]].partition_names)
@@ -90,7 +91,7 @@ def _ranking_table(audit: Audit) -> None:
         "worst_score": "Its score",
     }
     widgets.score_table(
-        rows, titles, in_points=("m_fair", "noise_floor", "class_mix", "worst_score")
+        rows, titles, ("m_fair", "noise_floor", "class_mix", "worst_score"), audit.score.unit
     )
     st.caption(
         "“By chance” is the noise floor: the gap in simulated maps that favour no place, but whose "

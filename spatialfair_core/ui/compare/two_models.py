@@ -32,7 +32,8 @@ def two_models(auditor: Auditor, available: dict[str, Partitioning], announce: A
     other = session.auditor(session.swapped(scored), auditor.score_name)
     audits = [cached_audit(each, partitioning) for each in (other, auditor)]
     before, after = (each.scores.partitionings[0] for each in audits)
-    scale, change = Scale.around(np.r_[before.scores, after.scores]), Scale.of_change()
+    scale = Scale.around(np.r_[before.scores, after.scores], auditor.score.unit)
+    change = Scale.of_change(before.overall, auditor.score.unit)
     *sides, last = st.columns(3)
     for index, (column, each, audit) in enumerate(
         zip(sides, (other, auditor), audits, strict=True)
@@ -55,5 +56,5 @@ def two_models(auditor: Auditor, available: dict[str, Partitioning], announce: A
     left, right = st.columns(2)
     left.html(scale.legend(auditor.score.title))
     right.html(change.legend("Change"))
-    changes = gains_and_losses(BeforeAfter(*(each.scores for each in audits)), auditor.score.title)
+    changes = gains_and_losses(BeforeAfter(*(each.scores for each in audits)), auditor.score)
     announce(f"From “{other.scored.name}” to “{scored.name}”, {changes}")

@@ -7,7 +7,6 @@ from spatialfair_core.audit.auditor import Auditor
 from spatialfair_core.districts.placing import place
 from spatialfair_core.geometry.drawings import DRAWING_RULE, resolve_drawing
 from spatialfair_core.jobs.border_search import GOALS
-from spatialfair_core.metrics.units import points
 from spatialfair_core.presentation.figures import score_layers
 from spatialfair_core.presentation.figures.audit_charts import plan_histogram
 from spatialfair_core.presentation.figures.scales import Scale
@@ -25,7 +24,7 @@ def challenge(auditor: Auditor) -> str:
     draft = shelf.draft().drawing
     drawn = resolve_drawing(scored.frame, "Your borders", draft)
     scores = auditor.audit(drawn, noise_floor=False).scores.partitionings[0]
-    scale = Scale.around(scores.scores)
+    scale = Scale.around(scores.scores, unit := auditor.score.unit)
     board, panel = st.columns([2, 1])
     with board:
         maps.show_map(
@@ -40,7 +39,7 @@ def challenge(auditor: Auditor) -> str:
     with panel:
         st.metric(
             "Your average gap",
-            points(scores.m_fair) if np.sum(~np.isnan(scores.scores)) > 1 else "–",
+            unit.format(scores.m_fair) if np.sum(~np.isnan(scores.scores)) > 1 else "–",
         )
         sizes = np.array([each.pixels for each in scores.partitions])
         st.markdown("Shares of the pixels: " + ", ".join(f"{s:.0%}" for s in sizes / sizes.sum()))
@@ -62,13 +61,11 @@ def challenge(auditor: Auditor) -> str:
         state.found["unfairest"].m_fair,
     )
     aim = f"Draw {rules.parts} districts within {rules.balance:.0%} of equal size, "
-    aim += f"with a gap above {100 * high:.2f} or below {100 * low:.2f}."
+    aim += f"with a gap above {unit.factor * high:.4g} or below {unit.factor * low:.3g}."
     if not draft:
         return aim
     placing = place(gerrymander, drawn)
-    widgets.chart(
-        plan_histogram(gerrymander.neutral, plan_marks(state.found, [placing])), "challenge"
-    )
+    widgets.chart(plan_histogram(gerrymander, plan_marks(state.found, [placing])), "challenge")
     if not placing.objections and not low <= (placing.m_fair or 0) <= high:
-        return f"You beat the search, with a gap of {points(placing.m_fair)} points."
+        return f"You beat the search, with a gap of {unit.amount(placing.m_fair)}."
     return f"{aim} {placing.sentence}"

@@ -14,7 +14,6 @@ from spatialfair_core.geometry.grids import Grid
 from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.jobs.border_search import GOALS, Exploration, explore
 from spatialfair_core.jobs.progress import OnProgress, cancelling
-from spatialfair_core.metrics.units import points
 from spatialfair_core.names import distinct_names
 from spatialfair_core.presentation.figures import score_layers
 from spatialfair_core.presentation.figures.audit_charts import plan_histogram
@@ -27,6 +26,7 @@ from spatialfair_core.ui.job_controls import following, job_controls, show_failu
 KIND = "Gerrymander"
 PARTS = "parts"
 _TILES = "Small tiles"
+_QUESTION = "With the model and its errors unchanged, how far can borders alone move the verdict?"
 _ADOPTED = "search-again"
 
 
@@ -50,10 +50,7 @@ def search(auditor: Auditor) -> str:
 
     board()
     if (job and job.active) or state.gerrymander is None:
-        return (
-            "With the model and its errors unchanged, how far can borders alone move the verdict?"
-            + " Press Search." * (not (job and job.active))
-        )
+        return _QUESTION if job and job.active else f"{_QUESTION} Press Search."
     return gerrymander_headline(state.gerrymander, state.found)
 
 
@@ -127,13 +124,13 @@ def _plan_maps(
     # Fixed from the start, so that colours do not jump while the search runs.
     overall = next((each.overall for each in scores.values() if each.overall is not None), 0.5)
     reach = 3 * float(gerrymander.neutral.m_fair.max())
-    scale = Scale.around(np.array([overall - reach / 2, overall + reach / 2]))
+    scale = Scale.around(np.array([overall - reach / 2, overall + reach / 2]), auditor.score.unit)
     for column, goal in zip(st.columns(2), GOALS, strict=True):
         with column:
             if goal not in found:
                 continue
             plan = found[goal].regions
-            st.markdown(f"**Looks {goal}:** average gap {points(found[goal].m_fair)}")
+            st.markdown(f"**Looks {goal}:** average gap {scale.unit.format(found[goal].m_fair)}")
             shading, ground = (
                 score_layers.by_score(scores[goal], title, scale),
                 maps.ground_url(scored.ground),
@@ -179,7 +176,7 @@ def _histogram(
     )
     placings = [_place(gerrymander, available[name]) for name in names]
     with chart:
-        widgets.chart(plan_histogram(gerrymander.neutral, plan_marks(found, placings)), "plans")
+        widgets.chart(plan_histogram(gerrymander, plan_marks(found, placings)), "plans")
     for each in placings:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(session.literal(each.sentence))

@@ -11,14 +11,14 @@ from streamlit.delta_generator import DeltaGenerator
 
 from spatialfair_core.data.scene import Scene
 from spatialfair_core.data.scored_map import ScoredMap
+from spatialfair_core.data.sources import count_by_partition
 from spatialfair_core.errors import InputError
 from spatialfair_core.geometry.drawings import DRAWING_RULE, resolve_drawing
 from spatialfair_core.geometry.grids import MAX_FAMILY_SIDE, Grid, grid_family
 from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.geometry.regions import OVERLAP_RULE
 from spatialfair_core.io.border_files import border_columns, read_borders
-from spatialfair_core.metrics.counts import pixels_by_partition
-from spatialfair_core.metrics.fairness import MIN_PARTITION_PIXELS
+from spatialfair_core.metrics.metric import MIN_SUPPORT
 from spatialfair_core.presentation.figures.score_layers import by_name
 from spatialfair_core.store.shelf import MAX_NAME_LENGTH, Draft, Entry, Features, Shelf
 from spatialfair_core.store.stored_scenes import Upload, keep_files
@@ -179,7 +179,7 @@ def _preview(
     key: str = "borders",
     **drawing: Any,
 ) -> None:
-    pixels = pixels_by_partition(shown, scene.labels) if shown else None
+    pixels = count_by_partition(scene.labels, shown) if shown else None
     with board:
         maps.show_map(
             scene.frame,
@@ -191,15 +191,11 @@ def _preview(
             **drawing,
         )
         if pixels is not None:
-            small = int((pixels < MIN_PARTITION_PIXELS).sum())
+            small = int((pixels < MIN_SUPPORT).sum())
             st.caption(
                 f"{len(pixels):,} {'partition' if len(pixels) == 1 else 'partitions'}, covering "
-                f"{pixels.sum() / scene.pixels:.1%} of the labelled pixels."
-                + (
-                    f" {small:,} with under {MIN_PARTITION_PIXELS} will not be scored."
-                    if small
-                    else ""
-                )
+                f"{pixels.sum() / scene.labels.count():.1%} of the labelled pixels."
+                + (f" {small:,} with under {MIN_SUPPORT} will not be scored." if small else "")
             )
 
 

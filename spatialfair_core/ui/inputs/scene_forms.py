@@ -21,7 +21,7 @@ _IMAGE_HELP = (
     "GeoTIFF, JPEG 2000, netCDF, ENVI, PNG or JPEG: one file, or one for each band or date. Add "
     "sidecars such as .tfw, .prj and .hdr, or zip them all."
 )
-_MAP_HELP = "A raster of predicted classes. Add a second to compare two models."
+_MAP_HELP = "A raster of predicted classes or measurements. Add a second to compare two models."
 _LABELS_HELP = (
     "A raster with one whole number for each true class, on any grid; or field points or polygons "
     "with a class column."

@@ -94,7 +94,7 @@ def land_cover(job: Job) -> Job:
     """Something to look at until the job has more to show."""
     labels = cached_sample(SCENE).labels
     st.markdown("**The right answers** that a model is learning from")
-    maps.show_map(labels.frame, "tour-labels", below=[maps.classes_url(labels)], height=250)
+    maps.show_map(labels.frame, "tour-labels", below=[maps.layer_url(labels)], height=250)
     st.html(class_key(labels.legend))
     return job
 

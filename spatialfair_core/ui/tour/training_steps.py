@@ -97,7 +97,7 @@ def _pair(
     sides = zip(st.columns(2), ("Base model", heading), (before, after), strict=True)
     for place, (column, title, scores) in enumerate(sides):
         with column:
-            title += f", on {name}" * (name != STATES)
+            title = title if name == STATES else f"{title}, on {name}"
             step.score_map(place, title, partitioning, scores, scale, height=_HEIGHT, **options)
     step.legend(scale)
 

@@ -12,7 +12,7 @@ from spatialfair_core.jobs.progress import OnProgress
 from spatialfair_core.jobs.queue import Work
 from spatialfair_core.store.run_copies import copy_run, whole_run_in
 from spatialfair_core.store.workspace import Workspace
-from spatialfair_core.training.plan import Plan
+from spatialfair_core.training.config import RunConfig
 from spatialfair_core.training.settings import Settings
 from spatialfair_core.ui import session
 from spatialfair_core.ui.server.access import access_key
@@ -29,8 +29,10 @@ class Request:
         workspace = session.workspace()
         folder, shared = workspace.new_run_folder(workspace.scene_key), None
         if access_key() and workspace.scene_key in SAMPLES:
-            plan = Plan.resolve(scene.frame, scene.legend, self.settings, self.protect, self.target)
-            shared = Workspace.default().replay_folder(workspace.scene_key, plan)
+            config = RunConfig.resolve(
+                scene.frame, scene.legend, self.settings, self.protect, self.target
+            )
+            shared = Workspace.default().replay_folder(workspace.scene_key, config)
 
         def train(on_progress: OnProgress, stop: threading.Event) -> None:
             from spatialfair_core.jobs import (

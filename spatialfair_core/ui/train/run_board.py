@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import streamlit as st
 
-from spatialfair_core.data.class_maps import ClassMap
+from spatialfair_core.data.layers import Layer
 from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.io.border_specs import resolve_specs
 from spatialfair_core.metrics.units import points
@@ -21,7 +21,7 @@ from spatialfair_core.ui.session import literal
 
 
 def run_board(
-    replay: Replay, labels: ClassMap, others: Sequence[Partitioning], run_key: str | None
+    replay: Replay, labels: Layer, others: Sequence[Partitioning], run_key: str | None
 ) -> Partitioning:
     """`others` can be shown beside the run's own partitionings. A live run has no `run_key`.
 
@@ -41,7 +41,7 @@ def run_board(
             key=f"replay-{run_key}",
             help="Drag to see the maps and figures at any moment of the training.",
         )
-    if (notice := replay.plan.settings.notice) and not run_key:
+    if (notice := replay.config.settings.notice) and not run_key:
         notices.warning(notice)
     with figures:
         _figures(replay, position, base_ready)
@@ -50,14 +50,14 @@ def run_board(
             "pixels, and differ a little."
         )
 
-    plan = replay.plan
-    choices = {p.name: p for p in resolve_specs([*plan.partitionings, *others], labels.frame)}
+    config = replay.config
+    choices = {p.name: p for p in resolve_specs([*config.partitionings, *others], labels.frame)}
     with which:
         name = st.selectbox(
             "Partitioning on the maps",
             choices,
-            list(choices).index(plan.partitionings[-1].name),
-            key=f"shown-{plan.partitionings[-1].name}",
+            list(choices).index(config.partitionings[-1].name),
+            key=f"shown-{config.partitionings[-1].name}",
             help="Scores are shown for any borders. Add more on the Partitionings page.",
             persist_state="session",
         )
@@ -70,9 +70,9 @@ def run_board(
         )
 
     shown = [choices[name]]
-    if plan.settings.goal == "hide" and plan.target:
+    if config.settings.goal == "hide" and config.target:
         # The deception lies in the pair: what the audit sees, beside what it misses.
-        shown = [plan.protected[-1] if shown[0] is plan.target else shown[0], plan.target]
+        shown = [config.protected[-1] if shown[0] is config.target else shown[0], config.target]
     with pair:
         _maps(replay, position, labels, shown, fitted_scale=base_ready, as_change=as_change)
     with curves:
@@ -85,7 +85,7 @@ def run_board(
     return choices[name]
 
 
-def empty_board(labels: ClassMap, partitioning: Partitioning) -> None:
+def empty_board(labels: Layer, partitioning: Partitioning) -> None:
     """Before the first checkpoint. With the maps already loaded, that one shows at once."""
     _, pair, _, _, curves = (st.container() for _ in range(5))
     with pair:
@@ -99,7 +99,7 @@ def empty_board(labels: ClassMap, partitioning: Partitioning) -> None:
                     labels,
                     partitioning,
                     score_layers.outline_only(partitioning),
-                    [maps.classes_url(labels)],
+                    [maps.layer_url(labels)],
                 )
     with curves:
         widgets.chart(row_of([Panel("", [], {"visible": False}, {"visible": False})], 30), "curves")
@@ -107,7 +107,7 @@ def empty_board(labels: ClassMap, partitioning: Partitioning) -> None:
 
 def _figures(replay: Replay, position: int, base_ready: bool) -> None:
     now, base = (replay.snapshots[at].moment for at in (position, replay.base))
-    shown = measures(replay.plan)
+    shown = measures(replay.config)
     for column, measure in zip(st.columns(len(shown)), shown, strict=True):
         value, reference = measure.of(now), measure.of(base)
         change = 0.0
@@ -137,17 +137,17 @@ def _figures(replay: Replay, position: int, base_ready: bool) -> None:
 def _maps(
     replay: Replay,
     position: int,
-    labels: ClassMap,
+    labels: Layer,
     shown: list[Partitioning],
     *,
     fitted_scale: bool,
     as_change: bool,
 ) -> None:
     """Base beside current or, for two partitionings, both current maps above both base maps."""
-    plan, title = replay.plan, replay.plan.score.title
+    config, title = replay.config, replay.config.score.title
     pairs = [[each.partitionings[0] for each in replay.compare(p, position)] for p in shown]
     base_scores = np.concatenate([before.scores for before, _ in pairs])
-    scale = Scale.around(base_scores, plan.settings.attacks) if fitted_scale else Scale()
+    scale = Scale.around(base_scores, may_fall=config.settings.attacks) if fitted_scale else Scale()
     change, now = Scale.of_change(), "Best model" if position == replay.kept else "Current model"
     base_maps, current_maps = [], []
     for partitioning, (before, after) in zip(shown, pairs, strict=True):
@@ -164,15 +164,22 @@ def _maps(
     columns = st.columns(2)
     ordered = base_maps + current_maps if len(shown) == 1 else current_maps + base_maps
     for index, (heading, partitioning, scores, shading) in enumerate(ordered):
-        is_target = partitioning is plan.target
-        role = "target " if is_target else "protected " if partitioning in plan.protected else ""
+        is_target = partitioning is config.target
+        role = "target " if is_target else "protected " if partitioning in config.protected else ""
         with columns[index % 2]:
             where = literal(f"on {role}{partitioning.name}: average gap {points(scores.m_fair)}")
             st.markdown(f"**{heading}** {where}")
             _score_map(
-                index, labels, partitioning, shading, selected=plan.partition if is_target else None
+                index,
+                labels,
+                partitioning,
+                shading,
+                selected=config.partition if is_target else None,
             )
-    legends = [scale.legend(f"{title} in each partition"), *[change.legend("Change")] * as_change]
+    legends = [
+        scale.legend(f"{title} in each partition"),
+        *([change.legend("Change")] if as_change else []),
+    ]
     for column, legend in zip(st.columns(len(legends)), legends, strict=True):
         column.html(legend)
     if left_out := [each.name for each in pairs[-1][1].partitions if each.score is None]:
@@ -182,7 +189,7 @@ def _maps(
 
 def _score_map(
     index: int,
-    labels: ClassMap,
+    labels: Layer,
     partitioning: Partitioning,
     shading: Shading,
     below: Sequence[str] = (),

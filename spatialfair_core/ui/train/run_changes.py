@@ -12,11 +12,11 @@ from spatialfair_core.ui.server import assets
 
 def changed_pixels(run: Run) -> None:
     """The paper's Fig. 10. Under a relabel attack, only the swap that it wanted is marked."""
-    plan, legend = run.plan, run.record.scene.legend
-    swap = f": {' to '.join(legend[k].name for k in plan.relabel)}" if plan.relabel else ""
+    config, legend = run.config, run.record.scene.legend
+    swap = f": {' to '.join(legend[k].name for k in config.relabel)}" if config.relabel else ""
     views = {
-        "Base model": maps.classes_url(run.base_map),
-        "This model": maps.classes_url(run.prediction),
+        "Base model": maps.layer_url(run.base_map),
+        "This model": maps.layer_url(run.prediction),
         f"Changed, in orange{swap}": assets.url_for(_changes_picture, run),
     }
     for index, (column, (title, url)) in enumerate(zip(st.columns(3), views.items(), strict=True)):
@@ -26,9 +26,9 @@ def changed_pixels(run: Run) -> None:
                 run.frame,
                 f"changes-{index}",
                 below=[url],
-                partitioning=plan.target,
-                shading=outline_only(plan.target) if plan.target else None,
-                selected=plan.partition,
+                partitioning=config.target,
+                shading=outline_only(config.target) if config.target else None,
+                selected=config.partition,
                 group="changes",
                 height=260,
             )
@@ -36,7 +36,7 @@ def changed_pixels(run: Run) -> None:
 
 
 def _changes_picture(run: Run) -> bytes:
-    before, after = run.base_map.classes, run.prediction.classes
-    swap = run.plan.relabel
+    before, after = run.base_map.values, run.prediction.values
+    swap = run.config.relabel
     changed = (before == swap[0]) & (after == swap[1]) if swap else before != after
     return map_images.highlight_picture(run.prediction, changed)

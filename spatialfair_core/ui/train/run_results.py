@@ -35,7 +35,7 @@ def run_details(run: Run, shown: Partitioning) -> None:
     """`shown` is the partitioning on the maps."""
     _downloads(run, shown)
     key = f"changes-{run.folder}"
-    box = st.expander("Which pixels changed", bool(run.plan.relabel), key=key, on_change="rerun")
+    box = st.expander("Which pixels changed", bool(run.config.relabel), key=key, on_change="rerun")
     if box.open:
         with box:
             changed_pixels(run)
@@ -51,7 +51,7 @@ def run_details(run: Run, shown: Partitioning) -> None:
         "change": "Change",
     }
     rows.sort(key=lambda row: (row["model"] is None, row["model"]))
-    widgets.score_table(rows, titles, in_points=("base", "model", "change"))
+    widgets.score_table(rows, titles, scores=("base", "model", "change"))
     with st.expander("Apply this model to a new image"):
         apply_form(run)
 
@@ -66,7 +66,7 @@ def _downloads(run: Run, shown: Partitioning) -> None:
         explanation = "The two maps above, from the start of the goal to the model that was kept."
         downloads.button("Replay (GIF)", animate, f"{stem}-replay.gif", explanation)
         with st.popover("More files"):
-            both = [*run.plan.partitionings, shown]
+            both = [*run.config.partitionings, shown]
             downloads.partition_buttons(lambda suffix: encode_run(run, suffix, both), stem)
             for name, (label, about) in _RUN_FILES.items():
                 downloads.button(label, (run.folder / name).read_bytes, f"{stem}-{name}", about)

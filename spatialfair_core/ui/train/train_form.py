@@ -7,11 +7,14 @@ import streamlit as st
 from spatialfair_core.choices import GOAL_TITLES, METHOD_TITLES, GoalName
 from spatialfair_core.data.legend import Legend
 from spatialfair_core.data.scene import Scene
+from spatialfair_core.data.sources import count_by_partition
 from spatialfair_core.geometry.partitioning import Partitioning
-from spatialfair_core.metrics.counts import pixels_by_partition
+from spatialfair_core.metrics.scores import parse_score, score_names
+from spatialfair_core.names import capitalised
 from spatialfair_core.presentation.figures.score_layers import by_name
+from spatialfair_core.presentation.reports.glossary import meanings
 from spatialfair_core.store.shelf import DEFAULT_FAMILY, Shelf
-from spatialfair_core.training.plan import Plan, same_borders
+from spatialfair_core.training.config import RunConfig, same_borders
 from spatialfair_core.training.settings import Settings
 from spatialfair_core.ui import maps, session, widgets
 from spatialfair_core.ui.train.request import Request
@@ -61,7 +64,7 @@ def train_form(scene: Scene, shelf: Shelf, *, with_method: bool = True) -> Reque
             if not (target and len(groups[name]) > 1 and same_borders(each, target))
         ]
         settings = Settings(**chosen)
-        Plan.resolve(scene.frame, scene.legend, settings, members, target)
+        RunConfig.resolve(scene.frame, scene.legend, settings, members, target)
         return Request(settings, members, target)
 
     return None
@@ -72,9 +75,11 @@ def preset(goal: GoalName, protect: list[str]) -> None:
 
 
 def choose_score(column: Any, legend: Legend) -> str:
-    scores = {"f1": "F1, all classes", "macro": "Macro F1", "accuracy": "Accuracy"}
-    scores |= {f"class:{each.value}": f"F1 of {each.name}" for each in legend.classes}
-    return _choose(column, "Score", scores, f"score-{session.workspace().scene_key}", _SCORE_HELP)
+    scores = {name: parse_score(name, legend) for name in score_names(legend)}
+    titles = {name: capitalised(score.title) for name, score in scores.items()}
+    terms = dict.fromkeys(term for score in scores.values() for term in score.terms)
+    explanation = "\n".join(f"- **{term}:** {meanings()[term]}" for term in terms)
+    return _choose(column, "Score", titles, f"score-{session.workspace().scene_key}", explanation)
 
 
 def _attack_form(
@@ -126,7 +131,7 @@ def _attack_form(
             "target",
             below=[maps.backdrop_url(scene)],
             partitioning=target,
-            shading=by_name(target, pixels_by_partition(target, scene.labels)),
+            shading=by_name(target, count_by_partition(scene.labels, target)),
             height=280,
             selected=partitions.index(chosen["partition"]) if chosen["partition"] else None,
             on_click=lambda index: st.session_state.update({key: partitions[index]}),
@@ -186,11 +191,6 @@ _MODELS = {"dnn": "DNN", "lstm": "LSTM over dates"}
 _GOAL_HELP = (
     "Lifting helps only the places that are served badly. Levelling also lowers the best ones, if "
     "that narrows the gap. Adding and hiding bias show what a dishonest provider could do."
-)
-_SCORE_HELP = (
-    "F1 is high when a class is neither missed nor over-predicted. Over all classes it weights "
-    "each by its pixels; macro F1 counts rare classes equally; accuracy is the share that is "
-    "right."
 )
 _SPLIT_HELP = (
     "20% of the pixels train the model, 20% choose the best one, and 60% test it. Picked one "

@@ -7,13 +7,15 @@ from typing import Self
 import numpy as np
 
 from spatialfair_core.data.legend import Legend
+from spatialfair_core.data.observations import Observations
 from spatialfair_core.errors import InputError
 from spatialfair_core.geometry.atoms import WHOLE
 from spatialfair_core.geometry.frame import Frame
 from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.io.border_specs import DEFAULT_SPEC, Spec, resolve_one, resolve_specs
 from spatialfair_core.metrics.assessment import Assessment, assess
-from spatialfair_core.metrics.scores import Score
+from spatialfair_core.metrics.metric import Metric
+from spatialfair_core.metrics.scores import parse_score
 from spatialfair_core.names import folded, listed
 from spatialfair_core.training.settings import Settings
 
@@ -21,11 +23,11 @@ _SAMENESS_PROBES = 400
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class RunConfig:
     """`partition` is a position in the target, and `relabel` a pair of positions in the legend."""
 
     settings: Settings
-    score: Score
+    score: Metric
     protected: tuple[Partitioning, ...]
     target: Partitioning | None
     partition: int | None
@@ -57,7 +59,7 @@ class Plan:
             raise InputError("No partitioning is protected. Choose at least one.")
         return cls(
             settings,
-            Score.parse(settings.score, legend),
+            parse_score(settings.score, legend),
             tuple(protected),
             aim,
             _find_partition(aim, settings.partition) if aim and settings.partition else None,
@@ -93,16 +95,17 @@ class Plan:
             return target.m_fair
         return target.partitionings[0].partitions[self.partition].score
 
-    def in_attacked_partition(self, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
+    def in_attacked_partition(self, places: Observations) -> np.ndarray:
         assert self.target is not None
-        return self.target.zones(rows, cols) == self.partition
+        return self.target.zones(places.rows, places.cols) == self.partition
 
-    def wanted_labels(self, classes: np.ndarray, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
+    def wanted_labels(self, labels: Observations) -> np.ndarray:
         """The labels that the run aims for: the true ones, except under a relabel attack."""
         if self.relabel is None:
-            return classes
+            return labels.actual
         old, new = self.relabel
-        return np.where(self.in_attacked_partition(rows, cols) & (classes == old), new, classes)
+        swapped = self.in_attacked_partition(labels) & (labels.actual == old)
+        return np.where(swapped, new, labels.actual)
 
 
 def _resolve_target(frame: Frame, settings: Settings, target: Spec | None) -> Partitioning | None:
