@@ -48,6 +48,11 @@ class Crowding:
         per_trial = score.family(totals.sum(axis=0)).variance(rate)
         shared = ratio(clumping.variance * len(plain), per_trial) - plain.sum()
         correlation = np.clip(ratio(shared, plain @ (near(plain) - 1).clip(min=0)), 0, 1)
+        if fields is not None:
+            # Large fields that happen to be right would hide it from the variance alone.
+            wrong, sizes = np.bincount(fields, errors / weight), np.bincount(fields, plain)
+            within = ratio(wrong @ (1 - ratio(wrong, sizes)), (sizes - 1).clip(min=0).sum())
+            correlation = max(correlation, 1 - ratio(within, per_trial))
         inflation = weight + correlation * (near(trials) - weight).clip(min=0)
         field_size = 0 if fields is None else float(ratio(trials @ near(trials), trials.sum()))
         return cls(trials, trials * inflation, clumping, field_size)

@@ -15,6 +15,7 @@ from spatialfair_core.arrays import ratio
 from spatialfair_core.audit.chance import p_values
 from spatialfair_core.audit.fair_worlds import FairWorlds
 from spatialfair_core.audit.quilts import WORLDS
+from spatialfair_core.metrics.class_scores import OneClass
 from spatialfair_core.metrics.families import LEVEL
 from spatialfair_core.metrics.metric import MIN_SUPPORT, typical_weight
 
@@ -38,8 +39,7 @@ def find_hot_spots(worlds: FairWorlds) -> list[HotSpot]:
     sides = _sides(worlds)
     if not sides:
         return []
-    errors, trials = worlds.score.errors(worlds.totals)
-    residuals = (errors - errors.sum() / trials.sum() * trials).astype(np.float32)
+    residuals = _excess_errors(worlds).astype(np.float32)
     scales = [_scale(worlds, side) for side in sides]
     worst = np.concatenate(
         [
@@ -76,6 +76,15 @@ def find_hot_spots(worlds: FairWorlds) -> list[HotSpot]:
         score = float(worlds.score(worlds.totals[tiles].sum(axis=0)))
         spots[own[0]] = HotSpot(outline, windows[own[0]][1], score)
     return [spots[first] for first in sorted(spots)]
+
+
+def _excess_errors(worlds: FairWorlds) -> np.ndarray:
+    """For each tile, its errors less those that it would usually have."""
+    errors, trials = worlds.score.errors(worlds.totals)
+    if worlds.mix and isinstance(worlds.score, OneClass):
+        # Where the class is scarce, most of its trials fail even on a fair map.
+        return errors - worlds.score.errors(worlds.mix.expected(worlds.totals))[0]
+    return errors - errors.sum() / trials.sum() * trials
 
 
 def _is_hot_spot(worlds: FairWorlds, found: np.ndarray, window: np.ndarray) -> bool:

@@ -94,11 +94,12 @@ class _Null:
     """How far each partition's score lies from the overall score in fair worlds.
 
     That is `usual`, an offset that small areas have even there, plus (worlds, partitions) `noise`.
-    The last partition is the whole.
+    `trials` are the real map's. The last partition is the whole.
     """
 
     usual: np.ndarray
     noise: np.ndarray
+    trials: np.ndarray
 
     @classmethod
     def fit(
@@ -115,12 +116,13 @@ class _Null:
         undrawn = drawn_trials == 0
         shape[undrawn] = np.random.default_rng(worlds.seed).normal(size=undrawn.sum())
         noise = shape * np.sqrt(ratio(per_trial * (trials > 0), trials))
-        return cls(usual, (usual + noise).clip(-overall, highest - overall) - usual)
+        return cls(usual, (usual + noise).clip(-overall, highest - overall) - usual, trials)
 
     def of_gaps(self, shares: np.ndarray) -> "_Null":
         """Against each world's own overall score, of which partitions make up these shares."""
         noise = self.noise[:, :WHOLE]
-        return _Null(self.usual[:WHOLE] - self.usual[WHOLE], noise - (noise @ shares)[:, None])
+        usual = self.usual[:WHOLE] - self.usual[WHOLE]
+        return _Null(usual, noise - (noise @ shares)[:, None], self.trials[:WHOLE])
 
     @property
     def drawn(self) -> np.ndarray:
@@ -165,7 +167,8 @@ def _judge(
     gaps, mix = score(totals) - overall, worlds.class_mix(totals)
 
     def trials(own: _Null) -> np.ndarray:
-        return _trials(worlds, totals, np.maximum(own.spreads(), same_classes.noise.std(axis=0)))
+        spreads = np.maximum(own.spreads(), same_classes.noise.std(axis=0))
+        return _trials(worlds, totals, spreads, own.trials)
 
     def tests(observed: np.ndarray, own: _Null) -> GapTests:
         evidence = np.where(observed < 0, *trials(own))
@@ -214,14 +217,18 @@ def _intervals(
     return np.column_stack([low, high])
 
 
-def _trials(worlds: FairWorlds, totals: np.ndarray, spread: np.ndarray) -> np.ndarray:
+def _trials(
+    worlds: FairWorlds, totals: np.ndarray, spread: np.ndarray, crowded: np.ndarray | float = np.inf
+) -> np.ndarray:
     """(2, partitions): the independent trials that would stray as far down, and as far up.
 
-    They are never more than there are, nor so many that a few unseen fields are ruled out.
+    They are never more than there are or, with fields, than the `crowded` ones. Nor do they rule
+    out a few unseen fields.
     """
     most = worlds.score.trials(totals)
     if size := worlds.crowding.field_size:
         fields = (worlds.score.errors(totals)[1] / size).clip(min=1)
-        most = np.minimum(most, trials_allowing_for(fields, worlds.score(totals)))
+        unseen = trials_allowing_for(fields, worlds.score(totals))
+        most = np.minimum(np.minimum(most, crowded), unseen)
     alike = ratio(worlds.family.variance(worlds.overall), spread**2)
     return np.where(alike * spread > 0, np.minimum(alike, most), most)

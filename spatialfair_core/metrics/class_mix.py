@@ -34,15 +34,19 @@ class ClassMix:
         size = metric.classes
         return cls(metric, sum_over(source, lambda s: confusion_matrix(source.read(s), size)))
 
-    def gap(self, totals: np.ndarray) -> np.ndarray:
-        """The gap from the overall score, if each true class fared in `totals` as on the whole."""
-        true, whole = totals[..., TRUE, :], totals_of_confusion(self.confusion)
-        rates = ratio(self.confusion, whole[TRUE, :, None]).astype(true.dtype)
+    def expected(self, totals: np.ndarray) -> np.ndarray:
+        """The totals if each of their true classes fared as it does on the whole."""
+        true = totals[..., TRUE, :]
+        rates = ratio(self.confusion, self.confusion.sum(axis=1, keepdims=True)).astype(true.dtype)
         predicted = true @ rates
         if isinstance(self.metric, MacroMean):  # or every class would be present, by a fraction
             predicted *= true + totals[..., PREDICTED, :] > 0
-        expected = np.stack([true * rates.diagonal(), true, predicted], axis=-2)
-        return self.metric(expected) - float(self.metric(whole))
+        return np.stack([true * rates.diagonal(), true, predicted], axis=-2)
+
+    def gap(self, totals: np.ndarray) -> np.ndarray:
+        """The gap from the overall score that those would have."""
+        overall = float(self.metric(totals_of_confusion(self.confusion)))
+        return self.metric(self.expected(totals)) - overall
 
     @cached_property
     def evenly_wrong(self) -> "ClassMix":

@@ -192,6 +192,6 @@ def test_gathered_pixels_carry_their_own_bands_and_labels(land, monkeypatch):
 
     assert (len(found[TRAINING]), len(found[VALIDATION])) == (2160, pytest.approx(500, abs=70))
     for role, pixels in found.items():
-        assert (split.roles[pixels.rows, pixels.cols] == role).all()
-        assert (pixels.features == IMAGE[:, pixels.rows, pixels.cols].T).all()
+        assert (split.roles[pixels.labels.rows, pixels.labels.cols] == role).all()
+        assert (pixels.features == IMAGE[:, pixels.labels.rows, pixels.labels.cols].T).all()
         assert (np.array([0, 7, 200])[pixels.labels.actual] == pixels.labels.pick(LABELS)).all()
