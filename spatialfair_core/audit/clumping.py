@@ -13,7 +13,7 @@ _REACH_MARGIN = 1.2
 
 @dataclass(frozen=True)
 class Clumping:
-    """`reach` is in tiles, and 0 where tiles are independent.
+    """How far errors clump. `reach` is in tiles, and 0 where tiles are independent.
 
     `variance` is what one tile adds to the variance of a sum over a large area, and
     `degrees_of_freedom` says how well that is known. `residuals` are what was measured.

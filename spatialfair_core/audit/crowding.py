@@ -13,10 +13,11 @@ from spatialfair_core.metrics.metric import Metric, typical_weight
 
 @dataclass(frozen=True, eq=False)
 class Crowding:
-    """For each tile, its weighted `trials`, and the `variances` that it adds to a sum of them.
+    """The design effects of a map's tiles.
 
-    Their ratio, over any tiles, is the weight that makes one independent trial there. `clumping`
-    is that of the errors, with the weights taken off so that a few heavy pixels cannot hide it.
+    For each tile, its weighted `trials`, and the `variances` that it adds to a sum of them. Their
+    ratio, over any tiles, is the weight that makes one independent trial there. `clumping` is that
+    of the errors, with the weights taken off so that a few heavy pixels cannot hide it.
     `field_size` is the weight of a typical trial's field, and 0 without fields.
     """
 

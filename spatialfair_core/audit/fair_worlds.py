@@ -27,12 +27,13 @@ _WIDEST_CLASS_PATCH = 1 / 5  # of the map's side; a wider pattern is the lie of 
 
 @dataclass(frozen=True, eq=False)
 class Draws:
-    """(worlds, partitions) figures, with the whole map as the last partition.
+    """The partitions' scores in every fair world.
 
-    `deviations` are scores less the real map's overall score. `same_classes` is the part of them
-    that the class mix does not explain, and `unlifted` the part that is not `FairWorlds.lift`.
-    In `any_classes`, the lift is that of classes which fall by chance. `trials` are the independent
-    trials behind each score, 0 where it is not defined, and `real_trials` the real map's.
+    (worlds, partitions) figures, with the whole map as the last partition. `deviations` are scores
+    less the real map's overall score. `same_classes` is the part of them that the class mix does
+    not explain, and `unlifted` the part that is not `FairWorlds.lift`. In `any_classes`, the lift
+    is that of classes which fall by chance. `trials` are the independent trials behind each score,
+    0 where it is not defined, and `real_trials` the real map's.
     """
 
     deviations: np.ndarray

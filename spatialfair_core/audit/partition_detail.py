@@ -23,12 +23,13 @@ from spatialfair_core.workers import parallel_map
 
 @dataclass(frozen=True, eq=False)
 class PartitionDetail:
-    """Matrices are true classes by predicted ones; `everywhere` is over the whole study area.
+    """One partition's confusions and areas.
 
-    `areas` is in `area_unit`. It is scaled up to all labelled ground from a run's test pixels, and
-    to all mapped ground from points or a weighted sample.
-    `extent` is the box around its scored pixels. The gap is `from_class_mix`, what the map's usual
-    confusions would give on this partition's classes, plus `from_same_classes`, the rest.
+    Matrices are true classes by predicted ones; `everywhere` is over the whole study area. `areas`
+    is in `area_unit`. It is scaled up to all labelled ground from a run's test pixels, and to all
+    mapped ground from points or a weighted sample. `extent` is the box around its scored pixels.
+    The gap is `from_class_mix`, what the map's usual confusions would give on this partition's
+    classes, plus `from_same_classes`, the rest.
     """
 
     confusion: np.ndarray

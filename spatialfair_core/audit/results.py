@@ -44,8 +44,9 @@ class PartitionResult:
 
 @dataclass(frozen=True, eq=False)
 class Audit:
-    """`noise` is by partitioning, for those that can be scored, if noise floors were asked for.
+    """A map's scores over some partitionings, with their intervals and verdicts.
 
+    `noise` is by partitioning, for those that can be scored, if noise floors were asked for.
     `reach` is the distance in pixels up to which errors were taken to clump, and `interval` the
     overall score's. `noun` is what was counted. `scored` is the map, unless it was streamed, and
     `seed` drew the fair worlds.

@@ -50,10 +50,10 @@ from spatialfair_core.workers import parallel_map, with_progress
 
 @dataclass(frozen=True, eq=False)
 class _Strip:
-    """Each of the two rasters' class values, and a thinned copy of its positions in them.
+    """What is kept of one strip.
 
-    `pixels` counts by partition each pair of values, (true, predicted), in `pairs`.
-    None is no prediction.
+    Each of the two rasters' class values, and a thinned copy of its positions in them. `pixels`
+    counts by partition each pair of values, (true, predicted), in `pairs`. None is no prediction.
     """
 
     samples: list[tuple[np.ndarray, list[int]]]

@@ -31,7 +31,7 @@ def export(
     from spatialfair_core.presentation.reports.exports import export_run
     from spatialfair_core.store.run import open_run
 
-    check_free([out], options.border_files(partitionings), overwrite)
+    check_free([out], options.border_files(partitionings), overwrite=True)  # no input is replaced
     with showing_passes("Exporting"):
         if run and not comparison:
             export_run(open_run(run), out, partitionings or (), overwrite=overwrite)

@@ -49,7 +49,10 @@ class Match:
 
 @dataclass(frozen=True, eq=False)
 class Overlap:
-    """`pixels` counts sampled pixels by reference class (rows) and a map's class (columns)."""
+    """How a map's classes lie on the reference's.
+
+    `pixels` counts sampled pixels by reference class (rows) and a map's class (columns).
+    """
 
     path: Path
     legend: Legend
@@ -58,7 +61,10 @@ class Overlap:
 
 
 class LegendsDifferError(InputError):
-    """`maps` has an entry for each map, also for one whose legend agrees."""
+    """A question: equal values seem to mean different classes.
+
+    `maps` has an entry for each map, also for one whose legend agrees.
+    """
 
     def __init__(self, message: str, reference: Legend, maps: list[Overlap]) -> None:
         super().__init__(message)

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from spatialfair_core.arrays import runs_of
 from spatialfair_core.data.class_writer import DEMONSTRATION
 from spatialfair_core.data.layers import MAX_CLASSES, Layer, translated
 from spatialfair_core.data.legend import Legend
@@ -104,12 +105,11 @@ def read_codes(path: Path, frame: Frame, rows: slice) -> tuple[np.ndarray, dict[
         return raw, {value: value for value in range(MASKED + 1) if value != nodata}
     (strip,) = read_strips(path, frame, [rows], categorical=True)
     # Maps come in runs of one class, so only the first pixel of each run is looked up.
-    flat = np.nan_to_num(strip.ravel(), copy=False, nan=np.inf)
-    starts = np.flatnonzero(np.r_[True, flat[1:] != flat[:-1]])
-    found, runs = np.unique(flat[starts], return_inverse=True)
+    (firsts,), lengths = runs_of(np.nan_to_num(strip, copy=False, nan=np.inf))
+    found, runs = np.unique(firsts, return_inverse=True)
     _check_classes(path, found := found[np.isfinite(found)])
     runs = np.where(runs < len(found), runs, MASKED).astype(np.uint8)
-    classes = np.repeat(runs, np.diff(starts, append=len(flat)))
+    classes = np.repeat(runs, lengths)
     return classes.reshape(strip.shape[1:]), dict(enumerate(found.astype(int).tolist()))
 
 

@@ -17,8 +17,10 @@ _TILED_SHARE = 0.8
 
 @dataclass(frozen=True, eq=False)
 class Coverage:
-    """On labelled ground: the pixels that lack some bands, the files that have no data, and the
-    bands of other files that never vary.
+    """How an image covers its labels.
+
+    On labelled ground: the pixels that lack some bands, the files that have no data, and the bands
+    of other files that never vary.
     """
 
     preview: np.ndarray

@@ -31,10 +31,11 @@ _CROPS = (
 
 @dataclass(frozen=True, kw_only=True)
 class Farmland:
-    """In a round region the season runs late, so that some crops there look like others.
+    """A simulated scene of crops.
 
-    `east`, `south` and `radius` place the region, as shares of the scene's side. `strength` runs
-    from 0, no shift, to 1, a delay of LONGEST_DELAY days.
+    In a round region the season runs late, so that some crops there look like others. `east`,
+    `south` and `radius` place the region, as shares of the scene's side. `strength` runs from 0, no
+    shift, to 1, a delay of LONGEST_DELAY days.
     """
 
     east: float = 0.7

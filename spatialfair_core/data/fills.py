@@ -16,7 +16,10 @@ _NO_DATA_NAME = re.compile(
 
 
 class UnclearValueError(InputError):
-    """Only the user knows whether `value` is a class. `finding` says why that is in doubt."""
+    """A question about one value.
+
+    Only the user knows whether `value` is a class. `finding` says why that is in doubt.
+    """
 
     def __init__(self, value: int, finding: str) -> None:
         as_class = f"--is-class {value}" if value else "--zero-is-class"

@@ -65,7 +65,7 @@ def shareable(options: LabelOptions) -> dict[str, Any]:
 
 @dataclass(frozen=True, eq=False)
 class Labels:
-    """`masked` counts the masked pixels by reason."""
+    """A layer of true classes, as it was read. `masked` counts the masked pixels by reason."""
 
     path: Path
     layer: Layer

@@ -9,12 +9,16 @@ from spatialfair_core.data.class_matching import Match, parse_matches
 from spatialfair_core.data.class_rasters import read_notice
 from spatialfair_core.data.labels import LabelOptions, shareable
 
+BASE_MAP, PREDICTION = "base.tif", "prediction.tif"  # in a run's folder
+
 
 @dataclass(frozen=True)
 class Origin:
-    """Files are named without their folders. The first of `maps` is audited, and a second is its
-    rival; each has its entry in `notices`. `run` is the folder of the run that made them.
-    `match` is for the first map, and `rival_match` for the second.
+    """Where a map came from.
+
+    Files are named without their folders. The first of `maps` is audited, and a second is its
+    rival; each has its entry in `notices`. `run` is the folder of the run that made them. `match`
+    is for the first map, and `rival_match` for the second.
     """
 
     name: str
@@ -41,6 +45,11 @@ class Origin:
     @property
     def notice(self) -> str | None:
         return self.notices[0]
+
+    @property
+    def is_base_model(self) -> bool:
+        """Whether it is the map of a run's base model."""
+        return self.run is not None and self.maps[0] == BASE_MAP
 
     def swapped(self, rival_name: str) -> Self:
         name = self.name if self.run else rival_name

@@ -27,7 +27,7 @@ from spatialfair_core.names import listed
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """Everything lies on the label raster's grid.
+    """An image with its labels. Everything lies on the label raster's grid.
 
     `labels` is masked wherever a pixel cannot be scored, and `masked` counts those pixels by
     reason. `notes` say what was assumed. `preview` is three bands, thinned for display.

@@ -20,11 +20,12 @@ FINISHED_MAP = "a finished map"
 
 @dataclass(frozen=True, eq=False)
 class ScoredMap:
-    """Layers on one frame, with one legend. `labels` is masked wherever a pixel is not scored.
+    """A map beside its reference.
 
+    Layers on one frame, with one legend. `labels` is masked wherever a pixel is not scored.
     `ground` is every labelled pixel, scored or not. Searches for borders look at `search_labels`,
-    which `search_origin` describes: for a run, the pixels that are not test pixels. `rival` is
-    a second model's map.
+    which `search_origin` describes: for a run, the pixels that are not test pixels. `rival` is a
+    second model's map.
     """
 
     name: str

@@ -22,7 +22,10 @@ _BY_NEED = np.array([TRAINING, TEST, VALIDATION, TEST, TEST], np.uint8)
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """`roles` is (height, width) uint8. All pixels of one of the `units` share a role."""
+    """Which pixels train, validate and test.
+
+    `roles` is (height, width) uint8. All pixels of one of the `units` share a role.
+    """
 
     roles: np.ndarray
     units: SamplingUnits

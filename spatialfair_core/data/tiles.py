@@ -15,7 +15,7 @@ _MOST_EMPTY = 4  # tiles in all, for each one that is wanted
 
 @dataclass(frozen=True)
 class Tiles:
-    """Numbered row by row from the pixel at (`top`, `left`)."""
+    """A block of equal square tiles. Numbered row by row from the pixel at (`top`, `left`)."""
 
     top: int
     left: int

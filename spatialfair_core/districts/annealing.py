@@ -17,11 +17,12 @@ Measure = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
 
 
 class Annealer:
-    """Lowers `measure`, which gives each plan's energy, and each of its districts' gaps.
+    """A search by simulated annealing.
 
-    `hints` says how much better than usual each unit is served, in standard deviations. Moves lean
-    towards sorting the good from the bad by it; with hints of 0 they are blind. `longest` limits
-    the borders, in cut edges, and `heat` scales the temperature.
+    Lowers `measure`, which gives each plan's energy, and each of its districts' gaps. `hints` says
+    how much better than usual each unit is served, in standard deviations. Moves lean towards
+    sorting the good from the bad by it; with hints of 0 they are blind. `longest` limits the
+    borders, in cut edges, and `heat` scales the temperature.
     """
 
     def __init__(

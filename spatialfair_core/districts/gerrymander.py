@@ -87,7 +87,10 @@ class Found:
 
 
 class Gerrymander:
-    """Districts are built from `units`, such as counties, or by default from about 1,000 tiles."""
+    """The district plans of one map: neutral ones, and searches for the extremes.
+
+    Districts are built from `units`, such as counties, or by default from about 1,000 tiles.
+    """
 
     def __init__(
         self,

@@ -17,7 +17,10 @@ _SAME_GROUND = 0.02
 
 @dataclass(frozen=True)
 class Placing:
-    """`fairer_than` is a share of the neutral plans. `objections` say why it is not like them."""
+    """Where some borders stand among neutral plans.
+
+    `fairer_than` is a share of the neutral plans. `objections` say why it is not like them.
+    """
 
     name: str
     m_fair: float | None

@@ -21,7 +21,10 @@ _TREES_PER_SPLIT = 12
 
 @dataclass(frozen=True, eq=False)
 class Recombiner:
-    """`edges` is (n, 2), sorted, and `weights` are the units' in the balance."""
+    """The moves of recombination, on a graph of units.
+
+    `edges` is (n, 2), sorted, and `weights` are the units' in the balance.
+    """
 
     edges: np.ndarray
     weights: np.ndarray

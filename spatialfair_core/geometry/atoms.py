@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from spatialfair_core.arrays import runs_of
 from spatialfair_core.geometry.grids import Grid, cell_numbers
 from spatialfair_core.geometry.partitioning import OUTSIDE, Partitioning
 
@@ -17,10 +18,10 @@ WHOLE = -1
 
 @dataclass(frozen=True, eq=False)
 class Atoms:
-    """`of_pixel` is each pixel's atom, and `members` a 0/1 matrix of partitions by atoms.
+    """The cells of an overlay.
 
-    Partitions are stacked in the order of their partitionings, and one more row, WHOLE, holds
-    every atom.
+    `of_pixel` is each pixel's atom, and `members` a 0/1 matrix of partitions by atoms. Partitions
+    are stacked in the order of their partitionings, and one more row, WHOLE, holds every atom.
     """
 
     of_pixel: np.ndarray
@@ -75,12 +76,10 @@ def shared_edges(partitionings: Sequence[Partitioning]) -> tuple[np.ndarray, np.
 
 def _renumber(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Number the distinct keys from 0. Also returns the flat position of one pixel of each."""
-    flat = keys.ravel()
-    # Neighbours nearly always share a key, so only the first pixel of each run is sorted.
-    starts = np.flatnonzero(np.diff(flat, prepend=-1))
-    _, first_runs, numbers = np.unique(flat[starts], return_index=True, return_inverse=True)
-    renumbered = np.repeat(numbers.astype(np.int32), np.diff(starts, append=len(flat)))
-    return renumbered.reshape(keys.shape), starts[first_runs]
+    (firsts,), lengths = runs_of(keys)  # so that only the first pixel of each run is sorted
+    _, first_runs, numbers = np.unique(firsts, return_index=True, return_inverse=True)
+    renumbered = np.repeat(numbers.astype(np.int32), lengths)
+    return renumbered.reshape(keys.shape), (lengths.cumsum() - lengths)[first_runs]
 
 
 def _product(matrix: sparse.sparray, values: np.ndarray) -> np.ndarray:

@@ -16,10 +16,11 @@ MAX_FAMILY_SIDE = 12
 
 @dataclass(frozen=True)
 class Grid:
-    """On an H×W frame, pixel (r, c) lies in cell (r·rows // H, c·cols // W), named from r1c1.
+    """A partitioning into equal rectangles.
 
-    `offset` moves the borders down and right by that fraction of a cell. The strip that this
-    uncovers becomes one more row or column of cells.
+    On an H×W frame, pixel (r, c) lies in cell (r·rows // H, c·cols // W), named from r1c1. `offset`
+    moves the borders down and right by that fraction of a cell. The strip that this uncovers
+    becomes one more row or column of cells.
     """
 
     frame: Frame

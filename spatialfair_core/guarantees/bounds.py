@@ -18,9 +18,10 @@ Convert = Callable[[np.ndarray], Array]
 
 @dataclass(frozen=True, eq=False)
 class Limits:
-    """(mixes, rates) estimates, each with its one-sided confidence limits.
+    """Confidence limits on rates.
 
-    `convert` turns a NumPy array into their kind of array.
+    (mixes, rates) estimates, each with its one-sided confidence limits. `convert` turns a NumPy
+    array into their kind of array.
     """
 
     estimate: Array

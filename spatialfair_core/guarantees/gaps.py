@@ -18,7 +18,10 @@ _TINY = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class Gap(ABC):
-    """Piece i reads the rates at `slots[i]`. Estimates and bounds are (mixes, pieces)."""
+    """The largest of several functions of rates, its pieces.
+
+    Piece i reads the rates at `slots[i]`. Estimates and bounds are (mixes, pieces).
+    """
 
     slots: np.ndarray
 
@@ -43,10 +46,11 @@ class Gap(ABC):
 
 @dataclass(frozen=True, eq=False)
 class LinearGap(Gap):
-    """Each piece is its `constants` entry plus its rates times its row of `coefficients`.
+    """A gap whose pieces are linear.
 
-    `groups` gives each term's group. Terms of one group share rows, so their margins add up, and
-    those of different groups add in quadrature.
+    Each piece is its `constants` entry plus its rates times its row of `coefficients`. `groups`
+    gives each term's group. Terms of one group share rows, so their margins add up, and those of
+    different groups add in quadrature.
     """
 
     coefficients: np.ndarray
@@ -84,7 +88,7 @@ class LinearGap(Gap):
 
 
 class RatioGap(Gap):
-    """Each piece is 1 − its second rate over its first."""
+    """A gap in proportion. Each piece is 1 − its second rate over its first."""
 
     def estimate(self, limits: Limits) -> Array:
         first, second = (limits.estimate[:, slot] + _TINY for slot in self.slots.T)

@@ -32,7 +32,9 @@ _MERGES_LISTED = 4
 
 @dataclass(frozen=True, kw_only=True)
 class Question:
-    """Can a model predict `label` = `positive` fairly across `group`, once `shift` has changed?
+    """What to certify.
+
+    Can a model predict `label` = `positive` fairly across `group`, once `shift` has changed?
 
     positive: the value that is a yes or, for a measurement, a threshold such as ">=3".
     groups: the values of `group` to compare, by default all. Other rows are left out.
@@ -85,7 +87,10 @@ class Question:
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """`cells` is each table row's (group, stratum, label) as one number, or MISSING if unused."""
+    """A table and a question about it, as arrays.
+
+    `cells` is each table row's (group, stratum, label) as one number, or MISSING if unused.
+    """
 
     table: Table
     question: Question

@@ -20,7 +20,9 @@ _MOST_DATA = 1000
 
 @dataclass(frozen=True)
 class Outcome:
-    """At `worst_mix`, `piece` has the highest `upper_bound`, and the estimated gap is `gap`.
+    """The result of a safety test.
+
+    At `worst_mix`, `piece` has the highest `upper_bound`, and the estimated gap is `gap`.
 
     least_known: the slot of the rate in that piece whose limits are widest.
     surely_too_wide: whether the data show the gap to be over ε, and do not merely allow it.

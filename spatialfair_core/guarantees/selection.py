@@ -41,7 +41,10 @@ _JUDGE_EVERY = 4
 
 @dataclass(frozen=True)
 class Step:
-    """On the candidate's rows, after the shift. `best` is the candidate so far."""
+    """A checkpoint's figures.
+
+    On the candidate's rows, after the shift. `best` is the candidate so far.
+    """
 
     progress: float
     accuracy: float

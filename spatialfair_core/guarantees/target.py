@@ -23,7 +23,10 @@ _MOST_CLASS_CODES = 20
 
 @dataclass(frozen=True, eq=False)
 class Target:
-    """For each row, whether it is a `yes`, and whether that is `known`. `text` is the rule."""
+    """What a model predicts.
+
+    For each row, whether it is a `yes`, and whether that is `known`. `text` is the rule.
+    """
 
     text: str
     yes: np.ndarray

@@ -23,7 +23,7 @@ _STRIPS_OPEN = 3
 
 @dataclass(frozen=True)
 class Imagery:
-    """Pixel values stay on disk until a strip is read.
+    """Image files as one stack of bands. Pixel values stay on disk until a strip is read.
 
     `parts` are the files in the order of their bands, each with its variable if it is a netCDF
     file with several. `as_tagged` is for what release 0.1.0 stored: see `Bands.of_image`.

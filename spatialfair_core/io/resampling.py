@@ -62,7 +62,10 @@ def _warps_as_stored(bands: Bands, averaged: bool) -> bool:
 
 @dataclass(frozen=True)
 class _Warp:
-    """`fence` is the number of missing pixels that are put before each row and column."""
+    """One raster's resampling to a frame.
+
+    `fence` is the number of missing pixels that are put before each row and column.
+    """
 
     bands: Bands
     source: Frame

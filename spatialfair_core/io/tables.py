@@ -33,9 +33,10 @@ _HEAD_LINES = 200
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """`codes` are positions in `levels`, or MISSING. `numbers` is each level's value, or NaN.
+    """A table's column, as its distinct values and each row's.
 
-    `merged` lists spellings that were taken as one level.
+    `codes` are positions in `levels`, or MISSING. `numbers` is each level's value, or NaN. `merged`
+    lists spellings that were taken as one level.
     """
 
     name: str

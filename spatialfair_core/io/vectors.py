@@ -25,7 +25,10 @@ COORDINATE_NAMES = (("lon", "lng", "long", "longitude", "x"), ("lat", "latitude"
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """`columns` hold one value for each of `shapes`. `crs` is None where a file states none."""
+    """Shapes with their attributes.
+
+    `columns` hold one value for each of `shapes`. `crs` is None where a file states none.
+    """
 
     name: str
     shapes: np.ndarray

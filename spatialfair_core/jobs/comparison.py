@@ -108,7 +108,7 @@ def _in_turn(
         report = part_of(on_progress, number, len(queue), stage)
         base = bases.get(each.seed)
         yield (run := study.run(_name(each), each, config.protected, config.target, base, report))
-        bases = {each.seed: load_model(run, base=True)}
+        bases = {each.seed: base or load_model(run, base=True)}
 
 
 def _run_alone(study: Study, config: RunConfig, settings: Settings) -> Run:

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from spatialfair_core.data.observations import MASKED
+from spatialfair_core.data.origin import PREDICTION
 from spatialfair_core.data.sampling_units import FIELDS
 from spatialfair_core.errors import InputError
 from spatialfair_core.geometry.partitioning import Partitioning
@@ -24,7 +25,7 @@ from spatialfair_core.names import StrPath, listed, tidy
 from spatialfair_core.store.attempts import Attempts, PlannedTest
 from spatialfair_core.store.guarantee_files import GUARANTEE_FILES, save_guarantee
 from spatialfair_core.store.keys import fingerprint
-from spatialfair_core.store.run import LABELS, PREDICTION, SPLIT, Run
+from spatialfair_core.store.run import LABELS, SPLIT, Run
 from spatialfair_core.training.searched_borders import check_unseen
 
 MAP_EPSILON = 0.1

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Progress:
-    """`share` runs from 0 to 1.
+    """How far a job is. `share` runs from 0 to 1.
 
     A run in training has a `replay`, and a table `contenders`.
     Work that is not `computing` gives up its turn at the processor.

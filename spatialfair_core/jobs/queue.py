@@ -21,9 +21,10 @@ TURN_SECONDS = 30.0
 
 
 class Job:
-    """Runs `work(on_progress, stop)`. Pausing, and waiting for a turn, hold it at a report.
+    """Work in a background thread.
 
-    `about` is for the page that shows the job. The folders that it `needs` cannot be deleted.
+    Runs `work(on_progress, stop)`. Pausing, and waiting for a turn, hold it at a report. `about` is
+    for the page that shows the job. The folders that it `needs` cannot be deleted.
     """
 
     def __init__(

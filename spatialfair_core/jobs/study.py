@@ -30,7 +30,10 @@ from spatialfair_core.training.settings import Settings
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """Runs made before `started` belong to an earlier study in the same folder."""
+    """A job of many runs in one folder.
+
+    Runs made before `started` belong to an earlier study in the same folder.
+    """
 
     scene: Scene
     inputs: InputFiles

@@ -14,8 +14,10 @@ from spatialfair_core.metrics.metric import Metric, count_of
 
 @dataclass(frozen=True)
 class PartitionScore:
-    """`score` is None for a partition that is left out, for too little `support`: the pixels that
-    the score is about. That is not stored.
+    """One partition's score.
+
+    `score` is None for a partition that is left out, for too little `support`: the pixels that the
+    score is about. That is not stored.
     """
 
     name: str
@@ -69,6 +71,8 @@ class Summary:
 
 @dataclass(frozen=True)
 class Assessment(Summary):
+    """One model's scores over some partitionings."""
+
     partitionings: tuple[PartitioningScores, ...]
 
     def __getitem__(self, name: str) -> PartitioningScores:

@@ -11,7 +11,7 @@ from spatialfair_core.metrics.families import Family, Gamma
 from spatialfair_core.metrics.metric import SUMS, WEIGHT, Metric
 from spatialfair_core.metrics.units import ERROR_SIZE
 
-LOSS, SQUARED_LOSS = 0, 2
+LOSS = 0
 
 
 @dataclass(frozen=True)

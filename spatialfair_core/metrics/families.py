@@ -15,6 +15,8 @@ _Z = NormalDist().inv_cdf(1 - LEVEL / 2)
 
 
 class Family(Protocol):
+    """A distribution for the mean of independent trials."""
+
     def variance(self, mean: float) -> float:
         """Of one trial."""
         ...

@@ -5,6 +5,7 @@ from itertools import pairwise, product
 
 import numpy as np
 
+from spatialfair_core.arrays import runs_of
 from spatialfair_core.geometry.atoms import overlay, shared_edges
 from spatialfair_core.geometry.grids import Grid
 from spatialfair_core.geometry.partitioning import Partitioning
@@ -32,7 +33,7 @@ def count_pairs(
         atom, key, pixels = (np.concatenate(each) for each in zip(*tallies, strict=True))
     else:
         atoms = overlay(partitionings, *np.ogrid[rows, : first.shape[1]])
-        (atom, key), pixels = _runs(atoms.of_pixel, _keys(first, second))
+        (atom, key), pixels = runs_of(atoms.of_pixel, _keys(first, second))
 
     occurs = np.bincount(key) > 0
     keys = np.flatnonzero(occurs)
@@ -42,7 +43,7 @@ def count_pairs(
 
 
 def _tally_cell(atom: int, first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, ...]:
-    (key,), lengths = _runs(_keys(first, second))
+    (key,), lengths = runs_of(_keys(first, second))
     pixels = np.bincount(key, lengths)
     found = np.flatnonzero(pixels > 0)
     return np.full(len(found), atom), found, pixels[found]
@@ -52,14 +53,3 @@ def _keys(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     keys = first * np.uint16(_BYTE)
     keys += second
     return keys
-
-
-def _runs(*layers: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
-    """Maps come in runs of equal pixels: each layer's value in each run, and the runs' lengths."""
-    flat = [layer.ravel() for layer in layers]
-    changes = np.zeros(len(flat[0]) + 1, bool)
-    changes[[0, -1]] = True
-    for layer in flat:
-        changes[1:-1] |= layer[1:] != layer[:-1]
-    starts = np.flatnonzero(changes)
-    return [layer.take(starts[:-1]) for layer in flat], np.diff(starts)

@@ -5,9 +5,10 @@ from abc import ABC, abstractmethod
 
 
 class Unit(ABC):
-    """Values run from 0 to `highest`, and are shown times `factor`.
+    """The scale on which a score is read.
 
-    `sign` is 1 where higher is better, and -1 where lower is. `key` tells a reader so.
+    Values run from 0 to `highest`, and are shown times `factor`. `sign` is 1 where higher is
+    better, and -1 where lower is. `key` tells a reader so.
     """
 
     name: str

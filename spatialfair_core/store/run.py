@@ -19,7 +19,7 @@ from spatialfair_core.data.class_rasters import read_class_map
 from spatialfair_core.data.layers import Layer
 from spatialfair_core.data.legend import Legend
 from spatialfair_core.data.observations import MASKED, Observations
-from spatialfair_core.data.origin import Origin
+from spatialfair_core.data.origin import BASE_MAP, PREDICTION, Origin
 from spatialfair_core.data.sampling_units import SamplingUnits
 from spatialfair_core.data.scored_map import ScoredMap
 from spatialfair_core.data.sources import LayerPair
@@ -46,7 +46,7 @@ RECORD, PENDING = "run.json", "pending.json"
 PARTITIONINGS = "partitionings.json"
 SCORES = "scores.csv"
 REPLAY = "replay.npz"
-LABELS, SPLIT, BASE_MAP, PREDICTION = "labels.tif", "split.tif", "base.tif", "prediction.tif"
+LABELS, SPLIT = "labels.tif", "split.tif"
 SAMPLE_WEIGHTS, FIELD_MAP, POINT_LABELS = "sample-weights.tif", "fields.tif", "points.npz"
 BASE_WEIGHTS, WEIGHTS = "base.safetensors", "model.safetensors"
 _MAX_ARRAY_BYTES = 500_000_000
@@ -69,7 +69,10 @@ RUN_FILES = (
 
 @dataclass(frozen=True)
 class Scores:
-    """On test pixels: over the protected partitionings, and on an attack's target."""
+    """A run's final scores.
+
+    On test pixels: over the protected partitionings, and on an attack's target.
+    """
 
     protected: BeforeAfter
     target: BeforeAfter | None
@@ -81,6 +84,8 @@ class Scores:
 
 @dataclass(frozen=True)
 class SceneRecord:
+    """What a run knows of its scene."""
+
     name: str
     images: tuple[str, ...]
     labels: str

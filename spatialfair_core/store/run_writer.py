@@ -11,6 +11,7 @@ import numpy as np
 from spatialfair_core.data.class_writer import class_writer
 from spatialfair_core.data.labels import shareable
 from spatialfair_core.data.observations import MASKED
+from spatialfair_core.data.origin import BASE_MAP, PREDICTION
 from spatialfair_core.data.samples import SAMPLES
 from spatialfair_core.data.scene import Scene
 from spatialfair_core.data.split import TEST
@@ -37,10 +38,8 @@ def write_maps(
     on_share(0)
     with (
         class_writer(stage / files.LABELS, frame, scene.legend) as write_labels,
-        class_writer(stage / files.BASE_MAP, frame, scene.legend) as write_base,
-        class_writer(
-            stage / files.PREDICTION, frame, scene.legend, config.settings.notice
-        ) as write,
+        class_writer(stage / BASE_MAP, frame, scene.legend) as write_base,
+        class_writer(stage / PREDICTION, frame, scene.legend, config.settings.notice) as write,
         create_geotiff(stage / files.SPLIT, frame, dtype="uint8") as split,
         closing(predict_strips(models, scene.imagery, trainer.device)) as strips,
     ):

@@ -52,6 +52,8 @@ class Entry:
 
 @dataclass(frozen=True)
 class Shelf:
+    """The partitionings that are kept for one scene."""
+
     folder: Path
     frame: Frame
     sample_borders: tuple[tuple[str, Path], ...]

@@ -2,7 +2,8 @@
 
 import functools
 import shutil
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -29,9 +30,10 @@ Upload = tuple[str, bytes]
 
 @dataclass(frozen=True)
 class NewScene:
-    """Uploads are kept in the workspace, and paths are not copied.
+    """A scene that a visitor asks to add.
 
-    If it is `finished`, the images are one or two maps of classes to audit.
+    Uploads are kept in the workspace, and paths are not copied. If it is `finished`, the images are
+    one or two maps of classes to audit.
     """
 
     images: Sequence[Path | Upload]
@@ -100,6 +102,12 @@ def scene_title(folder: Path) -> str:
         return SCENE_JSON.read(folder / SCENE).source.name
     except InputError:
         return f"{folder.name} (damaged)"
+
+
+def as_uploads(write: Callable[[Path], Sequence[Path]]) -> list[list[Upload]]:
+    """Each of the files that `write` puts in a folder, as if it had been uploaded."""
+    with tempfile.TemporaryDirectory() as scratch:
+        return [[(path.name, path.read_bytes())] for path in write(Path(scratch))]
 
 
 def keep_files(folder: Path, role: str, files: Sequence[Path | Upload]) -> list[str]:

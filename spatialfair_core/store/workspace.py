@@ -32,6 +32,7 @@ from spatialfair_core.store.stored_scenes import (
     SCENE,
     NewScene,
     accept_changes,
+    as_uploads,
     changes_to,
     open_scene,
     scene_title,
@@ -52,7 +53,10 @@ SELECTION_JSON = Document(Selection, [schemas.Selection])
 
 @dataclass(frozen=True)
 class Workspace:
-    """All stored state goes through here. Scenes and runs are known by their folder's name."""
+    """The dashboard's folder.
+
+    All stored state goes through here. Scenes and runs are known by their folder's name.
+    """
 
     root: Path
 
@@ -103,10 +107,7 @@ class Workspace:
 
     def add_farmland(self, farmland: Farmland) -> str:
         """Simulate, keep and open a scene, with its planted region as a partitioning."""
-        with tempfile.TemporaryDirectory() as scratch:
-            image, labels = (
-                [(each.name, each.read_bytes())] for each in farmland.write(Path(scratch))
-            )
+        image, labels = as_uploads(farmland.write)
         key = self.add_scene(
             NewScene(image, labels, name=f"Simulated farmland, shift {farmland.strength:g}")
         )

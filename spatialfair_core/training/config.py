@@ -24,7 +24,10 @@ _SAMENESS_PROBES = 400
 
 @dataclass(frozen=True, eq=False)
 class RunConfig:
-    """`partition` is a position in the target, and `relabel` a pair of positions in the legend."""
+    """A run's settings, resolved on its scene.
+
+    `partition` is a position in the target, and `relabel` a pair of positions in the legend.
+    """
 
     settings: Settings
     score: Metric

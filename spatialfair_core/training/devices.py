@@ -61,9 +61,10 @@ def single_threaded() -> Iterator[None]:
 
 
 class GraphedStep:
-    """Calls `step(batch)` a few times, then records its kernels as a CUDA graph and replays that.
+    """A training step as a CUDA graph.
 
-    So batches keep one size, and whatever else changes between steps is changed in place.
+    Calls `step(batch)` a few times, then records its kernels as a CUDA graph and replays that. So
+    batches keep one size, and whatever else changes between steps is changed in place.
     """
 
     def __init__(self, step: Callable[[Tensor], None]) -> None:

@@ -23,7 +23,10 @@ EXPOSURE_PENALTY = 5
 
 @dataclass(frozen=True, eq=False)
 class Goal:
-    """`base` is the base model's stack of counts on the same pixels."""
+    """A goal as a function of totals.
+
+    `base` is the base model's stack of counts on the same pixels.
+    """
 
     config: RunConfig
     fairness: Fairness

@@ -26,7 +26,7 @@ class Verdict:
 
 
 class Judge:
-    """Measures predictions on validation pixels against the base model's.
+    """The checkpoint rule. Measures predictions on validation pixels against the base model's.
 
     The loss of overall score is an estimate, so α is narrowed by MARGIN_ERRORS of its standard
     error. That error comes from a jackknife over the units that the split sampled.

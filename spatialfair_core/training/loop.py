@@ -31,10 +31,11 @@ _BASE_SHARE = 0.3  # of a run's time
 
 
 class Trainer:
-    """Iterate to train. Stop at any time: `base` and `model` are the best so far, on the CPU.
+    """One training, from the split to the kept model.
 
-    `network` is an untrained module to use in place of the built-in ones; `base` is a trained
-    one, which skips the base model's training. `unlearnt` are the classes with no training pixel.
+    Iterate to train. Stop at any time: `base` and `model` are the best so far, on the CPU.
+    `network` is an untrained module to use in place of the built-in ones; `base` is a trained one,
+    which skips the base model's training. `unlearnt` are the classes with no training pixel.
     """
 
     def __init__(

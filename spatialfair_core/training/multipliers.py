@@ -19,9 +19,10 @@ _LEAST_USEFUL = -2.0
 
 
 class Multipliers:
-    """`overall` is λ, the weight of the overall score. `audit` is hide's weight of looking fair.
+    """The Lagrange multipliers of steering.
 
-    λ follows a proportional-integral rule on its logarithm, since goals need very different sizes.
+    `overall` is λ, the weight of the overall score. `audit` is hide's weight of looking fair. λ
+    follows a proportional-integral rule on its logarithm, since goals need very different sizes.
     """
 
     def __init__(self, goal: GoalName) -> None:

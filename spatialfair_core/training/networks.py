@@ -57,7 +57,10 @@ class Lstm(nn.Module):
 
 
 class Scaling(nn.Module):
-    """Raw band values to network inputs. A missing value becomes its band's mean."""
+    """A network's input scaling.
+
+    Raw band values to network inputs. A missing value becomes its band's mean.
+    """
 
     mean: Tensor
     centre: Tensor
@@ -100,7 +103,10 @@ class Scaling(nn.Module):
 
 
 class Model(nn.Module):
-    """Raw band values, (pixels, bands), to logits, (pixels, classes)."""
+    """A network with its scaling.
+
+    Raw band values, (pixels, bands), to logits, (pixels, classes).
+    """
 
     def __init__(self, scaling: Scaling, network: nn.Module) -> None:
         super().__init__()

@@ -67,7 +67,10 @@ def _lessons(referee: "Referee", learner: Learner) -> Iterator[Lesson]:
 
 
 class Referee:
-    """Scores the model on training pixels, and decides what an epoch trains on."""
+    """The paper's referee.
+
+    Scores the model on training pixels, and decides what an epoch trains on.
+    """
 
     def __init__(self, task: Task) -> None:
         self._task, self._config = task, task.config

@@ -39,9 +39,10 @@ class Snapshot:
 
 @dataclass(frozen=True, eq=False)
 class Replay:
-    """Predictions are kept, not scores, so any partitioning can be shown at any moment.
+    """A run's checkpoints on its validation pixels.
 
-    `base` and `kept` are positions in `snapshots`: the base model and the best model so far.
+    Predictions are kept, not scores, so any partitioning can be shown at any moment. `base` and
+    `kept` are positions in `snapshots`: the base model and the best model so far.
     """
 
     config: RunConfig

@@ -108,9 +108,10 @@ class PixelSet:
 
 @dataclass(eq=False)
 class Task:
-    """Methods see training pixels only. `network` is the base model's, and is not to be changed.
+    """What a method is given.
 
-    The loop sets `standing` after each checkpoint that a method yields.
+    Methods see training pixels only. `network` is the base model's, and is not to be changed. The
+    loop sets `standing` after each checkpoint that a method yields.
     """
 
     config: RunConfig

@@ -44,7 +44,10 @@ class BandValues:
 
 @dataclass(frozen=True, eq=False)
 class UnitCheck:
-    """Band numbers from 0: those `in_other_units`, and those that are merely `unfamiliar`."""
+    """How an image's values compare with those in training.
+
+    Band numbers from 0: those `in_other_units`, and those that are merely `unfamiliar`.
+    """
 
     trained: BandValues
     found: BandValues

@@ -87,13 +87,14 @@ def show_failure(job: Job | None) -> None:
             st.button("Dismiss", on_click=setattr, args=(job, "error", None))
 
 
-def watch_until_done(job: Job) -> None:
-    """For work with nothing to show until it ends."""
+def watch_until_done(job: Job, draw_more: Draw = lambda: None) -> None:
+    """For work whose result only a full run of the page can show."""
 
     @following(job)
     def controls() -> None:
-        if not job.active:
+        if not job.active:  # it may have ended just before the fragment was made
             st.rerun()
         job_controls(job)
+        draw_more()
 
     controls()

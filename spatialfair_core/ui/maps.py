@@ -24,6 +24,7 @@ from spatialfair_core.presentation.figures import map_images
 from spatialfair_core.presentation.figures.score_layers import Shading, outlines
 from spatialfair_core.store.shelf import Features
 from spatialfair_core.ui.server import assets
+from spatialfair_core.ui.session import literal
 
 _DRAWN_STYLE = {"color": "#d7191c", "weight": 3, "opacity": 1, "fillOpacity": 0}
 
@@ -85,6 +86,21 @@ def errors_url(auditor: Auditor) -> str:
 
 def ground_url(labels: Layer) -> str:
     return assets.url_for(map_images.ground_picture, labels)
+
+
+def score_map(
+    heading: str,
+    ground: Layer,
+    partitioning: Partitioning,
+    shading: Shading,
+    gap: str,
+    key: str,
+    **options: Any,
+) -> None:
+    """Partitions in their scores' colours, under a heading with their average `gap`."""
+    st.markdown(f"**{literal(heading)}:** average gap {gap}")
+    above = [ground_url(ground)]
+    show_map(ground.frame, key, partitioning=partitioning, shading=shading, above=above, **options)
 
 
 def show_map(

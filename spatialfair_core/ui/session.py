@@ -82,7 +82,7 @@ def literal(text: str) -> str:
 
 def file_name(title: str, ending: str, notice: str | None = None) -> str:
     """For a download. A model that was made unfair says so in its files' names."""
-    return "demonstration-" * bool(notice) + file_stem(title) + ending
+    return ("demonstration-" if notice else "") + file_stem(title) + ending
 
 
 def finding(sentence: str) -> None:

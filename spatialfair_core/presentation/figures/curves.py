@@ -22,6 +22,8 @@ from spatialfair_core.training.replay import Moment, Replay
 
 @dataclass(frozen=True)
 class Measure:
+    """One headline figure of a run."""
+
     title: str
     meaning: str
     of: Callable[[Moment], float | None]

@@ -14,7 +14,10 @@ Spec = dict[str, Any]
 
 @dataclass(frozen=True)
 class Panel:
-    """Traces and shapes are Plotly's dictionaries, without their axis references."""
+    """One plot in a row.
+
+    Traces and shapes are Plotly's dictionaries, without their axis references.
+    """
 
     title: str
     traces: list[Spec]

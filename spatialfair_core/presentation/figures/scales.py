@@ -2,6 +2,7 @@
 
 import html
 import math
+import re
 from dataclasses import dataclass
 from typing import Self
 
@@ -18,7 +19,7 @@ _CHANGE_COLOURS = tuple(diverging.PuOr[1:-1])
 
 @dataclass(frozen=True)
 class Scale:
-    """Values beyond either end take that end's colour."""
+    """A colour scale. Values beyond either end take that end's colour."""
 
     low: float = 0
     high: float = 1
@@ -60,7 +61,7 @@ class Scale:
     def legend(self, title: str) -> str:
         """HTML for a colour bar, with the key to partitions that are left out."""
         low, middle, high = (
-            self.unit.format(value, self.signed).removesuffix(".0")
+            re.sub(r"\.0+$", "", self.unit.format(value, self.signed))
             for value in (self.low, (self.low + self.high) / 2, self.high)
         )
         words = ("lost", "gained") if self.signed else ("worse", "better")

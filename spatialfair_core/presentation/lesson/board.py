@@ -33,7 +33,10 @@ _LEGEND = Legend((LabelClass(1, "Field", "#e69f00"), LabelClass(2, "Forest", "#0
 
 @dataclass(frozen=True)
 class Board:
-    """`marks` and each of `borders` have one letter a cell, as in BORDERS."""
+    """Sixteen cells and two sets of borders.
+
+    `marks` and each of `borders` have one letter a cell, as in BORDERS.
+    """
 
     marks: str = "✓✓✗✗ ✓✓✗✗ ✗✗✓✓ ✗✗✓✓"
     borders: tuple[str, str] = (BORDERS["Quarters"], BORDERS["Columns"])

@@ -27,7 +27,7 @@ from spatialfair_core.store.comparison import (
     Comparison,
     open_comparison,
 )
-from spatialfair_core.store.run import BASE_MAP, Run, open_run
+from spatialfair_core.store.run import Run, open_run
 
 _RUN_WORDS = ("Base model", "Protected", "Shortfall", "α", "Test pixels")
 
@@ -139,7 +139,7 @@ def _build(
 
 def _overall(audit: Audit) -> str:
     origin, scores, unit = audit.origin, audit.scores, audit.score.unit
-    subject = "base model" if origin.run and origin.maps[0] == BASE_MAP else "map"
+    subject = "base model" if origin.is_base_model else "map"
     interval = " to ".join(map(unit.format, audit.interval or ()))
     return (
         f"Overall, the {subject} scores {unit.amount(scores.overall)} ({audit.score.title}"

@@ -38,7 +38,7 @@ class Bar:
 
 @dataclass(frozen=True)
 class Table:
-    """Rows are by column title."""
+    """A report's table. Rows are by column title."""
 
     rows: Sequence[dict[str, str | Bar]]
     caption: str = ""
@@ -53,7 +53,7 @@ class Maps:
 
 @dataclass(frozen=True)
 class Section:
-    """Parts are paragraphs, lists of points, tables or maps."""
+    """A report's section. Parts are paragraphs, lists of points, tables or maps."""
 
     title: str
     parts: Sequence[str | list[str] | Table | Maps]
@@ -71,7 +71,10 @@ class Recipe:
 
 @dataclass(frozen=True)
 class Report:
-    """`key` says how scores read. `outline` fades the ground without labels, on every map."""
+    """A page to forward.
+
+    `key` says how scores read. `outline` fades the ground without labels, on every map.
+    """
 
     title: str
     notice: str | None

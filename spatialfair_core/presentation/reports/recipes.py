@@ -16,7 +16,7 @@ from spatialfair_core.io.border_files import to_geojson
 from spatialfair_core.names import distinct_names, file_stem, listed
 from spatialfair_core.presentation.reports.document import Recipe
 from spatialfair_core.store.comparison import BASE, TITLES, Comparison
-from spatialfair_core.store.run import BASE_MAP, Run
+from spatialfair_core.store.run import Run
 from spatialfair_core.training.settings import Settings
 
 _LINE = 78
@@ -44,7 +44,7 @@ def run_recipe(run: Run, audit: Audit, *, of_run: bool) -> Recipe:
         run.record.settings,
     )
     training = _command("train", _training_options(run, borders) | {"out": "run"})
-    source = {"run": "run", "base": audit.origin.maps[0] == BASE_MAP, **audit.origin.reading}
+    source = {"run": "run", "base": audit.origin.is_base_model, **audit.origin.reading}
     facts = _run_facts(run) | {"Method": METHOD_TITLES[settings.method], "Seed": str(settings.seed)}
     others = borders.specs(
         [each for each in audit.partitionings if each not in run.config.partitionings]

@@ -25,7 +25,10 @@ class Area:
 
 @dataclass(frozen=True)
 class VectorMap:
-    """`frame_matrix` stretches a unit square over the whole frame, as its pictures lie."""
+    """A shaded partitioning as SVG.
+
+    `frame_matrix` stretches a unit square over the whole frame, as its pictures lie.
+    """
 
     title: str
     caption: str

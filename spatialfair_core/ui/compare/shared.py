@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable
+from typing import Any
 
 import streamlit as st
 
@@ -43,23 +44,14 @@ def score_map(
     scale: Scale,
     key: str,
     title: str = "",
-    height: int = 250,
-    **options: object,
+    **options: Any,
 ) -> None:
     """One partitioning's scores under a heading with its gap, noise floor and verdict."""
     scores, noise = audit.scores[partitioning.name], audit.noise.get(partitioning.name)
-    gap = scale.unit.format(scores.m_fair)
-    st.markdown(f"**{session.literal(title or partitioning.name)}:** average gap {gap}")
-    maps.show_map(
-        partitioning.frame,
-        key,
-        partitioning=partitioning,
-        shading=score_layers.by_score(scores, auditor.score.title, scale, audit),
-        above=[maps.ground_url(auditor.scored.ground)],
-        group="audit",
-        height=height,
-        **options,  # type: ignore[arg-type]
-    )
+    shading = score_layers.by_score(scores, auditor.score.title, scale, audit)
+    gap, ground = scale.unit.format(scores.m_fair), auditor.scored.ground
+    heading = title or partitioning.name
+    maps.score_map(heading, ground, partitioning, shading, gap, key, group="audit", **options)
     st.caption(
         findings.chance_caption(noise, scale.unit) if noise else "No partition can be scored."
     )

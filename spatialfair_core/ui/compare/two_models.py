@@ -39,7 +39,9 @@ def two_models(auditor: Auditor, available: dict[str, Partitioning], announce: A
         zip(sides, (other, auditor), audits, strict=True)
     ):
         with column:
-            score_map(each, audit, partitioning, scale, f"model-{index}", each.scored.name)
+            score_map(
+                each, audit, partitioning, scale, f"model-{index}", each.scored.name, height=250
+            )
     with last:
         st.markdown("**Who gains, who loses**")
         shading = score_layers.by_change(before, after, auditor.score.title, change)

@@ -130,17 +130,13 @@ def _plan_maps(
             if goal not in found:
                 continue
             plan = found[goal].regions
-            st.markdown(f"**Looks {goal}:** average gap {scale.unit.format(found[goal].m_fair)}")
-            shading, ground = (
+            maps.score_map(
+                f"Looks {goal}",
+                scored.ground,
+                plan,
                 score_layers.by_score(scores[goal], title, scale),
-                maps.ground_url(scored.ground),
-            )
-            maps.show_map(
-                scored.frame,
+                scale.unit.format(found[goal].m_fair),
                 goal,
-                partitioning=plan,
-                shading=shading,
-                above=[ground],
                 group="plans",
                 focus=shapely.box(*shapely.total_bounds(gerrymander.units.shapes)),
                 height=300,

@@ -20,7 +20,7 @@ from spatialfair_core.jobs.table_certificate import certify_cost
 from spatialfair_core.presentation.figures.guarantee_charts import sweep_curves, training_curves
 from spatialfair_core.ui import session, widgets
 from spatialfair_core.ui.guarantee import certificates
-from spatialfair_core.ui.job_controls import following, job_controls, show_failure
+from spatialfair_core.ui.job_controls import show_failure, watch_until_done
 
 KIND = "Guarantee"
 _TABLES = "tables"
@@ -34,15 +34,11 @@ def table_view() -> str:
     job = session.job(KIND)
     if job and job.active:
 
-        @following(job)
-        def live() -> None:
-            if not job.active:
-                st.rerun()
-            job_controls(job)
+        def curves() -> None:
             if job.progress.contenders:
                 widgets.chart(training_curves(job.progress.contenders, float(job.about)), "live")
 
-        live()
+        watch_until_done(job, curves)
         return "A candidate is being chosen on 40% of the rows. The other 60% will test it, once."
 
     show_failure(job)

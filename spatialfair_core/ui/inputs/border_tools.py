@@ -23,6 +23,7 @@ from spatialfair_core.presentation.figures.score_layers import by_name
 from spatialfair_core.store.shelf import MAX_NAME_LENGTH, Draft, Entry, Features, Shelf
 from spatialfair_core.store.stored_scenes import Upload, keep_files
 from spatialfair_core.ui import downloads, maps, session
+from spatialfair_core.ui.file_inputs import choose_files
 
 TOOL = "border-tool"
 _CHOSEN, _BOARD, _PROBLEM = "kept-entry", "drawing-board", "keep-problem"
@@ -82,8 +83,8 @@ def generate(scene: Scene | ScoredMap, shelf: Shelf, board: DeltaGenerator) -> N
 
 
 def draw(scene: Scene | ScoredMap, shelf: Shelf, board: DeltaGenerator) -> None:
-    draft = shelf.draft().drawing
-    editing = shelf.entries().get(shelf.draft().editing) if draft else None
+    draft = (kept := shelf.draft()).drawing
+    editing = shelf.entries().get(kept.editing) if draft else None
     regions = resolve_drawing(scene.frame, "Drawing", draft)
     st.markdown(
         "Draw a cut line, a polygon or a rectangle with the buttons on the map. Click the last "
@@ -121,16 +122,12 @@ def clear_button(shelf: Shelf) -> None:
 
 
 def upload(scene: Scene | ScoredMap, shelf: Shelf, board: DeltaGenerator) -> None:
-    files = st.file_uploader(
-        "Borders",
-        accept_multiple_files=True,
-        help="GeoJSON, a shapefile (zipped, or all its parts), a GeoPackage, KML or a zone raster.",
-    )
+    kinds = "GeoJSON, a shapefile (zipped, or all its parts), a GeoPackage, KML or a zone raster."
+    uploads = tuple(choose_files("Borders", kinds, local=False))
     st.caption(f"{OVERLAP_RULE} Ground outside every shape is not scored.")
     regions = None
-    if files:
+    if uploads:
         with session.showing_errors():
-            uploads = tuple((each.name, each.getvalue()) for each in files)
             columns = _on_upload(border_columns, uploads)
             column = (
                 st.selectbox(

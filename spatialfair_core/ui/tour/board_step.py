@@ -1,8 +1,6 @@
 """Step 1: the same errors under two sets of borders."""
 
-import tempfile
 from functools import partial
-from pathlib import Path
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -14,7 +12,7 @@ from spatialfair_core.presentation.figures.board_picture import cell_shading, ma
 from spatialfair_core.presentation.lesson import conclusions
 from spatialfair_core.presentation.lesson.board import BORDERS, FRAME, SIDE, Board
 from spatialfair_core.store.keys import fingerprint
-from spatialfair_core.store.stored_scenes import NewScene
+from spatialfair_core.store.stored_scenes import NewScene, as_uploads
 from spatialfair_core.ui import maps, session
 from spatialfair_core.ui.compare.shared import preset_side_by_side
 from spatialfair_core.ui.tour.step import Outcome
@@ -86,8 +84,7 @@ def _hand_over(board: Board) -> None:
     workspace, key = session.workspace(), f"board-{fingerprint(board)}"
     borders = [each for each in map(board.partitioning, range(2)) if len(each.partition_names) > 1]
     if key not in workspace.scene_titles():
-        with tempfile.TemporaryDirectory() as scratch:
-            truth, mapped = ([(p.name, p.read_bytes())] for p in board.write(Path(scratch)))
+        truth, mapped = as_uploads(board.write)
         new = NewScene(mapped, truth, name="The tour's board", finished=True, matches=[SAME])
         workspace.add_scene(new, key)
         for each in borders:

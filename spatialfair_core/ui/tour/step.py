@@ -32,9 +32,10 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Step:
-    """`draw` puts its picture on the page and its control in the container that it is given.
+    """One step of the tour.
 
-    It returns the job that it is waiting for, if it has no outcome yet.
+    `draw` puts its picture on the page and its control in the container that it is given. It
+    returns the job that it is waiting for, if it has no outcome yet.
     """
 
     label: str
@@ -54,16 +55,10 @@ def score_map(
     scale: Scale,
     **options: Any,
 ) -> None:
-    st.markdown(f"**{session.literal(heading)}:** average gap {points(scores.m_fair)}")
-    usual: dict[str, Any] = {"height": 250, "group": "tour"}
-    maps.show_map(
-        partitioning.frame,
-        f"tour-{place}",
-        partitioning=partitioning,
-        shading=by_score(scores, "Score", scale),
-        above=[maps.ground_url(cached_sample(SCENE).labels)],
-        **(usual | options),
-    )
+    shading, labels = by_score(scores, "Score", scale), cached_sample(SCENE).labels
+    options = {"height": 250, "group": "tour"} | options
+    gap = points(scores.m_fair)
+    maps.score_map(heading, labels, partitioning, shading, gap, f"tour-{place}", **options)
 
 
 def choose_state(controls: DeltaGenerator, scores: PartitioningScores) -> dict[str, Any]:

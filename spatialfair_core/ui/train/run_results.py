@@ -4,6 +4,7 @@ from functools import partial
 
 import streamlit as st
 
+from spatialfair_core.data.origin import BASE_MAP, PREDICTION
 from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.presentation.findings import run_findings as findings
 from spatialfair_core.presentation.reports.builder import report_run
@@ -15,7 +16,7 @@ from spatialfair_core.ui.train.new_image import apply_form
 from spatialfair_core.ui.train.run_changes import changed_pixels
 
 _RUN_FILES = {
-    files.BASE_MAP: (
+    BASE_MAP: (
         "Base model's prediction",
         "The map before training for the goal, as GeoTIFF.",
     ),
@@ -60,7 +61,7 @@ def _downloads(run: Run, shown: Partitioning) -> None:
     stem = session.file_name(run.record.scene.name, "", run.record.notice)
     with st.container(horizontal=True):
         downloads.report_button(lambda: report_run(run, [shown]), stem)
-        read_map = (run.folder / files.PREDICTION).read_bytes
+        read_map = (run.folder / PREDICTION).read_bytes
         downloads.map_buttons(run, f"{stem}-prediction", read_map, "Prediction")
         animate = partial(encode_run, run, ".gif", [shown])
         explanation = "The two maps above, from the start of the goal to the model that was kept."
