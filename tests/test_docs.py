@@ -10,6 +10,7 @@ import spatialfair_core as sf
 from spatialfair_core.cli import app
 from spatialfair_core.districts import gerrymander
 from spatialfair_core.locations import APP_ROOT
+from spatialfair_core.training import base_model, task
 from spatialfair_core.training.methods import METHODS
 from spatialfair_core.training.task import CHECKPOINTS
 from tests.support.borrowers import borrowers
@@ -23,6 +24,9 @@ def examples(tmp_path, monkeypatch):
     write_land(tmp_path)[1].rename(tmp_path / "labels.tif")
     borrowers().to_csv(tmp_path / "people.csv", index=False)
     monkeypatch.setattr(gerrymander, "SEARCH_STEPS", 20)
+    monkeypatch.setattr(gerrymander, "NEUTRAL_PLANS", 300)
+    monkeypatch.setattr(base_model, "MAX_STEPS", 200)
+    monkeypatch.setattr(task, "MIN_STEPS", 200)
     monkeypatch.chdir(tmp_path)
     return lambda page, language: re.findall(
         rf"```{language}\n(.*?)```", (APP_ROOT / "docs" / page).read_text("utf-8"), re.S
@@ -37,7 +41,7 @@ def test_the_python_examples_run(examples, capsys):
 def test_the_example_of_a_new_method_trains(examples, land, monkeypatch):
     exec(*examples("architecture.md", "python"), defined := {})
     monkeypatch.setitem(METHODS, "uniform", defined["train_on"])
-    run = sf.train(land, "run", sf.Settings(method="uniform", effort=0.05), protect="2x2")
+    run = sf.train(land, "run", sf.Settings(method="uniform"), protect="2x2")
     assert sum(moment.phase == "goal" for moment in run.record.history) == CHECKPOINTS
 
 

@@ -12,7 +12,7 @@ def test_the_wheel_runs_the_dashboard_and_samples_from_another_directory(browser
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
     assert [path.name for path in (tmp_path / "site").glob("*[!o]")] == ["spatialfair_core"]
-    assert (tmp_path / "site/spatialfair_core/reports/report.html").exists()
+    assert (tmp_path / "site/spatialfair_core/presentation/reports/report.html").exists()
     # A marked page proves that the wheel's copy is the one that runs.
     with (tmp_path / "site/spatialfair_core/pages/data.py").open("a") as page:
         page.write("st.text('from the wheel')\n")

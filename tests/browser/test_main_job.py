@@ -5,9 +5,9 @@ import shapely
 from playwright.sync_api import expect
 
 import spatialfair_core as sf
-from spatialfair_core.data.scene import load_scene
 from spatialfair_core.store.stored_scenes import NewScene
 from spatialfair_core.store.workspace import Workspace
+from tests.browser.steps import load_scene
 from tests.support.rasters import ORIGIN, UTM, feature, read_raster, write_geojson, write_land
 
 
