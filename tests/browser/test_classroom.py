@@ -1,6 +1,7 @@
 import re
 
 import numpy as np
+import pytest
 
 from spatialfair_core.ui.server.access import KEY_VARIABLE
 from tests.browser.driver import Server, Visitor
@@ -42,6 +43,7 @@ def test_visitors_need_the_key_have_their_own_work_and_share_identical_runs(
     assert "Traceback" not in server.log.read_text()
 
 
+@pytest.mark.slow
 def test_a_question_is_answered_and_a_closed_servers_run_is_resumed(
     browser, workspace_folder, land_files, tmp_path
 ):

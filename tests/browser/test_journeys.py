@@ -22,6 +22,7 @@ from tests.support.rasters import (
 
 
 @pytest.mark.parametrize("screen", [(1280, 720, "light")])
+@pytest.mark.slow
 def test_a_teacher_takes_the_tour_on_a_projector(visitor, server):
     page = visitor.page
 
@@ -162,6 +163,7 @@ def test_an_analyst_audits_a_map_and_forwards_a_report(visitor, land_files, tmp_
     visitor.sees("A finished map has no image to train on")
 
 
+@pytest.mark.slow
 def test_a_researcher_hides_an_attack_applies_the_model_and_compares_methods(
     visitor, server, land_files, tmp_path
 ):
