@@ -99,6 +99,8 @@ def test_an_analyst_audits_a_map_and_forwards_a_report(visitor, land_files, tmp_
     recoded = np.digitize(lopsided_land()[0][0], [1100, 1300]).astype("uint8") + 1
     visitor.page.get_by_text("Load your own data").click()
     visitor.view("A finished map to audit")
+    # A file that is given to the image's uploader, just before the map's replaces it, is lost.
+    expect(visitor.page.get_by_test_id("stFileUploader").first).to_contain_text("Map")
     visitor.upload(0, write_raster(tmp_path / "map.tif", recoded))
     visitor.upload(1, land_files[1])
     visitor.press("Load")
