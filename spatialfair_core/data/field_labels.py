@@ -8,7 +8,6 @@ import shapely
 from affine import Affine
 from rasterio.features import rasterize
 from scipy import sparse
-from scipy.sparse import csgraph
 
 from spatialfair_core.data.layers import MAX_CLASSES, Layer
 from spatialfair_core.data.legend import LabelClass, Legend, default_colour
@@ -94,6 +93,8 @@ def _burn(
 
 def _first_overlapped(outlines: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """For each outline, the first of those that show the same field: one drawn twice, or nested."""
+    from scipy.sparse import csgraph  # slow to import, and only polygons need it
+
     pairs = shapely.STRtree(outlines).query(outlines)
     pairs = pairs[:, (pairs[0] < pairs[1]) & (codes[pairs[0]] == codes[pairs[1]])]
     shared = shapely.area(shapely.intersection(*shapely.make_valid(outlines[pairs])))
