@@ -198,7 +198,7 @@ def test_row_numbers_of_a_table_sorted_by_outcome_are_no_feature():
     guarantee = sf.certify(frame, question)
     assert guarantee.model == sf.certify(frame.drop(columns="case"), question).model
     assert "Not used, being identifiers: case." in guarantee.certificate.notes
-    assert sf.certify(frame, replace(question, keep=["case"])).certificate.accuracy > 0.9
+    assert sf.certify(frame, replace(question, keep=["case"])).certificate.accuracy > 0.95
 
 
 @pytest.mark.parametrize("rows", [60, 400, 5000])
