@@ -1,16 +1,14 @@
 """Class names and colours from a table."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from spatialfair_core.data.legend import Legend
+from spatialfair_core.data.legend import LabelClass, Legend
 from spatialfair_core.errors import InputError
-from spatialfair_core.io.tables import MISSING, Column, read_table
+from spatialfair_core.io.tables import MISSING, Column, Table, read_table
 from spatialfair_core.io.vectors import COORDINATE_NAMES
-from spatialfair_core.names import tidy
 
 _HEX = re.compile("#?[0-9a-fA-F]{6}")
 _VALUE_NAMES = ("value", "code", "class", "gridcode", "grid_code")
@@ -21,59 +19,46 @@ _SHORT_TABLE = 60  # rows; in a longer legend, names do not recur
 
 def apply_legend_file(legend: Legend, path: Path) -> Legend:
     """The table has values, names, and perhaps #rrggbb or red, green and blue."""
-    columns = list(read_table(path, header_optional=True).columns)
-    channels = [_named(columns, names) for names in _CHANNELS]
+    table = read_table(path, header_optional=True)
+    columns, channels = table.columns, [*filter(None, map(table.any_of, _CHANNELS))]
     hexes = next((c for c in columns if c.levels and all(map(_HEX.fullmatch, c.levels))), None)
     numeric = [c for c in columns if c.is_numeric and c not in (hexes, *channels)]
-    wanted = legend.values
 
     def likelihood(column: Column) -> tuple[int, bool, bool]:
-        name = column.name.casefold()
-        return np.isin(wanted, column.values).sum(), name not in _ROW_NUMBERS, name in _VALUE_NAMES
+        name, found = column.name.casefold(), np.isin(legend.values, column.numbers).sum()
+        return found, name not in _ROW_NUMBERS, name in _VALUE_NAMES
 
     values = max(numeric, key=likelihood, default=None)
-    texts = [
-        c
-        for c in columns
-        if c.levels and c is not hexes and any(map(str.isalpha, "".join(c.levels)))
-    ]
+    texts = [c for c in columns if c is not hexes and any(map(str.isalpha, "".join(c.levels)))]
     names = max((c for c in texts if not c.is_numeric), key=lambda c: len(c.levels), default=None)
     if values is None or names is None or not likelihood(values)[0]:
         raise InputError(
             f"{path.name} is no legend for these labels. It needs a column with their values, and "
             "one with the names."
         )
-    if reason := _why_records(columns, values, names):
+    if reason := _why_records(table, values, names):
         raise InputError(
             f"{path.name} is no legend: {reason}. A legend has one row for each class, with its "
             "value and its name."
         )
-    colours = [
-        f"#{text[-6:].lower()}" if text else ""
-        for text in (hexes.texts if hexes else [""] * len(values.codes))
-    ]
-    if not hexes and all(channels):
-        rgb = np.nan_to_num(np.transpose([each.values for each in channels if each]))
+    colours = [""] * len(table)
+    if hexes:
+        colours = [text and f"#{text[-6:].lower()}" for text in hexes.texts.tolist()]
+    elif len(channels) == len(_CHANNELS):
+        rgb = np.nan_to_num(np.transpose([each.values for each in channels]))
         colours = ["#" + row.tobytes().hex() for row in rgb.clip(0, 255).astype(np.uint8)]
-    rows = dict(
-        zip(
-            values.values.tolist(),
-            zip(map(tidy, names.texts.tolist()), colours, strict=True),
-            strict=True,
-        )
+    name_of = dict(zip(values.values.tolist(), names.texts.tolist(), strict=True))
+    colour_of = dict(zip(values.values.tolist(), colours, strict=True))
+    classes = (
+        LabelClass(c.value, name_of.get(c.value) or c.name, colour_of.get(c.value) or c.colour)
+        for c in legend.classes
     )
-    described = ((entry, *rows.get(entry.value, ("", ""))) for entry in legend.classes)
-    return Legend(
-        tuple(
-            replace(e, name=name or e.name, colour=colour or e.colour)
-            for e, name, colour in described
-        )
-    )
+    return Legend(tuple(classes))
 
 
-def _why_records(columns: list[Column], values: Column, names: Column) -> str | None:
+def _why_records(table: Table, values: Column, names: Column) -> str | None:
     """What shows that the rows are points, people or the like, and not classes."""
-    if all(_named(columns, axis) for axis in COORDINATE_NAMES):
+    if all(map(table.any_of, COORDINATE_NAMES)):
         return "its rows are points, with coordinates"
     filled = np.isfinite(values.values) & (names.codes != MISSING)
     pairs = np.unique(np.column_stack([values.values, names.codes])[filled], axis=0)
@@ -84,7 +69,3 @@ def _why_records(columns: list[Column], values: Column, names: Column) -> str | 
     if len(pairs) > _SHORT_TABLE and uses.sum() > 3 * len(uses):
         return f"the names in {names.name} recur on {len(pairs):,} rows"
     return None
-
-
-def _named(columns: list[Column], names: tuple[str, ...]) -> Column | None:
-    return next((column for column in columns if column.name.casefold() in names), None)

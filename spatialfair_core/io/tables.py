@@ -1,16 +1,21 @@
-"""CSV and Excel files, as people save them, to tidy columns of text."""
+"""CSV and Excel files, as people save them, to tidy columns of numbers and text."""
 
 import csv
 import hashlib
 import io
+import itertools
+import math
 import re
 import unicodedata
 import zipfile
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from functools import cached_property
+from numbers import Real
 from pathlib import Path
+from typing import TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -29,6 +34,8 @@ _PLAINLY_DECIMAL = re.compile(r"[-+−]?(?:0?([.,])\d+|[\d.,]*\d([.,])(?:\d\d?|\
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 _MOSTLY = 0.95
 _HEAD_LINES = 200
+
+Cell = str | float
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +68,7 @@ class Column:
         return np.array([*self.levels, ""])[self.codes]
 
     def position(self, text: str) -> int | None:
-        return self._positions.get(_key(text, decimal_comma=False))
+        return self._positions.get(_key(text))
 
     def find(self, text: str) -> int:
         if (position := self.position(text)) is None:
@@ -70,9 +77,9 @@ class Column:
         return position
 
     @cached_property
-    def _positions(self) -> dict[str | float, int]:
+    def _positions(self) -> dict[Cell, int]:
         pairs = zip(self.levels, self.numbers.tolist(), strict=True)
-        return {_key(text, False) if np.isnan(n) else n: at for at, (text, n) in enumerate(pairs)}
+        return {_key(text) if np.isnan(n) else n: at for at, (text, n) in enumerate(pairs)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,6 +104,10 @@ class Table:
         known = ", ".join(column.name for column in self.columns)
         raise InputError(f"{self.name} has no column '{name}'. It has: {known}.")
 
+    def any_of(self, names: tuple[str, ...]) -> Column | None:
+        """The first column that has one of these lower-case names, in any case."""
+        return next((column for column in self.columns if column.name.casefold() in names), None)
+
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, name: str = "The table") -> "Table":
         names = distinct_names(map(str, frame.columns))
@@ -117,8 +128,8 @@ def read_table(file: StrPath, *, header_optional: bool = False) -> Table:
 def parse_table(name: str, content: bytes, *, header_optional: bool = False) -> Table:
     is_spreadsheet = name.lower().endswith(_SPREADSHEETS)
     rows, decimal_comma, notes = (_read_sheet if is_spreadsheet else _read_text)(name, content)
-    numbered = [(line, row) for line, row in enumerate(rows, 1) if "".join(row).strip()]
-    filled = [sum(bool(cell.strip()) for cell in row) for _, row in numbered[:_HEAD_LINES]]
+    numbered = [(line, row) for line, row in enumerate(rows, 1) if any(map(_is_filled, row))]
+    filled = [sum(map(_is_filled, row)) for _, row in numbered[:_HEAD_LINES]]
     if len(numbered) < 2 or max(filled) < 2:
         raise InputError(
             f"{name} holds no table. It needs a header and rows of two or more columns."
@@ -129,29 +140,27 @@ def parse_table(name: str, content: bytes, *, header_optional: bool = False) -> 
             f"The header was found on line {numbered[start][0]}; the lines above were skipped."
         )
     header, body = numbered[start][1], numbered[start + 1 :]
-    if header_optional and any(cell.strip().lstrip("-").isdecimal() for cell in header):
+    if header_optional and any(_shown(cell).lstrip("-").isdecimal() for cell in header):
         header, body = [f"column {at + 1}" for at in range(len(header))], numbered[start:]
     for line, row in body:
-        if "".join(row[len(header) :]).strip():
+        if len(row) > len(header) and any(map(_is_filled, row[len(header) :])):
             raise InputError(
                 f"{name}, row {line}, has {len(row)} cells under a header of {len(header)}. Put "
                 "quotes around values that contain the separator."
             )
     cells = pd.DataFrame([row for _, row in body if row != header], dtype=object)
     cells = cells.reindex(columns=range(len(header)))
-    names = distinct_names(_as_seen(cell) or f"column {at + 1}" for at, cell in enumerate(header))
+    names = distinct_names(_shown(cell) or f"column {at + 1}" for at, cell in enumerate(header))
     columns = [_column(title, cells[at], decimal_comma) for at, title in enumerate(names)]
-    if unnamed := [
-        c.name for c, cell in zip(columns, header, strict=True) if c.levels and not cell.strip()
-    ]:
+    kept = tuple(itertools.compress(columns, map(_is_filled, header)))
+    if unnamed := [column.name for column in columns if column.levels and column not in kept]:
         notes.append(f"Without a header, and not used: {', '.join(unnamed)}.")
-    kept = tuple(c for c, cell in zip(columns, header, strict=True) if cell.strip())
     return Table(name, kept, tuple(notes), hashlib.sha256(content).hexdigest())
 
 
 def parse_number(text: str) -> float | None:
     """A number as people type it, or None."""
-    key = _key(text, decimal_comma=False)
+    key = _key(text)
     return None if isinstance(key, str) else key
 
 
@@ -189,7 +198,7 @@ def _read_text(name: str, content: bytes) -> tuple[list[list[str]], bool, list[s
     return parsed, separator != ",", []
 
 
-def _read_sheet(name: str, content: bytes) -> tuple[list[list[str]], bool, list[str]]:
+def _read_sheet(name: str, content: bytes) -> tuple[list[list[Cell]], bool, list[str]]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     try:
@@ -211,17 +220,12 @@ def _read_sheet(name: str, content: bytes) -> tuple[list[list[str]], bool, list[
         raise InputError(
             f"{name} has no table on a visible sheet. Unhide the one to read: {listed(hidden)}."
         )
-    # Numbers that were typed as text set the decimal mark, and true numbers are written to match.
-    typed = (cell for row in cells[:_HEAD_LINES] for cell in row if isinstance(cell, str))
-    point = "," if _has_decimal_comma(typed, default=False) else "."
-    rows = [
-        [str(cell).replace(".", point) if isinstance(cell, float) else str(cell) for cell in row]
-        for row in cells
-    ]
+    rows = [[cell if _is_number(cell) else str(cell) for cell in row] for row in cells]
+    typed = (cell for row in rows[:_HEAD_LINES] for cell in row if isinstance(cell, str))
     notes = []
     if sheet and len(worksheets) > 1:
         notes.append(f"The longest visible sheet, {sheet.name}, was read.")
-    return rows, point == ",", notes
+    return rows, _has_decimal_comma(typed, default=False), notes
 
 
 def _has_decimal_comma(texts: Iterable[str], default: bool) -> bool:
@@ -236,33 +240,35 @@ def _column(name: str, cells: pd.Series, decimal_comma: bool) -> Column:
     if cells.dtype.kind in "iuf":  # numbers already
         codes, found = pd.factorize(cells.where(np.isfinite(cells)), sort=True)
         numbers = found.to_numpy(float)
-        return Column(name, codes, tuple(f"{each:.12g}" for each in numbers), numbers, ())
-    raw, spellings = pd.factorize(cells)
-    texts = [_as_seen(str(each)) for each in spellings]
+        return Column(name, codes, tuple(map(_shown, numbers.tolist())), numbers, ())
+    raw, found = pd.factorize(cells)
+    distinct = [float(cell) if _is_number(cell) else _shown(str(cell)) for cell in found]
+    texts = [cell for cell in distinct if isinstance(cell, str)]
     decimal_comma = _has_decimal_comma(texts, decimal_comma)
-    groups: dict[str | float, list[int]] = {}
     others = [text for text in texts if text.casefold() not in _MISSING_WORDS]
     # Among codes such as EU and AS, NA is North America or Namibia.
     na_is_code = len(others) > 1 and all(re.fullmatch("[A-Z]{2}", text) for text in others)
-    for at, text in enumerate(texts):
-        if text.casefold() not in _MISSING_WORDS or (text == "NA" and na_is_code):
-            groups.setdefault(_key(text, decimal_comma), []).append(at)
+    groups: dict[Cell, list[int]] = {}
+    commonest_first = np.argsort(-np.bincount(raw[raw >= 0]), kind="stable")
+    for at in commonest_first.tolist():
+        if not isinstance(cell := distinct[at], str):
+            if math.isfinite(cell):
+                groups.setdefault(cell, []).append(at)
+        elif cell.casefold() not in _MISSING_WORDS or (cell == "NA" and na_is_code):
+            groups.setdefault(_key(cell, decimal_comma), []).append(at)
     keys = sorted(groups, key=lambda key: (isinstance(key, str), key))
-    codes, uses = np.full(len(texts) + 1, MISSING), np.bincount(raw[raw >= 0], minlength=len(texts))
-    levels, merged = [], []
+    codes, levels, merged = np.full(len(distinct) + 1, MISSING), [], []
     for position, key in enumerate(keys):
         codes[groups[key]] = position
-        written = tuple(
-            dict.fromkeys(texts[at] for at in sorted(groups[key], key=lambda at: -uses[at]))
-        )
-        levels.append(written[0] if isinstance(key, str) else f"{key:.12g}")
+        written = tuple(dict.fromkeys(distinct[at] for at in groups[key]))
+        levels.append(_shown(written[0] if isinstance(key, str) else key))
         if len(written) > 1:
-            merged.append(written)
+            merged.append(tuple(map(_shown, written)))
     numbers = np.array([np.nan if isinstance(key, str) else key for key in keys])
     return Column(name, codes[raw], tuple(levels), numbers, tuple(merged))
 
 
-def _key(text: str, decimal_comma: bool) -> str | float:
+def _key(text: str, decimal_comma: bool = False) -> Cell:
     """A number, or else text without its case, its stray spaces and a final full stop."""
     bare = re.sub(r"[\s$€£%']", "", unicodedata.normalize("NFKC", text)).replace("−", "-")
     bare = re.sub(r"^\((.+)\)$|^([\d.,]+)-$", r"-\1\2", bare)  # accountants' negatives
@@ -275,8 +281,16 @@ def _key(text: str, decimal_comma: bool) -> str | float:
         bare = bare.replace(grouping, "").replace(point, ".")
         if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,2})?", bare, re.IGNORECASE):
             return float(bare)
-    return folded(_as_seen(text)).replace("’", "'").removesuffix(".")
+    return folded(_shown(text)).replace("’", "'").removesuffix(".")
 
 
-def _as_seen(text: str) -> str:
-    return tidy(_INVISIBLE.sub("", text))
+def _shown(cell: Cell) -> str:
+    return tidy(_INVISIBLE.sub("", cell)) if isinstance(cell, str) else f"{cell:.12g}"
+
+
+def _is_filled(cell: Cell) -> bool:
+    return not isinstance(cell, str) or bool(cell.strip())
+
+
+def _is_number(cell: object) -> TypeGuard[float]:
+    return isinstance(cell, Real | Decimal) and not isinstance(cell, bool)

@@ -107,39 +107,29 @@ def as_text(value: Any) -> str:
 def _read_geojson(path: Path) -> Features:
     """Not through GDAL, which would follow a link in the "crs" member."""
     document = json.loads(path.read_bytes())
-    features = [
-        each
-        for each in document.get(
-            "features", [document if "geometry" in document else {"geometry": document}]
-        )
-        if each["geometry"]
-    ]
-    rows = [feature.get("properties") or {} for feature in features]
+    lone = document if "geometry" in document else {"geometry": document}
     crs = (document.get("crs") or {}).get("properties", {}).get("name", LONLAT)
     pyproj.CRS(crs)
-    return Features(
-        path.name,
-        np.array([shapely.geometry.shape(each["geometry"]) for each in features], object),
-        _columns(rows),
-        crs,
-    )
+    rows = [
+        (shapely.geometry.shape(each["geometry"]), each.get("properties") or {})
+        for each in document.get("features", [lone])
+        if each["geometry"]
+    ]
+    return _from_rows(path, rows, crs)
 
 
 def _read_points(path: Path) -> Features:
     from spatialfair_core.io.tables import read_table  # imports pandas
 
-    columns = read_table(path).columns
-    axes = [[c for c in columns if c.name.casefold() in names] for names in COORDINATE_NAMES]
-    if not all(axes):
+    table = read_table(path)
+    x, y = map(table.any_of, COORDINATE_NAMES)
+    if not (x and y):
         raise InputError(
             f"{path.name} has no coordinates. Name two columns lon and lat, or x and y."
         )
-    x, y = (found[0].values for found in axes)
-    placed = np.isfinite(x + y)
-    others = {
-        c.name: c.texts[placed].tolist() for c in columns if c not in (axes[0][0], axes[1][0])
-    }
-    return Features(path.name, shapely.points(x[placed], y[placed]), others, None)
+    placed = np.isfinite(x.values + y.values)
+    others = {c.name: c.texts[placed].tolist() for c in table.columns if c not in (x, y)}
+    return Features(path.name, shapely.points(x.values[placed], y.values[placed]), others, None)
 
 
 def _read_with_gdal(path: Path) -> Features:
@@ -150,20 +140,16 @@ def _read_with_gdal(path: Path) -> Features:
     layers = [name for name, kind in pyogrio.list_layers(source) if kind]
     if len(layers) > 1 and path.suffix.lower() != ".kml":  # KML's folders are mere grouping
         raise InputError(f"{path.name} has several layers ({', '.join(layers)}). Export one.")
-    shapes, rows = [], []
+    # GDAL gives UTF-8 for a shapefile that states its encoding. QGIS assumes it of the rest.
+    unstated = path.suffix.lower() == ".shp" and pyogrio.read_info(source)["encoding"] != _UTF8
+    rows = []
     for layer in layers:
-        # GDAL gives UTF-8 for a shapefile that states its encoding. QGIS assumes it of the rest.
-        unstated = path.suffix.lower() == ".shp" and pyogrio.read_info(source)["encoding"] != _UTF8
-        meta, _, geometries, fields = pyogrio.raw.read(
-            source, layer=layer, encoding=_UTF8 if unstated else None
-        )
-        for at, shape in enumerate(shapely.from_wkb(geometries, on_invalid="fix")):
+        meta, _, geometries, fields = pyogrio.raw.read(source, layer, _UTF8 if unstated else None)
+        shapes = shapely.from_wkb(geometries, on_invalid="fix")
+        for shape, *values in zip(shapes, *fields, strict=True):
             if shape is not None:
-                shapes.append(shape)
-                rows.append(
-                    {name: values[at] for name, values in zip(meta["fields"], fields, strict=True)}
-                )
-    return Features(path.name, np.array(shapes, object), _columns(rows), meta["crs"])
+                rows.append((shape, dict(zip(meta["fields"], values, strict=True))))
+    return _from_rows(path, rows, meta["crs"])
 
 
 def _gdal_name(path: Path) -> str:
@@ -172,10 +158,14 @@ def _gdal_name(path: Path) -> str:
     return f"/vsisubfile/0,{name}" if {"!", ";"} & set(name) else name
 
 
-def _columns(rows: list[dict[str, Any]]) -> dict[str, list[Any]]:
-    keys = list(dict.fromkeys(key for row in rows for key in row))
-    names = distinct_names(map(tidy, keys))
-    return {name: [row.get(key) for row in rows] for name, key in zip(names, keys, strict=True)}
+def _from_rows(path: Path, rows: list[tuple[Any, dict[str, Any]]], crs: str | None) -> Features:
+    """Each row is a shape and its attributes, which need not be the same for all."""
+    keys = list(dict.fromkeys(key for _, attributes in rows for key in attributes))
+    columns = {
+        name: [attributes.get(key) for _, attributes in rows]
+        for name, key in zip(distinct_names(map(tidy, keys)), keys, strict=True)
+    }
+    return Features(path.name, np.array([shape for shape, _ in rows], object), columns, crs)
 
 
 def _check_format(path: Path) -> None:
