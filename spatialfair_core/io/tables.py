@@ -9,7 +9,7 @@ import re
 import unicodedata
 import zipfile
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
@@ -36,6 +36,7 @@ _MOSTLY = 0.95
 _HEAD_LINES = 200
 
 Cell = str | float
+Rows = Sequence[Sequence[Cell]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,7 +165,7 @@ def parse_number(text: str) -> float | None:
     return None if isinstance(key, str) else key
 
 
-def _read_text(name: str, content: bytes) -> tuple[list[list[str]], bool, list[str]]:
+def _read_text(name: str, content: bytes) -> tuple[Rows, bool, list[str]]:
     def rows(text: str, separator: str) -> list[list[str]]:
         return list(
             csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
@@ -198,7 +199,7 @@ def _read_text(name: str, content: bytes) -> tuple[list[list[str]], bool, list[s
     return parsed, separator != ",", []
 
 
-def _read_sheet(name: str, content: bytes) -> tuple[list[list[Cell]], bool, list[str]]:
+def _read_sheet(name: str, content: bytes) -> tuple[Rows, bool, list[str]]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     try:
