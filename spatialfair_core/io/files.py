@@ -14,10 +14,12 @@ Files = StrPath | Sequence[StrPath]
 RASTERS = (".tif", ".tiff", ".jp2", ".nc", ".png", ".jpg", ".jpeg")
 VECTORS = (".geojson", ".json", ".shp", ".gpkg", ".kml")
 _ARCHIVES = (".zip", ".kmz")
-_SIDECARS = (
-    *(".tfw", ".tifw", ".pgw", ".pngw", ".jgw", ".jpgw", ".j2w", ".wld", ".prj"),
-    *(".xml", ".msk", ".ovr", ".hdr", ".shx", ".dbf", ".cpg", ".sbn", ".sbx", ".qix", ".qmd"),
+# The endings of sidecars that decide what is read. Overviews and indexes do not.
+DECIDING_SIDECARS = (
+    *(".tfw", ".tifw", ".tiffw", ".pgw", ".pngw", ".jgw", ".jpgw", ".jpegw", ".j2w", ".wld"),
+    *(".prj", ".aux.xml", ".msk", ".hdr", ".vat.dbf", ".shx", ".dbf", ".cpg", "-wal"),
 )
+_SIDECARS = (*DECIDING_SIDECARS, ".xml", ".ovr", ".sbn", ".sbx", ".qix", ".qmd")
 
 
 def as_paths(files: Files) -> list[Path]:

@@ -12,14 +12,8 @@ from typing import Self
 from xml.etree import ElementTree
 
 from spatialfair_core.errors import InputError
-from spatialfair_core.io.files import RASTERS, VECTORS, data_files
+from spatialfair_core.io.files import DECIDING_SIDECARS, RASTERS, VECTORS, data_files
 from spatialfair_core.names import listed
-
-# The endings of sidecars that decide what is read. Overviews and indexes do not.
-_SIDECARS = (
-    *(".tfw", ".tifw", ".tiffw", ".pgw", ".pngw", ".jgw", ".jpgw", ".jpegw", ".j2w", ".wld"),
-    *(".prj", ".aux.xml", ".msk", ".hdr", ".vat.dbf", ".shx", ".dbf", ".cpg", "-wal"),
-)
 
 # Each file's name, with a digest of its content and of its sidecars'.
 Digests = tuple[tuple[str, str], ...]
@@ -94,8 +88,8 @@ def _sidecars_in(folder: Path) -> dict[str, list[str]]:
     found = defaultdict(list)
     with suppress(OSError):
         for name in os.listdir(folder):  # noqa: PTH208 - no Path for each of thousands of files
-            if (folded := name.casefold()).endswith(_SIDECARS):
-                ending = next(each for each in _SIDECARS if folded.endswith(each))
+            if (folded := name.casefold()).endswith(DECIDING_SIDECARS):
+                ending = next(each for each in DECIDING_SIDECARS if folded.endswith(each))
                 found[folded.removesuffix(ending)].append(name)
     return found
 

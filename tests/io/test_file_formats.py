@@ -124,6 +124,12 @@ def test_a_jpeg_with_only_a_world_file_takes_the_labels_crs(tmp_path, truth):
     assert np.abs(bands_of(scene)[:, :60].mean(axis=0) - IMAGE[:, :60].mean(axis=0)).mean() < 3
 
 
+def test_a_world_file_with_a_long_ending_is_no_image(tmp_path, truth):
+    image = write_raster(tmp_path / "a.tiff", IMAGE[:, :60], crs=None, transform=None)
+    (world := tmp_path / "a.tiffw").write_text(WORLD_FILE)
+    assert sf.load_scene([image, world], truth).masked == {"No image data": 30 * 120}
+
+
 def test_200_bands_with_constant_ones_and_a_cloudy_date_still_train(tmp_path, truth):
     bands = np.tile(IMAGE, (67, 1, 1))[:200].astype("float32")
     bands[5], bands[6], bands[7, :40] = 9, np.nan, np.nan
