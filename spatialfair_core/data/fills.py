@@ -48,18 +48,6 @@ def likely_fills(legend: Legend, classes: Collection[int]) -> dict[int, Meaning]
     return found
 
 
-def without_likely_fills(
-    labels: Layer, path: Path, classes: Collection[int]
-) -> tuple[Layer, list[str]]:
-    """For labels that have no map to be compared with. Also returns notes."""
-    meanings = likely_fills(labels.legend, classes)
-    for value, meaning in meanings.items():
-        if meaning is Meaning.UNCLEAR:
-            raise unclear_fill(value, path)
-    fills = [value for value, meaning in meanings.items() if meaning is not Meaning.CLASS]
-    return labels.without(fills), fill_notes(fills, path)
-
-
 def without_usual_nodata(
     layer: Layer, path: Path, classes: Collection[int]
 ) -> tuple[Layer, list[str]]:

@@ -12,16 +12,18 @@ from spatialfair_core.data.class_rasters import read_class_map
 from spatialfair_core.data.field_labels import read_field_labels
 from spatialfair_core.data.fills import (
     UnclearValueError,
-    without_likely_fills,
+    fill_notes,
+    likely_fills,
+    unclear_fill,
     without_usual_nodata,
 )
 from spatialfair_core.data.layers import Layer
 from spatialfair_core.data.legend import Legend
 from spatialfair_core.errors import InputError
 from spatialfair_core.geometry.frame import Frame
-from spatialfair_core.io.alignment import shares_grid
+from spatialfair_core.io.alignment import placed_like
 from spatialfair_core.io.files import RASTERS, VECTORS, Files, one_data_file
-from spatialfair_core.io.fill_values import only_frames
+from spatialfair_core.io.fill_values import Meaning, only_frames
 
 
 class LabelOptions(TypedDict, total=False):
@@ -74,12 +76,17 @@ class Labels:
 
     def without_likely_fills(self, options: LabelOptions) -> "Labels":
         """Where no map of the same ground helps to tell whether a value such as 255 is a class."""
-        classes, notes = without_likely_fills(self.layer, self.path, stated_classes(options))
-        if not notes:
+        meanings = likely_fills(self.layer.legend, stated_classes(options))
+        for value, meaning in meanings.items():
+            if meaning is Meaning.UNCLEAR:
+                raise unclear_fill(value, self.path)
+        fills = [value for value, meaning in meanings.items() if meaning is not Meaning.CLASS]
+        if not fills:
             return self
+        classes = self.layer.without(fills)
         lost = self.layer.pixel_count() - classes.pixel_count()
         masked = self.masked | {"No label": self.masked["No label"] + lost}
-        return Labels(self.path, classes, self.notes + notes, masked)
+        return Labels(self.path, classes, self.notes + fill_notes(fills, self.path), masked)
 
 
 def read_labels(files: Files, partner: Frame, options: LabelOptions) -> Labels:
@@ -106,15 +113,6 @@ def is_field_data(path: Path) -> bool:
     return path.suffix.lower() in (*VECTORS, ".csv")
 
 
-def placed_like(frame: Frame, partner: Frame) -> Frame:
-    """A raster with no CRS takes its partner's."""
-    if frame.crs is not None or partner.crs is None:
-        return frame
-    if shares_grid(partner, frame):
-        return partner
-    return replace(frame, crs=partner.crs) if frame.positioned else frame
-
-
 def interpret_labels(labels: Layer, path: Path, options: LabelOptions) -> Labels:
     """Name the classes, and mask the values that mean "unknown"."""
     ignore = options.get("ignore") or ()
@@ -123,8 +121,12 @@ def interpret_labels(labels: Layer, path: Path, options: LabelOptions) -> Labels
             raise InputError(
                 f"{path.name} is a raster, and has no columns. Leave those options out."
             )
-        if 0 not in (*ignore, *stated_classes(options)):
-            _ask_about_zero_frame(labels, path)
+        values = labels.legend.values
+        unexplained = 0 in values and 0 not in (*ignore, *stated_classes(options))
+        if unexplained and only_frames(labels.values == values.index(0)):
+            raise UnclearValueError(
+                0, f"In {path.name}, 0 fills the frame of the scene and nothing inside it."
+            )
     if legend := options.get("legend"):
         from spatialfair_core.data.legend_files import apply_legend_file  # imports pandas
 
@@ -139,11 +141,3 @@ def interpret_labels(labels: Layer, path: Path, options: LabelOptions) -> Labels
             "value and the values to ignore."
         )
     return Labels(path, labels, assumed, {"No label": unlabelled, "Ignored label": ignored})
-
-
-def _ask_about_zero_frame(labels: Layer, path: Path) -> None:
-    values = labels.legend.values
-    if 0 in values and only_frames(labels.values == values.index(0)):
-        raise UnclearValueError(
-            0, f"In {path.name}, 0 fills the frame of the scene and nothing inside it."
-        )

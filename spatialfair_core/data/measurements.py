@@ -8,20 +8,14 @@ from typing import Self, Unpack
 import numpy as np
 
 from spatialfair_core.data.class_rasters import class_frame
-from spatialfair_core.data.labels import (
-    LabelOptions,
-    is_field_data,
-    label_file,
-    placed_like,
-    shareable,
-)
+from spatialfair_core.data.labels import LabelOptions, is_field_data, label_file, shareable
 from spatialfair_core.data.layers import NO_CLASSES, Layer
 from spatialfair_core.data.observations import Observations
 from spatialfair_core.data.origin import Origin
 from spatialfair_core.data.scored_map import ScoredMap, map_files
 from spatialfair_core.errors import InputError
 from spatialfair_core.geometry.frame import Frame
-from spatialfair_core.io.alignment import read_strips
+from spatialfair_core.io.alignment import placed_like, read_strips
 from spatialfair_core.io.files import Files
 from spatialfair_core.io.overlap import alignment_notes
 from spatialfair_core.workers import parallel_map

@@ -26,6 +26,8 @@ TILE_SIZE = 256
 
 _MESH = 128
 
+Window = tuple[tuple[int, int], tuple[int, int]]
+
 
 @dataclass(frozen=True)
 class Frame:
@@ -81,7 +83,7 @@ class Frame:
         for start in range(0, self.height, rows):
             yield slice(start, min(start + rows, self.height))
 
-    def window(self, rows: slice) -> tuple[tuple[int, int], tuple[int, int]]:
+    def window(self, rows: slice) -> Window:
         """A strip, as rasterio names it."""
         return (rows.start, rows.stop), (0, self.width)
 
@@ -118,24 +120,19 @@ class Frame:
 
     @cached_property
     def _hectare_mesh(self) -> np.ndarray:
-        steps = np.linspace(0, 1, _MESH + 1)
-        corners = np.stack(np.meshgrid(steps * self.width, steps * self.height), -1)
+        corners = self.to_world(mesh(self.window(self.all_rows), _MESH + 1))
         equal_area = pyproj.Proj(proj="cea", ellps="WGS84", lon_0=self.central_longitude, over=True)
-        x, y = np.reshape(equal_area(*self.to_world(corners.reshape(-1, 2)).T), (2, _MESH + 1, -1))
+        x, y = np.reshape(equal_area(*corners.T), (2, _MESH + 1, -1))
         with np.errstate(invalid="ignore"):
-            (x1, y1), (x2, y2) = (
-                (x[1:, 1:] - x[:-1, :-1], y[1:, 1:] - y[:-1, :-1]),
-                (x[1:, :-1] - x[:-1, 1:], y[1:, :-1] - y[:-1, 1:]),
-            )
+            x1, y1 = x[1:, 1:] - x[:-1, :-1], y[1:, 1:] - y[:-1, :-1]
+            x2, y2 = x[1:, :-1] - x[:-1, 1:], y[1:, :-1] - y[:-1, 1:]
             cells = np.nan_to_num(np.abs(x1 * y2 - x2 * y1) / 2, posinf=0)
         return cells / 10_000 * _MESH**2 / (self.height * self.width)
 
     @cached_property
     def world_bounds(self) -> np.ndarray:
         """[[west, south], [east, north]], as `to_world` gives them."""
-        steps = np.linspace(0, 1, 65)
-        mesh = np.stack(np.meshgrid(steps * self.width, steps * self.height), -1)
-        points = self.to_world(mesh.reshape(-1, 2))
+        points = self.to_world(mesh(self.window(self.all_rows), 65))
         points = points[np.isfinite(points).all(axis=1)]
         return np.array([points.min(axis=0), points.max(axis=0)])
 
@@ -150,6 +147,12 @@ class Frame:
     @cached_property
     def _to_lonlat(self) -> pyproj.Transformer:
         return pyproj.Transformer.from_crs(self.crs, LONLAT, always_xy=True)
+
+
+def mesh(window: Window, side: int) -> np.ndarray:
+    """`side` × `side` evenly spaced points over a window, as (n, 2) in pixel space, row by row."""
+    rows, cols = (np.linspace(start, stop, side) for start, stop in window)
+    return np.stack(np.meshgrid(cols, rows), axis=-1).reshape(-1, 2)
 
 
 def _apply(transform: Affine, x: Any, y: Any) -> tuple[Any, Any]:

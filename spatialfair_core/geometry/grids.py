@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import shapely
@@ -27,6 +27,7 @@ class Grid:
     rows: int
     cols: int
     offset: tuple[float, float] = (0.0, 0.0)
+    searched: ClassVar[None] = None
 
     def __post_init__(self) -> None:
         if not (1 <= self.rows <= self.frame.height and 1 <= self.cols <= self.frame.width):
@@ -47,10 +48,6 @@ class Grid:
         down, right = self.offset
         shift = f"+{down:g}" if down == right else f"+{down:g},{right:g}"
         return f"{self.rows}x{self.cols}{shift if any(self.offset) else ''}"
-
-    @property
-    def searched(self) -> None:
-        return None
 
     @cached_property
     def row_edges(self) -> np.ndarray:

@@ -42,5 +42,5 @@ class Partitioning(Protocol):
         ...
 
     def record(self) -> dict[str, Any]:
-        """The JSON form that `specs.from_record` reads back."""
+        """The JSON form that `border_specs.from_record` reads back."""
         ...

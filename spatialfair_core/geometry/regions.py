@@ -68,12 +68,9 @@ class Regions:
         if self.frame.height * self.frame.width <= _KEPT_PIXELS:
             return self._raster[rows, cols]
         rows, cols = np.broadcast_arrays(rows, cols)
-        if rows.size and rows.size * _POINT_COST < (np.ptp(rows) + 1) * self.frame.width:
+        if not rows.size or rows.size * _POINT_COST < (np.ptp(rows) + 1) * self.frame.width:
             return self._look_up(rows, cols)
-        zones, (first, last) = (
-            np.empty(rows.shape, np.int16),
-            (rows.min(), rows.max()) if rows.size else (0, -1),
-        )
+        zones, first, last = np.empty(rows.shape, np.int16), rows.min(), rows.max()
         for strip in self.frame.strips():
             if strip.start <= last and first < strip.stop:
                 within = (rows >= strip.start) & (rows < strip.stop)

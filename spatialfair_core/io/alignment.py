@@ -1,7 +1,7 @@
 """Reading rasters strip by strip on another raster's grid, with what is missing as NaN."""
 
-from collections.abc import Callable, Generator
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Generator
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from rasterio.enums import MaskFlags
 
 from spatialfair_core.errors import InputError
 from spatialfair_core.geometry.frame import Frame
-from spatialfair_core.io.bands import Bands, Window
+from spatialfair_core.io.bands import Bands
 from spatialfair_core.io.rasters import frame_of, open_raster
 from spatialfair_core.io.resampling import coarser_pixels, resampled
 
@@ -25,6 +25,15 @@ def shares_grid(source: Frame, frame: Frame) -> bool:
     drift = ~frame.transform @ source.transform
     corners = (np.array([0, frame.width, 0]), np.array([0, 0, frame.height]))
     return same_crs and bool(np.allclose(drift @ corners, corners, rtol=0, atol=0.01))
+
+
+def placed_like(frame: Frame, partner: Frame) -> Frame:
+    """A raster with no CRS, such as a PNG with only a world file, takes its partner's."""
+    if frame.crs is not None or partner.crs is None:
+        return frame
+    if shares_grid(partner, frame):
+        return partner
+    return replace(frame, crs=partner.crs) if frame.positioned else frame
 
 
 def read_strips(
@@ -43,7 +52,12 @@ def read_strips(
     # A single strip is one of many that are being read at once.
     with open_raster(path, variable, "ALL_CPUS" if len(strips) > 1 else "1") as dataset:
         bands = Bands.of_classes(dataset) if categorical else Bands.of_image(dataset, as_tagged)
-        with _on_frame(bands, path, frame, categorical, as_tagged) as read:
+        source = frame_of(dataset, path)
+        with (
+            nullcontext(bands.read)
+            if shares_grid(source, frame)
+            else resampled(bands, _comparable(source, frame, path), frame, categorical, as_tagged)
+        ) as read:
             for rows in strips:
                 values = read(frame.window(rows))
                 yield values if categorical else bands.scaled(values)
@@ -62,26 +76,16 @@ def read_bytes(path: Path, frame: Frame, rows: slice) -> tuple[np.ndarray, float
 
 def shared_pixels(source: Frame, frame: Frame) -> np.ndarray | None:
     """Where `source` is coarser than `frame`: a number that pixels with one source pixel share."""
-    return None if shares_grid(source, frame) else coarser_pixels(_with_crs(source, frame), frame)
+    source = placed_like(source, frame)
+    return None if shares_grid(source, frame) else coarser_pixels(source, frame)
 
 
-def _with_crs(source: Frame, frame: Frame) -> Frame:
-    """A raster with only a world file, such as a PNG, takes the frame's CRS."""
-    return replace(source, crs=frame.crs) if source.crs is None and source.positioned else source
-
-
-def _on_frame(
-    bands: Bands, path: Path, frame: Frame, categorical: bool, as_tagged: bool
-) -> AbstractContextManager[Callable[[Window], np.ndarray]]:
-    source = frame_of(bands.dataset, path)
-    if shares_grid(source, frame):
-        return nullcontext(bands.read)
-    source = _with_crs(source, frame)
-    comparable = source.on_earth == frame.on_earth and source.positioned and frame.positioned
-    if not comparable:
+def _comparable(source: Frame, frame: Frame, path: Path) -> Frame:
+    source = placed_like(source, frame)
+    if not (source.on_earth == frame.on_earth and source.positioned and frame.positioned):
         raise InputError(
             f"{path.name} ({source.height:,} × {source.width:,} pixels) cannot be aligned with "
             f"the labels ({frame.height:,} × {frame.width:,}), because one of them has no CRS. "
             "Give both a CRS, or export both on the same grid."
         )
-    return resampled(bands, source, frame, categorical=categorical, as_tagged=as_tagged)
+    return source

@@ -1,13 +1,14 @@
 """A raster's bands on its own grid: which of them hold data, and where that is missing."""
 
 import functools
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from rasterio.enums import ColorInterp, MaskFlags
 from rasterio.io import DatasetReader
 
+from spatialfair_core.geometry.frame import Window
 from spatialfair_core.io.alpha import tagged_alpha, true_alpha
 
 USUAL_FILL = -9999
@@ -17,8 +18,6 @@ COLOURS = ("red", "green", "blue")
 
 # No sensor measures this much: it is infinity, or a fill value that was never declared.
 _FILL_MAGNITUDE = 1e30
-
-Window = tuple[tuple[int, int], tuple[int, int]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,32 +34,24 @@ class Bands:
     nodata: list[float | None]
     has_mask: bool
     dtype: str
-    palette: np.ndarray | None = None
-    may_be_filled: bool = False
+    palette: np.ndarray | None
+    may_be_filled: bool
 
     @classmethod
     def of_classes(cls, dataset: DatasetReader) -> Self:
         """Codes as they are stored, in a type that keeps them exact."""
-        return cls._of(dataset, tagged_alpha(dataset), None, "float64")
+        return cls._of(dataset, "float64", None, as_tagged=True)
 
     @classmethod
     def of_image(cls, dataset: DatasetReader, as_tagged: bool = False) -> Self:
         """`as_tagged` believes every alpha tag, and reads a palette's indices."""
-        fill = USUAL_FILL if assumes_fill(dataset) else None
-        if as_tagged:
-            return cls._of(dataset, tagged_alpha(dataset), fill, "float32")
-        bands = cls._of(dataset, true_alpha(dataset), fill, "float32", _palette(dataset))
-        return replace(bands, may_be_filled=np.dtype(dataset.dtypes[0]).itemsize > 1)
+        undeclared = set(dataset.nodatavals) == {None}
+        fill = USUAL_FILL if undeclared and np.can_cast(np.int16, dataset.dtypes[0]) else None
+        return cls._of(dataset, "float32", fill, as_tagged)
 
     @classmethod
-    def _of(
-        cls,
-        dataset: DatasetReader,
-        alpha: list[int],
-        fill: int | None,
-        dtype: str,
-        palette: np.ndarray | None = None,
-    ) -> Self:
+    def _of(cls, dataset: DatasetReader, dtype: str, fill: int | None, as_tagged: bool) -> Self:
+        alpha = tagged_alpha(dataset) if as_tagged else true_alpha(dataset)
         data = [band for band in dataset.indexes if band not in alpha]
         declared = dataset.nodatavals
         nodata = [declared[band - 1] if fill is None else fill for band in data]
@@ -69,7 +60,9 @@ class Bands:
         if keyed := {MaskFlags.per_dataset, MaskFlags.nodata} in flags:
             nodata = [None] * len(data)
         has_mask = keyed or any(each <= {MaskFlags.per_dataset} for each in flags)
-        return cls(dataset, data, alpha, nodata, has_mask, dtype, palette)
+        palette = None if as_tagged else _palette(dataset)
+        may_be_filled = not as_tagged and np.dtype(dataset.dtypes[0]).itemsize > 1
+        return cls(dataset, data, alpha, nodata, has_mask, dtype, palette, may_be_filled)
 
     def __len__(self) -> int:
         return len(self.data) if self.palette is None else len(COLOURS)
@@ -120,12 +113,6 @@ def filled(values: np.ndarray) -> np.ndarray:
         own = values[:, found]
         found[found] = np.isin(own[0], COMMON_FILLS) & (own == own[0]).all(axis=0)
     return found
-
-
-def assumes_fill(dataset: DatasetReader) -> bool:
-    """Whether an undeclared USUAL_FILL is taken as nodata in this image."""
-    undeclared = set(dataset.nodatavals) == {None}
-    return undeclared and np.can_cast(np.int16, dataset.dtypes[0])
 
 
 def _equals(raw: np.ndarray, nodata: float | None) -> np.ndarray:

@@ -97,12 +97,10 @@ def _read_polygons(path: Path, frame: Frame, name: str, column: str | None) -> R
     if not (shapely.get_dimensions(features.shapes) == 2).any():
         raise InputError(f"{path.name} holds no polygons. Use areas, not points or lines.")
     shapes = polygons_only(features.on_frame(frame))
-    on_scene = ~shapely.is_empty(shapes)
     if column is None:
-        names, shapes = (
-            list(itertools.compress(_names(features.columns, len(shapes)), on_scene)),
-            shapes[on_scene],
-        )
+        on_scene = ~shapely.is_empty(shapes)
+        names = list(itertools.compress(_names(features.columns, len(shapes)), on_scene))
+        shapes = shapes[on_scene]
     else:
         members: dict[str, list[shapely.Geometry]] = {}
         for value, shape in zip(features.column(column), shapes, strict=True):

@@ -35,14 +35,12 @@ def resolve_specs(specs: Spec | Iterable[Spec], frame: Frame) -> list[Partitioni
     for partitioning in (each for spec in listed for each in _resolve(spec, frame)):
         if partitioning not in found:
             found.append(partitioning)
-    found_grids_first = sorted(found, key=lambda each: isinstance(each, Regions))
-    names = distinct_names(each.name for each in found_grids_first)
-    renamed = {
-        id(each): replace(each, name=name)
-        for each, name in zip(found_grids_first, names, strict=True)
-        if isinstance(each, Regions) and name != each.name
-    }
-    return [renamed.get(id(each), each) for each in found]
+    grids_first = sorted(range(len(found)), key=lambda at: isinstance(found[at], Regions))
+    names = distinct_names(found[at].name for at in grids_first)
+    for at, name in zip(grids_first, names, strict=True):
+        if isinstance(each := found[at], Regions) and name != each.name:
+            found[at] = replace(each, name=name)
+    return found
 
 
 def resolve_one(spec: Spec, frame: Frame) -> Partitioning:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,8 +13,8 @@ from rasterio.transform import array_bounds
 from rasterio.vrt import WarpedVRT
 
 from spatialfair_core.geometry import frame as frames
-from spatialfair_core.geometry.frame import PLANE, Frame
-from spatialfair_core.io.bands import Bands, Window, filled, impossible
+from spatialfair_core.geometry.frame import PLANE, Frame, Window, mesh
+from spatialfair_core.io.bands import Bands, filled, impossible
 
 _MESH = 33
 _AS_FINE = 0.9  # pixels of a source for each of a frame
@@ -25,7 +24,7 @@ _MARGIN = 2  # pixels, for what bulges between the points of the mesh
 
 @contextmanager
 def resampled(
-    bands: Bands, source: Frame, frame: Frame, *, categorical: bool, as_tagged: bool
+    bands: Bands, source: Frame, frame: Frame, categorical: bool, as_tagged: bool
 ) -> Iterator[Callable[[Window], np.ndarray]]:
     """Like `bands.read`, for windows of `frame`.
 
@@ -34,13 +33,32 @@ def resampled(
     averaged = not categorical and _pixels_per_frame_pixel(source, frame) > 2
     whole = frame.window(frame.all_rows)
     # In averaging, GDAL smears the first row and column over the ground just beyond them.
-    fenced = averaged and not as_tagged and bool((_placed(source, frame, whole) < -_HAIR).any())
+    # A fence of one missing pixel before each row and column stops that.
+    fence = int(averaged and not as_tagged and (_placed(source, frame, whole) < -_HAIR).any())
     resampling = Resampling.average if averaged else Resampling.nearest
-    warp = _Warp(bands, source, frame, resampling, fence=int(fenced))
-    if fenced or not _warps_as_stored(bands, averaged):
-        yield warp.read_cleaned
+    options = {"dtype": bands.dtype, "nodata": np.nan, "resampling": resampling}
+
+    def read_cleaned(window: Window) -> np.ndarray:
+        """Warp a copy in which all that is missing is NaN, in pieces that fit in memory."""
+        height, width = (stop - start for start, stop in window)
+        (top, bottom), (left, right) = needed = _source_window(source, frame, window)
+        size = (bottom - top) * (right - left) * len(bands)
+        if not size:
+            return np.full((len(bands), height, width), np.nan, bands.dtype)
+        if size > frames.STRIP_VALUES and height * width > 1:
+            axis = int(width > height)
+            return np.concatenate([read_cleaned(half) for half in _halves(window, axis)], 1 + axis)
+        values = bands.read(needed)
+        if fence:
+            values = np.pad(values, [(0, 0), (fence, 0), (fence, 0)], constant_values=np.nan)
+        corner = left - fence, top - fence
+        return _warp_array(values, corner, source, frame, window, src_nodata=np.nan, **options)
+
+    if fence or not _warps_as_stored(bands, averaged):
+        yield read_cleaned
         return
-    with warp.open(bands.dataset, bands.nodata[0], whole) as warped:
+    nodata = bands.nodata[0]
+    with _warped(bands.dataset, source, frame, whole, src_nodata=nodata, **options) as warped:
 
         def read(window: Window) -> np.ndarray:
             values = warped.read(window=window)
@@ -60,46 +78,6 @@ def _warps_as_stored(bands: Bands, averaged: bool) -> bool:
     return only_nodata and one_value and bands.palette is None and not (averaged and undeclared)
 
 
-@dataclass(frozen=True)
-class _Warp:
-    """One raster's resampling to a frame.
-
-    `fence` is the number of missing pixels that are put before each row and column.
-    """
-
-    bands: Bands
-    source: Frame
-    frame: Frame
-    resampling: Resampling
-    fence: int
-
-    def open(self, dataset: DatasetReader, nodata: float | None, window: Window) -> WarpedVRT:
-        options = {"dtype": self.bands.dtype, "nodata": np.nan, "resampling": self.resampling}
-        return _warped(dataset, self.source, self.frame, window, src_nodata=nodata, **options)
-
-    def read_cleaned(self, window: Window) -> np.ndarray:
-        """Warp a copy in which all that is missing is NaN, in pieces that fit in memory."""
-        (top, bottom), (left, right) = window
-        height, width = bottom - top, right - left
-        (first_row, end_row), (first_col, end_col) = needed = _source_window(
-            self.source, self.frame, window
-        )
-        size = (end_row - first_row) * (end_col - first_col) * len(self.bands)
-        if not size:
-            return np.full((len(self.bands), height, width), np.nan, self.bands.dtype)
-        if size > frames.STRIP_VALUES and height * width > 1:
-            axis = int(width > height)
-            halves = [self.read_cleaned(half) for half in _halves(window, axis)]
-            return np.concatenate(halves, axis=1 + axis)
-        values = self.bands.read(needed)
-        if self.fence:
-            values = np.pad(values, [(0, 0), *[(self.fence, 0)] * 2], constant_values=np.nan)
-        corner = Affine.translation(first_col - self.fence, first_row - self.fence)
-        transform = self.source.transform @ corner
-        with _in_memory(values, transform) as copy, self.open(copy, np.nan, window) as warped:
-            return warped.read()
-
-
 def coarser_pixels(source: Frame, frame: Frame) -> np.ndarray | None:
     """For each pixel of `frame`, a number for the source's pixel that it takes its values from.
 
@@ -110,12 +88,7 @@ def coarser_pixels(source: Frame, frame: Frame) -> np.ndarray | None:
     whole = frame.window(frame.all_rows)
     (top, bottom), (left, right) = _source_window(source, frame, whole)
     numbers = np.arange(1, 1 + (bottom - top) * (right - left), dtype=np.uint32)
-    transform = source.transform @ Affine.translation(left, top)
-    with (
-        _in_memory(numbers.reshape(1, bottom - top, -1), transform) as copy,
-        _warped(copy, source, frame, whole) as warped,
-    ):
-        return warped.read(1)
+    return _warp_array(numbers.reshape(1, bottom - top, -1), (left, top), source, frame, whole)[0]
 
 
 def _warped(
@@ -135,14 +108,22 @@ def _warped(
     )
 
 
-@contextmanager
-def _in_memory(values: np.ndarray, transform: Affine) -> Iterator[DatasetReader]:
+def _warp_array(
+    values: np.ndarray,
+    corner: tuple[int, int],
+    source: Frame,
+    frame: Frame,
+    window: Window,
+    **options: Any,
+) -> np.ndarray:
+    """Bands that start at the column and row `corner` of `source`, on a window of `frame`."""
+    transform = source.transform @ Affine.translation(*corner)
     profile = {"transform": transform, "dtype": values.dtype, "interleave": "band"}
     with MemoryFile() as memory:
         with memory.open("GTiff", *values.shape[::-1], **profile) as copy:
             copy.write(values)
-        with memory.open() as copy:
-            yield copy
+        with memory.open() as copy, _warped(copy, source, frame, window, **options) as warped:
+            return warped.read()
 
 
 def _source_window(source: Frame, frame: Frame, window: Window) -> Window:
@@ -160,9 +141,7 @@ def _source_window(source: Frame, frame: Frame, window: Window) -> Window:
 
 def _placed(source: Frame, frame: Frame, window: Window) -> np.ndarray:
     """A mesh over a window of `frame`, as (n, 2) points in the source's pixel space."""
-    rows, cols = (np.linspace(start, stop, _MESH) for start, stop in window)
-    mesh = np.stack(np.meshgrid(cols, rows), axis=-1)
-    return source.from_world(frame.to_world(mesh.reshape(-1, 2)))
+    return source.from_world(frame.to_world(mesh(window, _MESH)))
 
 
 def _halves(window: Window, axis: int) -> list[Window]:
