@@ -146,26 +146,21 @@ def check_same_legend(reference: Layer, maps: list[Layer], paths: list[Path]) ->
 
 
 def _overlap(mapped: Layer, reference: Layer, path: Path) -> Overlap:
-    overlap = class_overlap(mapped, reference)
-    if not overlap.any():
-        return Overlap(path, mapped.legend, overlap, differs=False)
-    ours, theirs = (each.legend.values for each in (mapped, reference))
-    as_given = np.equal.outer(theirs, ours)
-    foreign = overlap[:, ~as_given.any(axis=0)].sum() > _FOREIGN_SHARE * overlap.sum()
-    likeliest = np.eye(len(theirs), dtype=bool)[:, overlap.argmax(axis=0)]
-    recoded = kappa(overlap, likeliest) > kappa(overlap, as_given) + _KAPPA_GAIN
-    return Overlap(path, mapped.legend, overlap, bool(foreign or recoded))
-
-
-def class_overlap(mapped: Layer, reference: Layer) -> np.ndarray:
-    """Sampled pixels by reference class and mapped class."""
     step = 1 + max(reference.frame.shape) // _SAMPLE_SIDE
     batch = LayerPair(reference, mapped).read(reference.frame.all_rows)
     if batch.is_strip:
         thin = np.s_[::step, ::step]
         batch = Observations(batch.rows, batch.cols, batch.actual[thin], batch.predicted[thin])
+    ours, theirs = mapped.legend.values, reference.legend.values
     matrix = confusion_matrix(replace(batch, weights=None), MAX_CLASSES)
-    return matrix[: len(reference.legend), : len(mapped.legend)]
+    overlap = matrix[: len(theirs), : len(ours)]
+    if not overlap.any():
+        return Overlap(path, mapped.legend, overlap, differs=False)
+    as_given = np.equal.outer(theirs, ours)
+    foreign = overlap[:, ~as_given.any(axis=0)].sum() > _FOREIGN_SHARE * overlap.sum()
+    likeliest = np.eye(len(theirs), dtype=bool)[:, overlap.argmax(axis=0)]
+    recoded = kappa(overlap, likeliest) > kappa(overlap, as_given) + _KAPPA_GAIN
+    return Overlap(path, mapped.legend, overlap, bool(foreign or recoded))
 
 
 def kappa(overlap: np.ndarray, agrees: np.ndarray) -> float:

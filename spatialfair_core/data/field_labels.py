@@ -32,7 +32,7 @@ def read_field_labels(
     features = read_features(path)
     class_column = class_column or _usual_column(features)
     codes, legend = _classes(features, class_column)
-    weights = _weights(features, weight_column)
+    weights = _weights(features, weight_column) if weight_column else None
     shapes = features.on_frame(frame) if len(codes) else features.shapes
     kinds = np.where(
         shapely.is_empty(shapes) | (codes == MASKED), -1, shapely.get_dimensions(shapes)
@@ -42,11 +42,11 @@ def read_field_labels(
     inside = ((xy >= 0) & (xy < frame.shape[::-1])).all(axis=1) & (kinds[owner] == 0)
     (cols, rows), owner = xy[inside].astype(int).T, owner[inside]
     classes = codes[owner]
-    points = Observations(rows, cols, classes, classes, weights[owner] if weight_column else None)
+    points = Observations(rows, cols, classes, classes, None if weights is None else weights[owner])
 
     if len(areas):
         frame.check_fits_in_memory("The raster under the polygons")
-        own_weights = weights[areas] if weight_column else None
+        own_weights = None if weights is None else weights[areas]
         labels = _burn(frame, legend, shapes[areas], codes[areas], own_weights)
         labels = _with_points(labels, points) if len(owner) else labels
     else:
@@ -153,8 +153,8 @@ def _classes(features: Features, column: str) -> tuple[np.ndarray, Legend]:
     return np.array(codes, np.uint8), Legend(tuple(classes))
 
 
-def _weights(features: Features, column: str | None) -> np.ndarray:
-    values = features.column(column) if column else [1] * len(features.shapes)
+def _weights(features: Features, column: str) -> np.ndarray:
+    values = features.column(column)
     try:
         weights = np.array(values, float)
     except (ValueError, TypeError):

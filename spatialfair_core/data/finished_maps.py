@@ -1,7 +1,7 @@
 """A finished map and its reference, read from files onto one grid and one legend."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Unpack
 
@@ -19,7 +19,6 @@ from spatialfair_core.data.class_rasters import (
     read_class_map,
     read_classes_at,
 )
-from spatialfair_core.data.fills import fill_notes, without_usual_nodata
 from spatialfair_core.data.labels import (
     LabelOptions,
     is_field_data,
@@ -30,7 +29,7 @@ from spatialfair_core.data.labels import (
 )
 from spatialfair_core.data.layers import MAX_CLASSES, Layer
 from spatialfair_core.data.legend import Legend
-from spatialfair_core.data.map_fills import Sampled, find_fills
+from spatialfair_core.data.map_fills import without_fills
 from spatialfair_core.data.measurements import load_measurements
 from spatialfair_core.data.observations import MASKED
 from spatialfair_core.data.origin import Origin
@@ -121,23 +120,18 @@ def reconcile(
     options: LabelOptions,
 ) -> CommonLegend:
     """The rasters are whole, or else their previews."""
-    matches = parse_matches(match)
+    matches, paths = parse_matches(match), [reference_path, *paths]
     by_map = [[each.for_map(at) for each in matches] for at in range(len(maps))]
-    (reference, *maps), notes = _without_fills(
-        [reference, *maps],
-        [reference_path, *paths],
-        [listed_values(matches, "reference"), *(listed_values(own, "mapped") for own in by_map)],
-        options,
-    )
+    named = [listed_values(matches, "reference"), *(listed_values(own, "mapped") for own in by_map)]
+    layers, notes = without_fills([reference, *maps], paths, named, options)
+    reference, *maps = layers
     if matches:
         mapped = [
             matched_positions(each.legend, own, "mapped")
             for each, own in zip(maps, by_map, strict=True)
         ]
         true = matched_positions(reference.legend, matches, "reference")
-        for each, found, path in zip(
-            (reference, *maps), (true, *mapped), (reference_path, *paths), strict=True
-        ):
+        for each, found, path in zip(layers, (true, *mapped), paths, strict=True):
             if unmatched := [c.value for c in each.legend.classes if c.value not in found]:
                 notes.append(
                     f"In {path.name}, {listed(unmatched)} matched nothing, and is not scored."
@@ -148,7 +142,7 @@ def reconcile(
             )
         return CommonLegend(matched_legend(matches), [true, *mapped], notes)
     if not match:
-        check_same_legend(reference, maps, [reference_path, *paths])
+        check_same_legend(reference, maps, paths)
     notes += _never_mapped(reference, maps[0], reference_path)
     classes = {c.value: c for each in (*maps, reference) for c in each.legend.classes}
     if len(classes) > MAX_CLASSES:
@@ -157,7 +151,7 @@ def reconcile(
             "Match them."
         )
     values = sorted(classes)
-    positions = [{v: values.index(v) for v in each.legend.values} for each in (reference, *maps)]
+    positions = [{v: values.index(v) for v in each.legend.values} for each in layers]
     return CommonLegend(Legend(tuple(classes[value] for value in values)), positions, notes)
 
 
@@ -169,25 +163,6 @@ def _never_mapped(reference: Layer, mapped: Layer, path: Path) -> list[str]:
         for entry, count in zip(reference.legend.classes, counts, strict=True)
         if entry.value not in values and not entry.is_named and count >= counts.sum() / 100
     ]
-
-
-def _without_fills(
-    rasters: list[Layer], paths: list[Path], matched: list[list[int]], options: LabelOptions
-) -> tuple[list[Layer], list[str]]:
-    """The rasters, and notes. The reference is first, and `matched` values are classes."""
-    stated = stated_classes(options)
-    cleaned, samples, notes = [], [], []
-    for raster, path, own in zip(rasters, paths, matched, strict=True):
-        raster, assumed = without_usual_nodata(raster, path, stated)
-        cleaned.append(raster)
-        samples.append(Sampled(path, raster.legend, raster.preview, stated + own))
-        notes += assumed
-    reference, *maps = samples
-    if is_field_data(reference.path):  # its fills have gone already
-        reference = replace(reference, classes=reference.values)
-    fills = find_fills(reference, maps, options.get("ignore") or ())
-    notes += [n for path, own in zip(paths, fills, strict=True) for n in fill_notes(own, path)]
-    return [each.without(own) for each, own in zip(cleaned, fills, strict=True)], notes
 
 
 def unmapped_notes(count: int, noun: str = "pixels") -> list[str]:

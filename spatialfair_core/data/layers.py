@@ -94,10 +94,7 @@ class Layer:
 
     def pixel_count(self) -> int:
         """The pixels that are known, or that hold a point."""
-        if not self.points:
-            return self.count()
-        known = self.read().where()
-        return len(np.unique(known.rows * np.int64(self.frame.width) + known.cols))
+        return len(self.read().distinct_pixels()[0]) if self.points else self.count()
 
     def class_counts(self) -> np.ndarray:
         """The pixels, or points, of each class in the legend."""

@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from spatialfair_core.data.class_matching import kappa
-from spatialfair_core.data.fills import likely_fills, unclear_fill
-from spatialfair_core.data.legend import Legend
+from spatialfair_core.data.fills import fill_notes, likely_fills, unclear_fill, without_usual_nodata
+from spatialfair_core.data.labels import LabelOptions, is_field_data, stated_classes
+from spatialfair_core.data.layers import Layer
 from spatialfair_core.data.observations import MASKED
 from spatialfair_core.io.fill_values import Meaning, is_margin, only_frames
 
@@ -16,21 +17,14 @@ _ALIKE_KAPPA = 0.1
 
 
 @dataclass(frozen=True, eq=False)
-class Sampled:
-    """A thinned raster of positions in `legend`. The user calls the values `classes` classes."""
+class _Sampled:
+    """A thinned raster of positions in `values`. The user calls the values `classes` classes."""
 
     path: Path
-    legend: Legend
+    values: list[int]
     pixels: np.ndarray
     classes: Collection[int]
-
-    @property
-    def values(self) -> list[int]:
-        return self.legend.values
-
-    @property
-    def meanings(self) -> dict[int, Meaning]:
-        return likely_fills(self.legend, self.classes)
+    meanings: dict[int, Meaning]
 
     @property
     def empty(self) -> np.ndarray:
@@ -40,21 +34,37 @@ class Sampled:
         return self.pixels == self.values.index(value)
 
 
-def find_fills(
-    reference: Sampled, maps: Sequence[Sampled], ignore: Collection[int]
-) -> list[list[int]]:
-    """The fill values of the reference, and then of each map. Asks where the files cannot tell."""
-    fills = [
+def without_fills(
+    layers: list[Layer], paths: list[Path], matched: list[list[int]], options: LabelOptions
+) -> tuple[list[Layer], list[str]]:
+    """A reference and then its maps, and notes. Asks where the files cannot tell.
+
+    Each layer's `matched` values are classes.
+    """
+    stated = stated_classes(options)
+    cleaned, samples, notes = [], [], []
+    for layer, path, own in zip(layers, paths, matched, strict=True):
+        layer, assumed = without_usual_nodata(layer, path, stated)
+        # The fills of field data have gone already.
+        classes = layer.legend.values if is_field_data(path) else stated + own
+        meanings = likely_fills(layer.legend, classes)
+        samples.append(_Sampled(path, layer.legend.values, layer.preview, classes, meanings))
+        cleaned.append(layer)
+        notes += assumed
+    reference, *maps = samples
+    true_fills = [
         value
         for value, meaning in reference.meanings.items()
         if _is_reference_fill(value, meaning, reference, maps)
     ]
-    true_classes = {*reference.values} - {*fills}
-    return [fills, *(_map_fills(each, true_classes, ignore) for each in maps)]
+    true_classes, ignore = {*reference.values} - {*true_fills}, options.get("ignore") or ()
+    fills = [true_fills, *(_map_fills(each, true_classes, ignore) for each in maps)]
+    notes += [n for path, own in zip(paths, fills, strict=True) for n in fill_notes(own, path)]
+    return [each.without(own) for each, own in zip(cleaned, fills, strict=True)], notes
 
 
 def _is_reference_fill(
-    value: int, meaning: Meaning, reference: Sampled, maps: Sequence[Sampled]
+    value: int, meaning: Meaning, reference: _Sampled, maps: Sequence[_Sampled]
 ) -> bool:
     if meaning in (Meaning.CLASS, Meaning.FILL):
         return meaning is Meaning.FILL
@@ -68,7 +78,7 @@ def _is_reference_fill(
     return True
 
 
-def _compare(value: int, reference: Sampled, mapped: Sampled) -> Meaning:
+def _compare(value: int, reference: _Sampled, mapped: _Sampled) -> Meaning:
     """A class is predicted where it is, with mistakes. A fill lies along the edge."""
     true, predicted = reference.holds(value), mapped.holds(value)
     if not predicted.any():  # too rare to be seen in the sample
@@ -84,7 +94,7 @@ def _compare(value: int, reference: Sampled, mapped: Sampled) -> Meaning:
     return Meaning.CLASS if alike and (strays or misses) else Meaning.UNCLEAR
 
 
-def _map_fills(mapped: Sampled, true_classes: set[int], ignore: Collection[int]) -> list[int]:
+def _map_fills(mapped: _Sampled, true_classes: set[int], ignore: Collection[int]) -> list[int]:
     fills = []
     for value, meaning in mapped.meanings.items():
         if meaning is Meaning.CLASS or (value in true_classes and meaning is not Meaning.FILL):

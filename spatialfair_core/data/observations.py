@@ -6,6 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from spatialfair_core.arrays import runs_of
+
 MASKED = 255  # the class of a pixel that is not known
 
 
@@ -60,6 +62,11 @@ class Observations:
     def where(self, kept: np.ndarray | bool = True) -> "Observations":
         """Those that are known and `kept`, as a flat batch."""
         return self.take(np.flatnonzero(self.known & kept))
+
+    def distinct_pixels(self) -> list[np.ndarray]:
+        """The rows and the columns of known places, each pixel once. It needs raster order."""
+        known = self.where()
+        return runs_of(known.rows, known.cols)[0]
 
     @staticmethod
     def joined(batches: Sequence["Observations"]) -> "Observations":

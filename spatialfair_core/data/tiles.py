@@ -31,10 +31,9 @@ class Tiles:
                 by_row[strip] = np.count_nonzero(known := batch.known, axis=1)
                 by_col += known.any(axis=0)
             else:
-                batch = batch.where()
-                pixels = np.unique(batch.rows * np.int64(len(by_col)) + batch.cols)
-                by_row += np.bincount(pixels // len(by_col), minlength=len(by_row))
-                by_col[batch.cols] = 1
+                rows, cols = batch.distinct_pixels()
+                by_row += np.bincount(rows, minlength=len(by_row))
+                by_col[cols] = 1
         top, bottom = np.flatnonzero(by_row)[[0, -1]].tolist()
         left, right = np.flatnonzero(by_col)[[0, -1]].tolist()
         height, width = bottom - top + 1, right - left + 1
