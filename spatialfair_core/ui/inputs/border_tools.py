@@ -91,20 +91,21 @@ def draw(scene: Scene | ScoredMap, shelf: Shelf, board: DeltaGenerator) -> None:
         "point again to finish. The pencil and the bin edit and delete."
     )
     st.caption(DRAWING_RULE)
-    _preview(scene, regions, board, **drawing_board(shelf))
+    _preview(scene, regions, board, **drawing_board(shelf, draft))
     _keep_form(shelf, editing.name if editing else "My drawing", [regions], draft, editing)
-    clear_button(shelf)
+    clear_button(shelf, draft)
 
 
-def drawing_board(shelf: Shelf) -> dict[str, Any]:
-    """The arguments that make a map the scene's drawing board."""
+def drawing_board(shelf: Shelf, draft: Features | None = None) -> dict[str, Any]:
+    """The arguments that make a map the scene's drawing board. `draft` saves reading it."""
+    draft = shelf.draft().drawing if draft is None else draft
     key = _board_key(shelf)
 
     def save(drawing: Features) -> None:
         if key == _board_key(shelf):  # or it is a late word from a map that has been replaced
             shelf.save_draft(Draft(drawing, shelf.draft().editing if drawing else ""))
 
-    return {"key": key, "draft": shelf.draft().drawing, "on_draw": save}
+    return {"key": key, "draft": draft, "on_draw": save}
 
 
 def _board_key(shelf: Shelf) -> str:
@@ -112,11 +113,10 @@ def _board_key(shelf: Shelf) -> str:
     return f"drawing-{shelf.folder.name}-{st.session_state.get(_BOARD, 0)}"
 
 
-def clear_button(shelf: Shelf) -> None:
+def clear_button(shelf: Shelf, draft: Features | None = None) -> None:
+    draft = shelf.draft().drawing if draft is None else draft
     key = _board_key(shelf)
-    if shelf.draft().drawing and session.delete_button(
-        "every shape on the map", "", key, "Clear the map"
-    ):
+    if draft and session.delete_button("every shape on the map", "", key, "Clear the map"):
         _reset_board(shelf, [], "")
         st.rerun()
 
@@ -128,18 +128,15 @@ def upload(scene: Scene | ScoredMap, shelf: Shelf, board: DeltaGenerator) -> Non
     regions = None
     if uploads:
         with session.showing_errors():
-            columns = _on_upload(border_columns, uploads)
-            column = (
-                st.selectbox(
+            column = None
+            if columns := _on_upload(border_columns, uploads):
+                column = st.selectbox(
                     "Name and merge by",
                     columns,
                     None,
                     placeholder="One partition a shape",
                     help="Shapes with the same value become one partition.",
                 )
-                if columns
-                else None
-            )
             regions = _on_upload(read_borders, uploads, scene.frame, column=column)
     _preview(scene, regions, board)
     if regions:

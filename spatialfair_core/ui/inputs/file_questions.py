@@ -45,8 +45,7 @@ def match_classes(mismatch: LegendsDifferError) -> Sequence[str | Match]:
     if st.checkbox("No, equal values do mean the same class", help="Score the map as it is."):
         return [SAME]
     reference, columns = mismatch.reference, st.columns(2 + len(rivals))
-    true_names = {entry.value: entry.name for entry in reference.classes}
-    known = {} if first.differs else true_names
+    known = {} if first.differs else {entry.value: entry.name for entry in reference.classes}
     names = [known.get(entry.value, entry.name) for entry in first.legend.classes]
     with columns[0]:
         side = "first map" if rivals else "map"
@@ -61,9 +60,7 @@ def match_classes(mismatch: LegendsDifferError) -> Sequence[str | Match]:
             second = _rename("second map", rival.legend, rival.pixels.sum(axis=0), suggested, true)
 
     def values(legend: Legend, chosen: list[str], name: str) -> tuple[int, ...]:
-        return tuple(
-            c.value for c, given in zip(legend.classes, chosen, strict=True) if given == name
-        )
+        return tuple(v for v, given in zip(legend.values, chosen, strict=True) if given == name)
 
     return [
         Match(
