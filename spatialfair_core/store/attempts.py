@@ -54,30 +54,21 @@ class Attempts:
 
     def quote(self, test: PlannedTest) -> Cost:
         """What the test would cost. Nothing is recorded."""
-        made = self._made(test.data)
+        paths = (self.folder / test.data).glob("*.json")
+        made = {path.stem: ATTEMPT_JSON.read(path) for path in paths}
         repeat = test.attempt in made
         number = made[test.attempt].number if repeat else len(made) + 1
         return Cost(number, test.delta, repeat, test.on_sample)
 
     def spend(self, test: PlannedTest) -> Cost:
-        number = len(self.record(test.data, test.attempt, test.delta))
-        return Cost(number, test.delta, on_sample=test.on_sample)
-
-    def record(self, data: str, attempt: str, delta: float) -> list[float]:
-        """The δ of each different attempt on `data`, from the first up to this one."""
-        folder = self.folder / data
+        """Record the test, unless it is a repeat."""
+        path = self.folder / test.data / f"{test.attempt}.json"
         try:
-            folder.mkdir(parents=True, exist_ok=True)
-            with FileLock(folder / ".lock"):  # two tests at once must not get one number
-                made = self._made(data)
-                if attempt not in made:
-                    made[attempt] = Attempt(delta, len(made) + 1)
-                    ATTEMPT_JSON.write(folder / f"{attempt}.json", made[attempt])
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(path.with_name(".lock")):  # two tests at once must not get one number
+                cost = self.quote(test)
+                if not cost.repeat:
+                    ATTEMPT_JSON.write(path, Attempt(test.delta, cost.number))
         except OSError as error:
-            raise cannot_write(folder, error) from error
-        in_order = sorted(made.values(), key=lambda each: each.number)
-        return [each.delta for each in in_order[: made[attempt].number]]
-
-    def _made(self, data: str) -> dict[str, Attempt]:
-        paths = (self.folder / data).glob("*.json")
-        return {path.stem: ATTEMPT_JSON.read(path) for path in paths}
+            raise cannot_write(path.parent, error) from error
+        return cost

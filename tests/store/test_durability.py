@@ -10,6 +10,7 @@ import pytest
 
 import spatialfair_core as sf
 from spatialfair_core.jobs.queue import Jobs
+from spatialfair_core.store.attempts import ATTEMPT_JSON, PlannedTest
 from spatialfair_core.store.pending import CHECKPOINT, is_interrupted
 from spatialfair_core.store.run_copies import pack_run
 from spatialfair_core.store.workspace import Workspace
@@ -150,7 +151,9 @@ def test_a_workspace_in_format_1_opens_whole(tmp_path):
     assert guarantee.certificate.certified
     assert guarantee.model.predict(sf.load_adult()).any()
     (data,) = workspace.attempts.folder.iterdir()
-    assert workspace.attempts.record(data.name, "another", 0.01) == [0.05, 0.01]
+    assert workspace.attempts.spend(PlannedTest(data.name, "another", 0.01, False)).number == 2
+    recorded = sorted(map(ATTEMPT_JSON.read, data.glob("*.json")), key=lambda each: each.number)
+    assert [each.delta for each in recorded] == [0.05, 0.01]
 
 
 def test_an_interrupted_run_is_finished_by_the_same_request_and_kept_from_another(
