@@ -3,7 +3,6 @@
 The formulas work on NumPy arrays, to test, and on tensors, to train against the expected test.
 """
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import NormalDist
@@ -13,21 +12,14 @@ import numpy as np
 
 from spatialfair_core.arrays import Array, ratio
 
-Convert = Callable[[np.ndarray], Array]
-
 
 @dataclass(frozen=True, eq=False)
 class Limits:
-    """Confidence limits on rates.
-
-    (mixes, rates) estimates, each with its one-sided confidence limits. `convert` turns a NumPy
-    array into their kind of array.
-    """
+    """(mixes, rates) estimates of rates, each with its one-sided confidence limits."""
 
     estimate: Array
     low: Array
     high: Array
-    convert: Convert = np.asarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +64,7 @@ class Evidence:
         """(rates, strata) trials of the population, in strata of which the sample has none."""
         return (0 if self.population is None else self.population) * (self.sampled == 0)
 
-    def limits(self, mixes: np.ndarray, z: float, convert: Convert = np.asarray) -> Limits:
+    def limits(self, mixes: np.ndarray, z: float) -> Limits:
         """Each rate is a weighted share, normalised within its own group.
 
         To its normal limit is added the weight of (z² + 2)/3 unseen units (1.5 at least), as heavy
@@ -84,8 +76,8 @@ class Evidence:
         limit may lie beyond those, and is never inside the plain, continuity-corrected one.
         """
         weights = ratio(mixes, self.sizes).T
-        heaviest = convert((self.possible @ weights).max(axis=1).T)
-        events, trials = convert(self.events @ weights), convert(self.trials @ weights)
+        heaviest = like(self.copies, (self.possible @ weights).max(axis=1).T)
+        events, trials = (like(self.copies, each @ weights) for each in (self.events, self.trials))
 
         def total(by_kind: Array) -> Array:
             return (self.copies[:, None, :] @ by_kind)[:, 0].T
@@ -108,18 +100,15 @@ class Evidence:
         known = size > 0
         low, high = (estimate - below) * known, (estimate + above) * known + ~known
         if self.population is not None:
-            share = convert(ratio(self.unsampled @ weights, self.population @ weights).T)
+            share = ratio(self.unsampled @ weights, self.population @ weights).T
             low, high = low * (1 - share), high * (1 - share) + share
-        return Limits(estimate, low, high, convert)
+        return Limits(estimate, low, high)
 
 
 def normal_quantile(delta: float) -> float:
     return -NormalDist().inv_cdf(delta)
 
 
-def joined(parts: Sequence[Limits]) -> Limits:
-    return Limits(
-        np.hstack([each.estimate for each in parts]),
-        np.hstack([each.low for each in parts]),
-        np.hstack([each.high for each in parts]),
-    )
+def like(example: Array, values: np.ndarray) -> Array:
+    """`values` as a tensor, if `example` is one."""
+    return values if isinstance(example, np.ndarray) else example.new_tensor(values)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from spatialfair_core.arrays import Array
-from spatialfair_core.guarantees.bounds import Limits, normal_quantile
+from spatialfair_core.guarantees.bounds import Limits, like, normal_quantile
 
 _TINY = 1e-9
 
@@ -66,9 +66,9 @@ class LinearGap(Gap):
         return float((self.constants + self.coefficients.clip(min=0).sum(axis=1)).max())
 
     def estimate(self, limits: Limits) -> Array:
-        terms = zip(self.slots.T, limits.convert(self.coefficients).T, strict=True)
+        terms = zip(self.slots.T, like(limits.estimate, self.coefficients).T, strict=True)
         total = sum(limits.estimate[:, slot] * factor for slot, factor in terms)
-        return total + limits.convert(self.constants)
+        return total + like(total, self.constants)
 
     def upper_bound(self, limits: Limits) -> Array:
         return self.estimate(limits) + self._margin(limits, self.coefficients)
@@ -79,9 +79,8 @@ class LinearGap(Gap):
     def _margin(self, limits: Limits, coefficients: np.ndarray) -> Array:
         ends = (limits.low - limits.estimate, limits.high - limits.estimate)
         rises: dict[int, Array] = {}
-        for slot, factor, group in zip(
-            self.slots.T, limits.convert(coefficients).T, self.groups, strict=True
-        ):
+        factors = like(limits.estimate, coefficients).T
+        for slot, factor, group in zip(self.slots.T, factors, self.groups, strict=True):
             down, up = (end[:, slot] * factor for end in ends)
             rises[group] = rises.get(group, 0) + down.clip(min=up)
         return (sum(rise**2 for rise in rises.values()) + _TINY**2) ** 0.5

@@ -7,9 +7,9 @@ from typing import Literal, Self
 
 import numpy as np
 
-from spatialfair_core.arrays import Array
+from spatialfair_core.arrays import Array, ratio
 from spatialfair_core.errors import InputError
-from spatialfair_core.guarantees.bounds import Convert, Evidence
+from spatialfair_core.guarantees.bounds import Evidence, like
 from spatialfair_core.guarantees.constraints import (
     RATES,
     Constraint,
@@ -204,10 +204,8 @@ class Problem:
             .astype(float)
         )
 
-    def evidence(
-        self, tally: Array, sizes: np.ndarray | None = None, convert: Convert = np.asarray
-    ) -> Evidence:
-        return tally_evidence(tally, self.question.definition.rates, sizes, convert)
+    def evidence(self, tally: Array, sizes: np.ndarray | None = None) -> Evidence:
+        return tally_evidence(tally, self.question.definition.rates, sizes)
 
     def rows_counted_by(self, rate: str) -> str:
         """In words."""
@@ -236,17 +234,11 @@ class Problem:
                 raise InputError(f"The group {name} has no {which} to {purpose}. {fix}")
 
 
-def tally_evidence(
-    tally: Array,
-    rates: Sequence[str],
-    sizes: np.ndarray | None = None,
-    convert: Convert = np.asarray,
-) -> Evidence:
+def tally_evidence(tally: Array, rates: Sequence[str], sizes: np.ndarray | None = None) -> Evidence:
     """For these rates in each group. A `tally` that is a tensor needs the strata's `sizes`."""
     groups, strata = tally.shape[:2]
-    copies = convert(rate_selector(tuple(rates)))[:, None] @ tally.reshape(
-        groups, strata, 4
-    ).swapaxes(1, 2)
+    by_outcome = tally.reshape(groups, strata, 4).swapaxes(1, 2)
+    copies = like(tally, rate_selector(tuple(rates)))[:, None] @ by_outcome
     sizes = tally.sum(axis=(0, 2, 3)) if sizes is None else sizes
     return Evidence.of_single_trials(copies.reshape(-1, 2, strata), sizes)
 
@@ -255,6 +247,12 @@ def shifted_accuracy(tally: np.ndarray, mixes: np.ndarray) -> np.ndarray:
     """Accuracy under each of (..., strata) mixes."""
     by_stratum = tally.sum(axis=0)
     return mixes @ (by_stratum.trace(axis1=1, axis2=2) / by_stratum.sum(axis=(1, 2)).clip(min=1))
+
+
+def constant_accuracy(tally: np.ndarray, mix: np.ndarray) -> float:
+    """The accuracy of always giving the same answer, whichever is better."""
+    by_label = tally.sum(axis=(0, 3))
+    return float(max(mix @ ratio(rows, by_label.sum(axis=1)) for rows in by_label.T))
 
 
 def _merges(columns: list[Column]) -> list[str]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from spatialfair_core.errors import InputError
-from spatialfair_core.guarantees.bounds import Evidence, Limits, joined
+from spatialfair_core.guarantees.bounds import Evidence, Limits
 from spatialfair_core.guarantees.gaps import Gap
 from spatialfair_core.guarantees.mixes import MixBox
 
@@ -51,7 +51,8 @@ def check_tolerances(epsilon: float, delta: float) -> None:
 
 
 def limits_at(evidence: Sequence[Evidence], mixes: np.ndarray, z: float) -> Limits:
-    return joined([each.limits(mixes, z) for each in evidence])
+    parts = [each.limits(mixes, z) for each in evidence]
+    return Limits(*np.concatenate([(each.estimate, each.low, each.high) for each in parts], axis=2))
 
 
 def safety_test(

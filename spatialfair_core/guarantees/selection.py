@@ -14,9 +14,14 @@ from torch import Tensor, nn
 
 from spatialfair_core.arrays import Array
 from spatialfair_core.errors import InputError
-from spatialfair_core.guarantees.bounds import Convert
+from spatialfair_core.guarantees.bounds import Limits
 from spatialfair_core.guarantees.classifier import Classifier, Input, Layer, encode
-from spatialfair_core.guarantees.problem import CANDIDATE_SHARE, Problem, shifted_accuracy
+from spatialfair_core.guarantees.problem import (
+    CANDIDATE_SHARE,
+    Problem,
+    constant_accuracy,
+    shifted_accuracy,
+)
 from spatialfair_core.training.learner import Learner, one_cycle
 from spatialfair_core.training.networks import initialise
 
@@ -93,9 +98,7 @@ class _Selection:
         all_no = problem.tally(rows, np.zeros(len(rows), int))
         self._sizes, self._centre = all_no.sum(axis=(0, 2, 3)), problem.box.centre
         self._totals = torch.from_numpy(all_no[..., 0].ravel())
-        self._constant = max(
-            float(shifted_accuracy(t, self._centre)) for t in (all_no, all_no[..., ::-1])
-        )
+        self._constant = constant_accuracy(all_no, self._centre)
         weights = copies * (self._centre / self._sizes.clip(min=1))[cells // 2 % len(self._sizes)]
         self._weights, self._signs = (
             torch.from_numpy(weights).float(),
@@ -120,11 +123,9 @@ class _Selection:
                 loss = _LOGISTIC_SHARE * loss + self._weights @ (-sharpness * margins).sigmoid()
             if step > WARM_UP and strength:
                 # max(0, g) has no gradient below 0, and arrays find that out faster than tensors.
-                excess = (
-                    self._expected_bound(tally.detach().numpy(), np.asarray) - question.tolerance
-                )
+                excess = self._expected_bound(tally.detach().numpy()) - question.tolerance
                 if excess > 0:
-                    loss = loss + strength * self._expected_bound(tally, torch.from_numpy)
+                    loss = loss + strength * self._expected_bound(tally)
                 if penalty == "adapt":
                     growth = np.exp(_PENALTY_GROWTH if excess > 0 else -_PENALTY_GROWTH)
                     strength = float(np.clip(strength * growth, *_PENALTY_RANGE))
@@ -135,7 +136,7 @@ class _Selection:
     def judge(self, tally: np.ndarray) -> tuple[float, float, float]:
         """Accuracy, the gap, and the log of the accuracy gained times the chance of passing."""
         problem = self._problem
-        limits = problem.evidence(tally).scaled(_TEST_ROWS).limits(self._mixes, self._z)
+        limits = self._expected_limits(tally, self._mixes)
         gaps, bounds = problem.gap.estimate(limits), problem.gap.upper_bound(limits)
         surprise = _SURPRISE * (bounds - gaps).clip(min=1e-9) / self._z
         room = (problem.question.tolerance - bounds) / surprise
@@ -170,20 +171,18 @@ class _Selection:
         yes = torch.zeros_like(self._totals).index_add(0, self._cells, said_yes)
         return torch.stack([self._totals - yes, yes], 1).reshape(self._problem.shape)
 
-    def _expected_bound(self, tally: Array, convert: Convert) -> Array:
-        problem = self._problem
-        evidence = problem.evidence(tally, self._sizes, convert).scaled(_TEST_ROWS)
-        limits = evidence.limits(self._mixes, self._z, convert)
-        gaps = problem.gap.estimate(limits)
+    def _expected_limits(self, tally: Array, mixes: np.ndarray) -> Limits:
+        return self._problem.evidence(tally, self._sizes).scaled(_TEST_ROWS).limits(mixes, self._z)
+
+    def _expected_bound(self, tally: Array) -> Array:
+        gap, limits = self._problem.gap, self._expected_limits(tally, self._mixes)
+        gaps = gap.estimate(limits)
         if not self._against_the_bound:
             return gaps.max()
-        width = problem.gap.upper_bound(limits) - gaps
+        width = gap.upper_bound(limits) - gaps
         return (gaps + width * (1 + MARGIN * _SURPRISE / self._z)).max()
 
     def _refresh_mixes(self, tally: np.ndarray) -> None:
-        problem = self._problem
-        evidence = problem.evidence(tally).scaled(_TEST_ROWS)
-        found = problem.box.promising(
-            lambda mixes: problem.gap.upper_bound(evidence.limits(mixes, self._z))
-        )
+        gap, box = self._problem.gap, self._problem.box
+        found = box.promising(lambda mixes: gap.upper_bound(self._expected_limits(tally, mixes)))
         self._mixes = np.unique(np.vstack([self._mixes[-50:], found]), axis=0)

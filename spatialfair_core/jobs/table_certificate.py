@@ -10,7 +10,12 @@ from spatialfair_core.guarantees.certificate import Certificate
 from spatialfair_core.guarantees.classifier import Classifier
 from spatialfair_core.guarantees.constraints import Constraint
 from spatialfair_core.guarantees.formulas import probe
-from spatialfair_core.guarantees.problem import Problem, Question, shifted_accuracy
+from spatialfair_core.guarantees.problem import (
+    Problem,
+    Question,
+    constant_accuracy,
+    shifted_accuracy,
+)
 from spatialfair_core.guarantees.retries import Cost
 from spatialfair_core.guarantees.safety_test import Outcome, safety_test
 from spatialfair_core.io.tables import MISSING, Table, read_table
@@ -58,10 +63,6 @@ def table_certificate(
     """`tally` counts the model's answers on the held-out rows."""
     question, box, evidence = problem.question, problem.box, problem.evidence(tally)
     outcome = safety_test([evidence], problem.gap, box, question.tolerance, cost.risk)
-    same_answers = (
-        np.stack([tally.sum(axis=3) * (answer == yes) for yes in (0, 1)], axis=3)
-        for answer in (0, 1)
-    )
     groups = (
         " and ".join(problem.groups)
         if len(problem.groups) == 2
@@ -79,7 +80,7 @@ def table_certificate(
         least_known=_least_known(problem, outcome, evidence.sampled[outcome.least_known]),
         epsilon=question.tolerance,
         accuracy=float(shifted_accuracy(tally, box.centre)),
-        constant_accuracy=max(float(shifted_accuracy(each, box.centre)) for each in same_answers),
+        constant_accuracy=constant_accuracy(tally, box.centre),
         subject=f"{model.predicts} in {problem.table.name}",
         claim=(
             f"{question.definition.meaning} ({question.definition.name}, for {groups} in "
