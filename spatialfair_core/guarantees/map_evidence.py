@@ -23,19 +23,22 @@ _RIGHT, _UNTESTED = 1, 2  # and 0 is wrong
 
 @dataclass(frozen=True, eq=False)
 class MapEvidence:
-    """Evidence on each partition's accuracy, and on the whole's.
+    """Evidence on the accuracy of a partitioning's `groups`, and on that of the `whole`."""
 
-    `sizes` are the strata's labelled pixels, and `tested` their test pixels. `units` counts the
-    sampling units that were tested.
-    """
-
-    evidence: tuple[Evidence, Evidence]
+    by_group: Evidence
+    whole: Evidence
     groups: tuple[str, ...]
     left_out: tuple[str, ...]
     strata: tuple[str, ...]
-    sizes: np.ndarray
-    tested: np.ndarray
-    units: int
+
+    @property
+    def evidence(self) -> tuple[Evidence, Evidence]:
+        return self.by_group, self.whole
+
+    @property
+    def shares(self) -> np.ndarray:
+        """The strata's shares of the labelled pixels."""
+        return self.whole.sizes / self.whole.sizes.sum()
 
     @property
     def gap(self) -> Gap:
@@ -43,9 +46,8 @@ class MapEvidence:
 
         A partition is part of the whole, so treating the two as independent errs on the safe side.
         """
-        pairs = np.column_stack(
-            [np.arange(len(self.groups)), np.full(len(self.groups), len(self.groups))]
-        )
+        whole = len(self.groups)
+        pairs = np.array([(group, whole) for group in range(whole)])
         return LinearGap.of_differences(np.vstack([pairs, pairs[:, ::-1]]))
 
 
@@ -66,11 +68,10 @@ def gather_evidence(
         list(parallel_map(tally, scored.source.strips()))
     )
     present, stratum = np.unique(codes, return_inverse=True)
-    sizes, test = _sums(stratum, pixels), outcome != _UNTESTED
+    sizes, test = np.bincount(stratum, pixels), outcome != _UNTESTED
 
     partitions = np.array(partitioning.partition_names)
-    tested_by_zone = _sums(zones[test], pixels[test], len(partitions))
-    eligible = tested_by_zone >= MIN_SUPPORT
+    eligible = np.bincount(zones[test], pixels[test], len(partitions)) >= MIN_SUPPORT
     if not 2 <= eligible.sum() <= MAX_PARTITIONS:
         raise InputError(
             f"{MIN_SUPPORT} or more test pixels lie in {eligible.sum():,} of the "
@@ -85,18 +86,16 @@ def gather_evidence(
         population = counts.sum(axis=1)
         if sampling.are_single:
             return Evidence.of_single_trials(counts[:, :_UNTESTED], sizes, population)
-        columns = (each[used] for each in (group, units, stratum, outcome, pixels))
-        return _by_unit(sizes, population, *columns)
+        columns = np.stack([group, units, stratum, outcome, pixels])
+        return _by_unit(columns[:, used], sizes, population)
 
     groups = np.where(eligible, eligible.cumsum() - 1, -1)[zones]
     return MapEvidence(
-        (evidence(groups, int(eligible.sum())), evidence(0 * groups, 1)),
+        evidence(groups, int(eligible.sum())),
+        evidence(0 * groups, 1),
         tuple(partitions[eligible].tolist()),
         tuple(partitions[~eligible].tolist()),
         tuple(names[code] for code in present),
-        sizes,
-        _sums(stratum[test], pixels[test], len(sizes)),
-        int(pixels[test].sum()) if sampling.are_single else len(np.unique(units[test])),
     )
 
 
@@ -125,23 +124,12 @@ def _tally(
     return np.stack([zone, unit, stratum + (OUTSIDE if strata else 0), outcome, pixels])
 
 
-def _sums(groups: np.ndarray, pixels: np.ndarray, size: int = 0) -> np.ndarray:
-    return np.bincount(groups, pixels, size).astype(int)
-
-
-def _by_unit(
-    sizes: np.ndarray,
-    population: np.ndarray,
-    group: np.ndarray,
-    unit: np.ndarray,
-    stratum: np.ndarray,
-    outcome: np.ndarray,
-    pixels: np.ndarray,
-) -> Evidence:
+def _by_unit(columns: np.ndarray, sizes: np.ndarray, population: np.ndarray) -> Evidence:
     """Evidence from units of any size and shape. A unit's part in each group is a kind of its own.
 
     Untested units count among the possible ones: the heaviest may be the one that was missed.
     """
+    group, unit, stratum, outcome, pixels = columns
 
     def by_part(chosen: np.ndarray | slice, counts: np.ndarray) -> np.ndarray:
         span = unit.max() + 1

@@ -10,6 +10,7 @@ import numpy as np
 from spatialfair_core.errors import InputError
 
 Share = float | tuple[float, float] | str
+Mix = Mapping[str, Share]  # future shares, by the strata's names
 
 MAX_STRATA = 60
 

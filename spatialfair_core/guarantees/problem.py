@@ -1,6 +1,6 @@
 """A table and a question about it, as arrays."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, Self
@@ -19,7 +19,7 @@ from spatialfair_core.guarantees.constraints import (
 )
 from spatialfair_core.guarantees.gaps import Gap
 from spatialfair_core.guarantees.identifiers import gives_away, is_identifier, repeats
-from spatialfair_core.guarantees.mixes import MixBox, Share
+from spatialfair_core.guarantees.mixes import Mix, MixBox
 from spatialfair_core.guarantees.safety_test import check_tolerances
 from spatialfair_core.guarantees.target import Target
 from spatialfair_core.io.tables import MISSING, Column, Table
@@ -51,7 +51,7 @@ class Question:
     group: str
     shift: str
     groups: Sequence[str] = ()
-    mix: Mapping[str, Share] = field(default_factory=dict)
+    mix: Mix = field(default_factory=dict)
     drop: Sequence[str] = ()
     constraint: str | OwnConstraint = "demographic-parity"
     epsilon: float | None = None

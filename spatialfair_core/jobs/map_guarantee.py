@@ -3,8 +3,6 @@
 import functools
 import hashlib
 import itertools
-from collections.abc import Mapping
-from pathlib import Path
 
 import numpy as np
 
@@ -16,14 +14,13 @@ from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.guarantees.certificate import Certificate
 from spatialfair_core.guarantees.guarantee import Guarantee
 from spatialfair_core.guarantees.map_evidence import MapEvidence, gather_evidence
-from spatialfair_core.guarantees.mixes import MixBox, Share
+from spatialfair_core.guarantees.mixes import Mix, MixBox
 from spatialfair_core.guarantees.retries import Cost
 from spatialfair_core.guarantees.safety_test import check_tolerances, limits_at, safety_test
 from spatialfair_core.io.border_specs import Spec, resolve_one
-from spatialfair_core.io.output_files import check_free
 from spatialfair_core.names import StrPath, listed, tidy
 from spatialfair_core.store.attempts import Attempts, PlannedTest
-from spatialfair_core.store.guarantee_files import GUARANTEE_FILES, save_guarantee
+from spatialfair_core.store.guarantee_files import free_folder, save_guarantee
 from spatialfair_core.store.keys import fingerprint
 from spatialfair_core.store.run import LABELS, SPLIT, Run
 from spatialfair_core.training.searched_borders import check_unseen
@@ -36,7 +33,7 @@ def certify_map(
     partitioning: Spec,
     out: StrPath | None = None,
     *,
-    mix: Mapping[str, Share] | None = None,
+    mix: Mix | None = None,
     strata: Spec | None = None,
     epsilon: float = MAP_EPSILON,
     delta: float = 0.05,
@@ -49,12 +46,10 @@ def certify_map(
     `strata`. `certify_map_cost` says beforehand what the test spends.
     """
     check_tolerances(epsilon, delta)
-    if out is not None:
-        check_free([Path(out).expanduser() / name for name in GUARANTEE_FILES], [], overwrite)
+    folder = None if out is None else free_folder(out, overwrite)
     groups, areas = _resolve(run, partitioning, strata)
-    found = map_evidence(run, groups, areas)
-    box = _box(run, found, mix or {}, by_class=areas is None)
-    cost = (attempts or Attempts.kept_in()).spend(_planned_test(run, found, box, delta))
+    found, box, test = _plan(run, groups, areas, mix or {}, delta)
+    cost = (attempts or Attempts.kept_in()).spend(test)
     outcome = safety_test(found.evidence, found.gap, box, epsilon, cost.risk)
 
     side, worst = divmod(outcome.piece, len(found.groups))
@@ -83,7 +78,7 @@ def certify_map(
         outcome,
         box,
         cost,
-        unit_count=found.units,
+        unit_count=int(found.whole.copies.sum()),
         unit=unit,
         least_known=_least_known(found, outcome.least_known, unit),
         epsilon=epsilon,
@@ -95,8 +90,8 @@ def certify_map(
         notes=(),
         source=_source(run, groups, areas),
     )
-    if out is not None:
-        save_guarantee(Path(out).expanduser(), Guarantee(certificate, found.groups))
+    if folder:
+        save_guarantee(folder, Guarantee(certificate, found.groups))
     return certificate
 
 
@@ -104,17 +99,15 @@ def certify_map_cost(
     run: Run,
     partitioning: Spec,
     *,
-    mix: Mapping[str, Share] | None = None,
+    mix: Mix | None = None,
     strata: Spec | None = None,
     delta: float = 0.05,
     attempts: Attempts | None = None,
 ) -> Cost:
     """What `certify_map` would spend of the risk, at any ε. Nothing is tested or recorded."""
     check_tolerances(MAP_EPSILON, delta)
-    groups, areas = _resolve(run, partitioning, strata)
-    found = map_evidence(run, groups, areas)
-    box = _box(run, found, mix or {}, by_class=areas is None)
-    return (attempts or Attempts.kept_in()).quote(_planned_test(run, found, box, delta))
+    *_, test = _plan(run, *_resolve(run, partitioning, strata), mix or {}, delta)
+    return (attempts or Attempts.kept_in()).quote(test)
 
 
 @functools.lru_cache(maxsize=1)  # a test's cost is asked for just before it
@@ -125,21 +118,32 @@ def map_evidence(run: Run, groups: Partitioning, areas: Partitioning | None) -> 
 def _resolve(
     run: Run, partitioning: Spec, strata: Spec | None
 ) -> tuple[Partitioning, Partitioning | None]:
-    groups, areas = (
-        resolve_one(partitioning, run.frame),
-        resolve_one(strata, run.frame) if strata else None,
-    )
+    groups = resolve_one(partitioning, run.frame)
+    areas = resolve_one(strata, run.frame) if strata else None
     is_test, record = run.test_labels.raster() != MASKED, run.record
     chosen = [groups, areas] if areas else [groups]
     check_unseen(chosen, is_test, run.units, record.settings, record.scene.ignore)
     return groups, areas
 
 
-def _planned_test(run: Run, found: MapEvidence, box: MixBox, delta: float) -> PlannedTest:
+def _plan(
+    run: Run, groups: Partitioning, areas: Partitioning | None, mix: Mix, delta: float
+) -> tuple[MapEvidence, MixBox, PlannedTest]:
     """Another ε or δ reads the same bound again, and so is no new attempt."""
+    found, scene = map_evidence(run, groups, areas), run.record.scene
+    tested = list(itertools.compress(found.strata, found.whole.sampled[0]))
+    spellings, shares = {tidy(name): name for name in found.strata}, {}
+    for given, share in mix.items():
+        name = given if areas else scene.legend[scene.legend.find(given)].name
+        name = spellings.get(tidy(name), name)
+        if name not in tested:
+            known = ", ".join(tested)
+            raise InputError(f"The stratum {name} has no test pixels here. Choose from: {known}.")
+        shares[found.strata.index(name)] = share
+    box = MixBox.around(found.strata, found.shares, shares)
     attempt = fingerprint(*(each.round(9) for each in (_accuracies(found, box), box.low, box.high)))
-    on_sample = run.record.scene.sample is not None
-    return PlannedTest.of(_labels_fingerprint(run), attempt, delta, on_sample)
+    on_sample = scene.sample is not None
+    return found, box, PlannedTest.of(_labels_fingerprint(run), attempt, delta, on_sample)
 
 
 @functools.lru_cache(maxsize=1)
@@ -180,16 +184,3 @@ def _source(run: Run, groups: Partitioning, areas: Partitioning | None) -> dict[
 def _identified(partitioning: Partitioning) -> str:
     """Borders can be redrawn under the same name."""
     return f"{partitioning.name}, with the fingerprint {fingerprint(partitioning.record())}"
-
-
-def _box(run: Run, found: MapEvidence, mix: Mapping[str, Share], *, by_class: bool) -> MixBox:
-    legend, shares = run.record.scene.legend, {}
-    spellings = {tidy(name): name for name in found.strata}
-    for given, share in mix.items():
-        name = legend[legend.find(given)].name if by_class else given
-        name = spellings.get(tidy(name), name)
-        if name not in found.strata or not found.tested[found.strata.index(name)]:
-            known = ", ".join(itertools.compress(found.strata, found.tested))
-            raise InputError(f"The stratum {name} has no test pixels here. Choose from: {known}.")
-        shares[found.strata.index(name)] = share
-    return MixBox.around(found.strata, found.sizes / found.sizes.sum(), shares)

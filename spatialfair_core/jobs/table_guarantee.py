@@ -2,7 +2,6 @@
 
 import threading
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,13 +9,12 @@ import pandas as pd
 from spatialfair_core.guarantees.guarantee import Contender, Guarantee
 from spatialfair_core.guarantees.problem import Problem, Question
 from spatialfair_core.guarantees.selection import select_candidate
-from spatialfair_core.io.output_files import check_free
 from spatialfair_core.io.tables import Table
 from spatialfair_core.jobs.progress import OnProgress, Progress, ignore_progress
 from spatialfair_core.jobs.table_certificate import as_table, planned_test, table_certificate
 from spatialfair_core.names import StrPath
 from spatialfair_core.store.attempts import Attempts
-from spatialfair_core.store.guarantee_files import GUARANTEE_FILES, save_guarantee
+from spatialfair_core.store.guarantee_files import free_folder, save_guarantee
 from spatialfair_core.training.devices import single_threaded
 
 ORDINARY, SHIFT_BLIND, CANDIDATE = (
@@ -45,9 +43,7 @@ def certify(
     then untouched.
     """
     table, attempts = as_table(table), attempts or Attempts.kept_in()
-    if out is not None:
-        inputs = [table.path] if table.path else []
-        check_free([Path(out).expanduser() / name for name in GUARANTEE_FILES], inputs, overwrite)
+    folder = None if out is None else free_folder(out, overwrite, table.path)
     problem = Problem.pose(table, question)
     test = planned_test(problem)
     risk = attempts.quote(test).risk
@@ -89,9 +85,7 @@ def certify(
         model if certificate.certified else None,
         constraint,
     )
-    if out is not None:
-        predictions = np.column_stack(
-            [model.predict(table), np.isin(np.arange(len(table)), held_out)]
-        )
-        save_guarantee(Path(out).expanduser(), guarantee, predictions)
+    if folder:
+        is_held_out = np.isin(np.arange(len(table)), held_out)
+        save_guarantee(folder, guarantee, np.column_stack([model.predict(table), is_held_out]))
     return guarantee

@@ -6,17 +6,23 @@ import numpy as np
 
 from spatialfair_core.guarantees.classifier import Classifier
 from spatialfair_core.guarantees.guarantee import Guarantee
-from spatialfair_core.io.output_files import staged
+from spatialfair_core.io.output_files import check_free, staged
 from spatialfair_core.names import StrPath
 from spatialfair_core.store import schemas
 from spatialfair_core.store.documents import Document
 
 GUARANTEE, CERTIFICATE_TEXT = "guarantee.json", "certificate.txt"
 MODEL, PREDICTIONS = "model.json", "predictions.csv"
-GUARANTEE_FILES = (GUARANTEE, CERTIFICATE_TEXT, MODEL, PREDICTIONS)
 
 GUARANTEE_JSON = Document(Guarantee, [schemas.Guarantee, schemas.Guarantee2])
 MODEL_JSON = Document(Classifier, [schemas.Classifier])
+
+
+def free_folder(out: StrPath, overwrite: bool, table: Path | None = None) -> Path:
+    """The folder `out`, if a guarantee may be saved there. Its `table` is never replaced."""
+    folder, names = Path(out).expanduser(), (GUARANTEE, CERTIFICATE_TEXT, MODEL, PREDICTIONS)
+    check_free([folder / name for name in names], [table] if table else [], overwrite)
+    return folder
 
 
 def save_guarantee(

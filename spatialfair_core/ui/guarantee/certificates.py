@@ -1,7 +1,7 @@
 """What the Guarantee page's two views share: the mix, the tolerances and the result."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +11,7 @@ from streamlit.delta_generator import DeltaGenerator
 from spatialfair_core.errors import InputError
 from spatialfair_core.guarantees.certificate import ASSUMPTIONS, in_points
 from spatialfair_core.guarantees.guarantee import Guarantee
-from spatialfair_core.guarantees.mixes import MixBox, Share
+from spatialfair_core.guarantees.mixes import Mix, MixBox
 from spatialfair_core.names import distinct_names
 from spatialfair_core.store.guarantee_files import (
     CERTIFICATE_TEXT,
@@ -24,9 +24,7 @@ from spatialfair_core.ui import session
 _DOWNLOADS = {MODEL: "Model (JSON)", PREDICTIONS: "Predictions (CSV)"}
 
 
-def mix_form(
-    names: Sequence[str], current: np.ndarray, usual: Mapping[str, Share], key: str
-) -> dict[str, Share]:
+def mix_form(names: Sequence[str], current: np.ndarray, usual: Mix, key: str) -> Mix:
     """A range of future shares for each chosen stratum. The others divide the rest."""
     left, right = st.columns([1, 2])
     changing = left.multiselect(
@@ -40,7 +38,7 @@ def mix_form(
     start = MixBox.around(
         names, current, {names.index(n): s for n, s in usual.items() if n in names}
     )
-    mix: dict[str, Share] = {}
+    mix = {}
     for name in changing:
         at = names.index(name)
         ends = (start.low[at], start.high[at]) if name in usual else (current[at], current[at])

@@ -1,5 +1,7 @@
 """The Guarantee page for a run's map."""
 
+from typing import Any
+
 import streamlit as st
 
 from spatialfair_core.data.scored_map import ScoredMap
@@ -19,6 +21,7 @@ _CLASSES = "The mix of classes"
 
 def map_view() -> str:
     workspace = session.workspace()
+    attempts = workspace.attempts
     if isinstance(session.scene(), ScoredMap):
         return (
             "A guarantee needs a run, whose test pixels were sampled at random. Choose a scene "
@@ -48,29 +51,17 @@ def map_view() -> str:
     strata = available.get(shifting)
     with session.showing_errors():
         found = map_evidence(run, districts, strata)
-        shares = found.sizes / found.sizes.sum()
         usual = {"Cropland": "+20%"} if "Cropland" in found.strata else {}
         mix = certificates.mix_form(
-            found.strata, shares, usual, f"{workspace.scene_key}-{shifting}"
+            found.strata, found.shares, usual, f"{workspace.scene_key}-{shifting}"
         )
         columns = st.columns(4, vertical_alignment="bottom")
         epsilon, delta = certificates.tolerances(columns[0], columns[1], MAP_EPSILON)
+        test: dict[str, Any] = {"mix": mix, "strata": strata, "delta": delta}
         if columns[2].button("Test", type="primary"):
             folder = workspace.new_guarantee_folder(workspace.scene_key)
-            certify_map(
-                run,
-                districts,
-                folder,
-                mix=mix,
-                strata=strata,
-                epsilon=epsilon,
-                delta=delta,
-                attempts=workspace.attempts,
-            )
-        cost = certify_map_cost(
-            run, districts, mix=mix, strata=strata, delta=delta, attempts=workspace.attempts
-        )
-        st.caption(cost.text)
+            certify_map(run, districts, folder, epsilon=epsilon, attempts=attempts, **test)
+        st.caption(certify_map_cost(run, districts, attempts=attempts, **test).text)
 
     if not (folders := workspace.guarantee_folders(workspace.scene_key)):
         return (
