@@ -10,55 +10,48 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 import typer
 
+import spatialfair_core as sf
 from spatialfair_core.choices import ConstraintName
 from spatialfair_core.cli import options
 from spatialfair_core.cli.terminal import progress_bar, stop_on_interrupt
 from spatialfair_core.errors import InputError
 
 if TYPE_CHECKING:
-    from spatialfair_core.guarantees.problem import Question
     from spatialfair_core.guarantees.retries import Cost
 
 # In order, so that "income=>50K" and "age>30=yes" each name a value.
 _LABEL_FORMS = (r"([^=]+)([<>]=.+)", r"([^=]+)=(.+)", r"(.+)([<>≥≤].+)")
 
 
-def _option(panel: str, explanation: str, *names: str, **more: Any) -> Any:
-    return typer.Option(*names, help=explanation, rich_help_panel=panel, **more)
+def _of_table(explanation: str, metavar: str | None = None) -> Any:
+    return typer.Option(help=explanation, metavar=metavar, rich_help_panel="A table")
+
+
+def _of_map(explanation: str, metavar: str | None = None) -> Any:
+    return typer.Option(help=explanation, metavar=metavar, rich_help_panel="A map")
 
 
 def certify(
-    table: Annotated[Path | None, _option("A table", "A CSV or Excel file.")] = None,
+    table: Annotated[Path | None, _of_table("A CSV or Excel file.")] = None,
     label: Annotated[
         str | None,
-        _option(
-            "A table",
-            'What to predict. For a measurement, a threshold: "gpa>=3".',
-            metavar="COLUMN=POSITIVE",
-        ),
+        _of_table('What to predict. For a measurement, a threshold: "gpa>=3".', "COLUMN=POSITIVE"),
     ] = None,
-    group: Annotated[
-        str | None, _option("A table", "Whom to be fair to.", metavar="COLUMN[=A,B]")
-    ] = None,
-    drop: Annotated[
-        list[str] | None, _option("A table", "A column that is no feature. Repeatable.")
-    ] = None,
+    group: Annotated[str | None, _of_table("Whom to be fair to.", "COLUMN[=A,B]")] = None,
+    drop: Annotated[list[str] | None, _of_table("A column that is no feature. Repeatable.")] = None,
     keep: Annotated[
-        list[str] | None,
-        _option("A table", "A feature that only looks like an identifier. Repeatable."),
+        list[str] | None, _of_table("A feature that only looks like an identifier. Repeatable.")
     ] = None,
     constraint: Annotated[
-        str, _option("A table", ", ".join(get_args(ConstraintName)) + ".")
+        str, _of_table(", ".join(get_args(ConstraintName)) + ".")
     ] = "demographic-parity",
-    model: Annotated[
-        Literal["linear", "mlp"], _option("A table", "The kind of classifier.")
-    ] = "linear",
-    penalty: Annotated[str, _option("A table", "λ: adapt, grid, or a number.")] = "adapt",
+    model: Annotated[Literal["linear", "mlp"], _of_table("The kind of classifier.")] = "linear",
+    penalty: Annotated[str, _of_table("λ: adapt, grid, or a number.")] = "adapt",
     sample: Annotated[
-        Literal["adult"] | None, _option("A table", "The sample, with its usual question.")
+        Literal["adult"] | None, _of_table("The sample, with its usual question.")
     ] = None,
-    run: Annotated[Path | None, _option("A map", "The folder that train wrote.")] = None,
-    partitioning: Annotated[str | None, _option("A map", "The districts.", metavar="SPEC")] = None,
+    run: Annotated[Path | None, _of_map("The folder that train wrote.")] = None,
+    partitioning: Annotated[str | None, _of_map("The districts.", "SPEC")] = None,
     shift: Annotated[
         str | None,
         typer.Option(
@@ -96,57 +89,35 @@ def certify(
 
     shares = parse_mix(mix or [])
     if run and partitioning and not (table or sample):
-        from spatialfair_core.jobs.map_guarantee import (
-            MAP_EPSILON,
-            certify_map,
-            certify_map_cost,
-        )
-        from spatialfair_core.store.run import open_run
-
-        opened = open_run(run)
-        cost = certify_map_cost(opened, partitioning, mix=shares, strata=shift, delta=delta)
-        _announce(cost, dry_run, as_json)
-        certificate = certify_map(
-            opened,
-            partitioning,
-            out,
-            mix=shares,
-            strata=shift,
-            epsilon=MAP_EPSILON if epsilon is None else epsilon,
-            delta=delta,
-            overwrite=overwrite,
-        )
+        opened = sf.open_run(run)
+        test: dict[str, Any] = {"mix": shares, "strata": shift, "delta": delta}
+        _announce(sf.certify_map_cost(opened, partitioning, **test), dry_run, as_json)
+        if epsilon is not None:
+            test["epsilon"] = epsilon
+        certificate = sf.certify_map(opened, partitioning, out, overwrite=overwrite, **test)
     elif bool(table) != bool(sample) and not run:
-        from spatialfair_core.guarantees.adult import ADULT_QUESTION, load_adult
-        from spatialfair_core.io.tables import read_table
-        from spatialfair_core.jobs.table_certificate import certify_cost
+        from spatialfair_core.guarantees.adult import ADULT_QUESTION
 
+        as_usual = sample and not (label or group or shift)
+        asked = ADULT_QUESTION if as_usual else _question(label, group, shift)
         question = replace(
-            ADULT_QUESTION
-            if sample and not (label or group or shift)
-            else _question(label, group, shift),
+            asked,
+            mix=shares or asked.mix,
+            drop=drop or asked.drop,
+            keep=keep or (),
             constraint=constraint,
             epsilon=epsilon,
             delta=delta,
             model=model,
             penalty=_penalty(penalty),
             seed=seed,
-            keep=keep or (),
         )
-        question = replace(question, mix=shares or question.mix, drop=drop or question.drop)
-        rows = read_table(table) if table else load_adult()
-        _announce(certify_cost(rows, question), dry_run, as_json)
-
-        from spatialfair_core.jobs import table_guarantee
-
+        rows = sf.read_table(table) if table else sf.load_adult()
+        _announce(sf.certify_cost(rows, question), dry_run, as_json)
+        train_and_test = sf.certify  # torch loads here, while Ctrl-C still ends the program
         with stop_on_interrupt() as stop, progress_bar() as on_progress:
-            guarantee = table_guarantee.certify(
-                rows,
-                question,
-                out,
-                overwrite=overwrite,
-                on_progress=on_progress,
-                stop=stop,
+            guarantee = train_and_test(
+                rows, question, out, overwrite=overwrite, on_progress=on_progress, stop=stop
             )
         assert guarantee  # or Ctrl-C has ended the program
         certificate = guarantee.certificate
@@ -165,9 +136,7 @@ def _announce(cost: "Cost", dry_run: bool, as_json: bool) -> None:
     raise typer.Exit
 
 
-def _question(label: str | None, group: str | None, shift: str | None) -> "Question":
-    from spatialfair_core.guarantees.problem import Question
-
+def _question(label: str | None, group: str | None, shift: str | None) -> "sf.Question":
     parts = next(filter(None, (re.fullmatch(form, label or "") for form in _LABEL_FORMS)), None)
     if not (parts and group and shift):
         raise InputError(
@@ -176,7 +145,7 @@ def _question(label: str | None, group: str | None, shift: str | None) -> "Quest
         )
     (column, positive), (by, _, groups) = parts.groups(), group.partition("=")
     chosen = next(csv.reader([groups]))
-    return Question(label=column, positive=positive, group=by, groups=chosen, shift=shift)
+    return sf.Question(label=column, positive=positive, group=by, groups=chosen, shift=shift)
 
 
 def _penalty(text: str) -> Any:

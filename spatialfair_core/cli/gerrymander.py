@@ -9,10 +9,7 @@ import typer
 from spatialfair_core.choices import Extreme
 from spatialfair_core.cli import options
 from spatialfair_core.cli.option_groups import MapFiles
-from spatialfair_core.cli.terminal import (
-    progress_bar,
-    stop_on_interrupt,
-)
+from spatialfair_core.cli.terminal import progress_bar, stop_on_interrupt
 
 
 def gerrymander(
