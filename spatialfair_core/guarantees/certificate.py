@@ -32,6 +32,16 @@ class Stratum:
     def is_range(self) -> bool:
         return self.high - self.low > 1e-9
 
+    @property
+    def shift(self) -> float:
+        """The furthest that its share may move."""
+        return max(self.high - self.now, self.now - self.low)
+
+    @property
+    def text(self) -> str:
+        text = f"{self.name}: {self.now:.1%} now, then {self.low:.1%}"
+        return f"{text} to {self.high:.1%}" if self.is_range else text
+
 
 @dataclass(frozen=True)
 class Certificate:
@@ -131,7 +141,7 @@ class Certificate:
 
     @property
     def _when(self) -> str:
-        shifts = any(max(each.high - each.now, each.now - each.low) > 1e-9 for each in self.strata)
+        shifts = any(each.shift > 1e-9 for each in self.strata)
         return "after the shift" if shifts else "under today's mix"
 
     @property
@@ -162,30 +172,20 @@ class Certificate:
     def sections(self) -> dict[str, list[str]]:
         """Lists by their titles, without the empty ones."""
         sections = {
-            "The mix": self.shares,
+            "The mix": [each.text for each in self.strata],
             ASSUMPTIONS: list(self.assumptions),
             "What was done to the data": list(self.notes),
             "What was tested": [f"{name}: {value}" for name, value in self.source.items()],
         }
         return {title: items for title, items in sections.items() if items}
 
-    @property
-    def shares(self) -> list[str]:
-        return [
-            f"{each.name}: {each.now:.1%} now, then {each.low:.1%}"
-            + (f" to {each.high:.1%}" if each.is_range else "")
-            for each in self.strata
-        ]
-
     def to_text(self) -> str:
         parts = [
             [f"SpatialFair safety test of {self.subject}, {self.created:%Y-%m-%d}"],
             [self.headline, *self.details],
-            *(
-                [f"{title}:", *(f"- {item}" for item in items)]
-                for title, items in self.sections.items()
-            ),
         ]
+        for title, items in self.sections.items():
+            parts.append([f"{title}:", *(f"- {item}" for item in items)])
         return "\n\n".join("\n".join(part) for part in parts) + "\n"
 
 

@@ -1,6 +1,6 @@
 """The result of a safety test, and how its models fare as the mix moves."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -22,9 +22,6 @@ class Contender:
     name: str
     curve: tuple[tuple[float, float, float], ...] = ()
     tally: list[list[list[list[float]]]] | None = None
-
-    def after(self, progress: float, accuracy: float, gap: float) -> Self:
-        return replace(self, curve=(*self.curve, (progress, accuracy, gap)))
 
 
 @dataclass(frozen=True)
@@ -50,18 +47,15 @@ class Sweep:
     @classmethod
     def of(cls, guarantee: Guarantee, position: int) -> Self:
         """The other strata keep the proportions that they have at the test's worst mix."""
-        strata, constraint = (
-            guarantee.certificate.strata,
-            find_constraint(str(guarantee.constraint)),
-        )
+        strata = guarantee.certificate.strata
+        constraint = find_constraint(str(guarantee.constraint))
         moving, shares = np.eye(len(strata))[position], np.linspace(0, 1, 101)
         others = np.array([each.worst + 1e-6 * each.now for each in strata]) * (1 - moving)
         mixes = np.outer(shares, moving) + np.outer(1 - shares, ratio(others, others.sum()))
         gap, gaps, accuracies = constraint.gap(guarantee.groups), {}, {}
         for each in guarantee.contenders:
             tally = np.array(each.tally)
-            gaps[each.name] = gap.estimate(
-                tally_evidence(tally, constraint.rates).limits(mixes, 0)
-            ).max(axis=1)
+            limits = tally_evidence(tally, constraint.rates).limits(mixes, 0)
+            gaps[each.name] = gap.estimate(limits).max(axis=1)
             accuracies[each.name] = shifted_accuracy(tally, mixes)
         return cls(strata[position], shares, gaps, accuracies)

@@ -1,7 +1,8 @@
 """A table and a question about it, as arrays."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, Self
 
@@ -72,11 +73,9 @@ class Question:
 
     @property
     def definition(self) -> Constraint | OwnConstraint:
-        return (
-            find_constraint(self.constraint)
-            if isinstance(self.constraint, str)
-            else self.constraint
-        )
+        if isinstance(self.constraint, str):
+            return find_constraint(self.constraint)
+        return self.constraint
 
     @property
     def tolerance(self) -> float:
@@ -103,17 +102,14 @@ class Problem:
 
     @classmethod
     def pose(cls, table: Table, question: Question) -> Self:
-        label, group, shift = (
-            table[name] for name in (question.label, question.group, question.shift)
-        )
+        label, group, shift = table[question.label], table[question.group], table[question.shift]
         if label in (group, shift):
             raise InputError(
                 f"{label.name} is what is predicted. Choose another group or shift column."
             )
         target = Target.of(label, str(question.positive))
-        chosen = list(dict.fromkeys(group.find(str(name)) for name in question.groups)) or list(
-            range(len(group.levels))
-        )
+        named = [group.find(str(name)) for name in question.groups]
+        chosen = list(dict.fromkeys(named or range(len(group.levels))))
         if not 2 <= len(chosen) <= MAX_GROUPS:
             raise InputError(
                 f"{group.name} gives {len(chosen):,} groups. Compare from 2 to {MAX_GROUPS}."
@@ -151,10 +147,8 @@ class Problem:
         cells = in_group[group.codes] * len(strata) + np.searchsorted(strata, shift.codes)
         cells = np.where(used, 2 * cells + target.yes, MISSING)
 
-        notes = [
-            *table.notes,
-            *_merges([label, group, shift, *(c for c in features if not c.is_numeric)]),
-        ]
+        categories = [c for c in features if not c.is_numeric]
+        notes = [*table.notes, *_merges([label, group, shift, *categories])]
         if target.note:
             notes.append(target.note)
         if identifiers:
@@ -175,9 +169,8 @@ class Problem:
     @cached_property
     def parts(self) -> tuple[np.ndarray, np.ndarray]:
         """The rows that choose the candidate, and those that test it."""
-        rows = np.random.default_rng(self.question.seed).permutation(
-            np.flatnonzero(self.cells != MISSING)
-        )
+        rng = np.random.default_rng(self.question.seed)
+        rows = rng.permutation(np.flatnonzero(self.cells != MISSING))
         candidate, test = np.split(rows, [round(CANDIDATE_SHARE * len(rows))])
         for part, purpose in ((candidate, "train on"), (test, "test on")):
             self._check_filled(self.tally(part, np.zeros(len(part), int)), purpose)
@@ -187,22 +180,14 @@ class Problem:
     def gap(self) -> Gap:
         return self.question.definition.gap(self.groups)
 
-    def without_shift(self) -> Self:
-        box = self.box
-        return replace(self, box=replace(box, low=box.current, high=box.current))
-
     @property
     def shape(self) -> tuple[int, ...]:
         """Of a tally: groups, strata, label and prediction."""
         return len(self.groups), len(self.box.names), 2, 2
 
     def tally(self, rows: np.ndarray, predicted: np.ndarray) -> np.ndarray:
-        size = int(np.prod(self.shape))
-        return (
-            np.bincount(2 * self.cells[rows] + predicted, minlength=size)
-            .reshape(self.shape)
-            .astype(float)
-        )
+        counts = np.bincount(2 * self.cells[rows] + predicted, minlength=math.prod(self.shape))
+        return counts.reshape(self.shape).astype(float)
 
     def evidence(self, tally: Array, sizes: np.ndarray | None = None) -> Evidence:
         return tally_evidence(tally, self.question.definition.rates, sizes)
@@ -216,13 +201,11 @@ class Problem:
 
     def _check_filled(self, tally: np.ndarray, purpose: str) -> None:
         question, fix = self.question, "Add rows, or merge it with another."
-        for name, rows, share in zip(
-            self.box.names, tally.sum(axis=(0, 2, 3)), self.box.high, strict=True
-        ):
-            if share and not rows:
-                raise InputError(
-                    f"The stratum {name} of {question.shift} has no rows to {purpose}. {fix}"
-                )
+        empty = (self.box.high > 0) & (tally.sum(axis=(0, 2, 3)) == 0)
+        for name in np.array(self.box.names)[empty]:
+            raise InputError(
+                f"The stratum {name} of {question.shift} has no rows to {purpose}. {fix}"
+            )
         own = isinstance(question.constraint, OwnConstraint)
         for rate in ["positive"] if own else question.definition.rates:
             counted = np.array(RATES[rate])[:, 0] >= 0

@@ -1,5 +1,6 @@
 """What a table's model predicts: one value of a column, or one side of a threshold."""
 
+import itertools
 import operator
 import re
 from dataclasses import dataclass
@@ -39,16 +40,15 @@ class Target:
         written = positive.strip().replace(">=", "≥").replace("<=", "≤")
         rule = re.fullmatch(rf"([{''.join(COMPARISONS)}])(.+)", written)
         if rule and label.is_numeric and (threshold := parse_number(rule[2])) is not None:
-            if words := [
-                t for t, n in zip(label.levels, label.numbers, strict=True) if np.isnan(n)
-            ]:
+            if words := list(itertools.compress(label.levels, np.isnan(label.numbers))):
                 raise InputError(
                     f"{label.name} holds {listed(words)}, which cannot be set against a threshold. "
                     "Replace each with a number, or leave it empty."
                 )
             yes = COMPARISONS[rule[1]](label.values, threshold)
             return cls(f"{label.name} {rule[1]} {threshold:.12g}", yes, ~np.isnan(label.values))
-        if _is_measurement(label):
+        numbers = label.numbers[np.isfinite(label.numbers)]
+        if has_many_numbers(label) and (len(numbers) > _MOST_CLASS_CODES or (numbers % 1).any()):
             values = label.values
             raise InputError(
                 f"{label.name} is a measurement, from {np.nanmin(values):g} to "
@@ -69,8 +69,3 @@ class Target:
 def has_many_numbers(label: Column) -> bool:
     """Whether a threshold could mean something that a single value does not."""
     return label.is_numeric and np.isfinite(label.numbers).sum() > 2
-
-
-def _is_measurement(label: Column) -> bool:
-    numbers = label.numbers[np.isfinite(label.numbers)]
-    return has_many_numbers(label) and (len(numbers) > _MOST_CLASS_CODES or (numbers % 1).any())

@@ -63,11 +63,8 @@ def table_certificate(
     """`tally` counts the model's answers on the held-out rows."""
     question, box, evidence = problem.question, problem.box, problem.evidence(tally)
     outcome = safety_test([evidence], problem.gap, box, question.tolerance, cost.risk)
-    groups = (
-        " and ".join(problem.groups)
-        if len(problem.groups) == 2
-        else f"{len(problem.groups)} groups"
-    )
+    count = len(problem.groups)
+    groups = " and ".join(problem.groups) if count == 2 else f"{count} groups"
     source = _source(problem)
     if outcome.certified:
         source["SHA-256 of model.json"] = hashlib.sha256(MODEL_JSON.encode(model)).hexdigest()
@@ -139,20 +136,18 @@ def _worst_case(problem: Problem, outcome: Outcome) -> str:
 
 def _feature_notes(problem: Problem, model: Classifier) -> list[str]:
     used = {each.column: each for each in model.inputs}
+    levels = {name: len(each.levels) for name, each in used.items() if each.levels}
+    table = problem.table
     lists = {
-        "Used as numbers": [name for name, each in used.items() if not each.levels],
-        "Used as categories": [name for name, each in used.items() if each.levels],
+        "Used as numbers": [name for name in used if name not in levels],
+        "Used as categories": list(levels),
         "Missing or unreadable numbers were flagged and set to the mean": [
-            n for n, each in used.items() if each.flags_missing
+            name for name, each in used.items() if each.flags_missing
         ],
         "Missing or rare values form a category of their own": [
             name
-            for name, each in used.items()
-            if each.levels
-            and (
-                len(each.levels) < len(problem.table[name].levels)
-                or MISSING in problem.table[name].codes
-            )
+            for name, count in levels.items()
+            if count < len(table[name].levels) or MISSING in table[name].codes
         ],
         "Not used, being constant or having only rare values": [
             c.name for c in problem.features if c.name not in used

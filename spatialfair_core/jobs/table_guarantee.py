@@ -17,11 +17,9 @@ from spatialfair_core.store.attempts import Attempts
 from spatialfair_core.store.guarantee_files import free_folder, save_guarantee
 from spatialfair_core.training.devices import single_threaded
 
-ORDINARY, SHIFT_BLIND, CANDIDATE = (
-    "Ordinary model",
-    "Fair for today's mix",
-    "Fair for the future mix",
-)
+ORDINARY = "Ordinary model"
+SHIFT_BLIND = "Fair for today's mix"
+CANDIDATE = "Fair for the future mix"
 
 
 def certify(
@@ -46,27 +44,22 @@ def certify(
     folder = None if out is None else free_folder(out, overwrite, table.path)
     problem = Problem.pose(table, question)
     test = planned_test(problem)
-    risk = attempts.quote(test).risk
-    blind = problem.without_shift()
+    risk, box = attempts.quote(test).risk, problem.box
+    blind = replace(problem, box=replace(box, low=box.current, high=box.current))
     rivals = {SHIFT_BLIND: (blind, question.penalty), ORDINARY: (blind, 0.0)}
-    candidate, box = CANDIDATE, problem.box
-    if np.allclose([box.low, box.high], box.current):  # nothing shifts, so the two are one
-        candidate = SHIFT_BLIND
+    # Where nothing shifts, the candidate and its blind rival are one.
+    candidate = SHIFT_BLIND if np.allclose([box.low, box.high], box.current) else CANDIDATE
     plans = {candidate: (problem, question.penalty)} | (rivals if with_rivals else {})
 
-    contenders: dict[str, Contender] = {}
-    models = {}
+    contenders, models = {}, {}
     with single_threaded():
         for number, (name, (posed, penalty)) in enumerate(plans.items()):
-            contenders[name] = Contender(name)
+            curve, stage = [], f"Training: {name}"
             for step in select_candidate(posed, penalty, risk):
-                contenders[name] = contenders[name].after(step.progress, step.accuracy, step.gap)
-                models[name], share = step.best, (number + step.progress) / len(plans)
-                on_progress(
-                    Progress(
-                        0.95 * share, f"Training: {name}", contenders=tuple(contenders.values())
-                    )
-                )
+                curve.append((step.progress, step.accuracy, step.gap))
+                contenders[name], models[name] = Contender(name, tuple(curve)), step.best
+                share = (number + step.progress) / len(plans)
+                on_progress(Progress(0.95 * share, stage, contenders=tuple(contenders.values())))
                 if stop and stop.is_set():
                     return None
 
@@ -78,13 +71,8 @@ def certify(
     certificate = table_certificate(problem, model, tallies[candidate], attempts.spend(test))
     finished = (replace(each, tally=tallies[each.name].tolist()) for each in contenders.values())
     constraint = question.constraint if isinstance(question.constraint, str) else None
-    guarantee = Guarantee(
-        certificate,
-        problem.groups,
-        tuple(finished),
-        model if certificate.certified else None,
-        constraint,
-    )
+    certified = model if certificate.certified else None
+    guarantee = Guarantee(certificate, problem.groups, tuple(finished), certified, constraint)
     if folder:
         is_held_out = np.isin(np.arange(len(table)), held_out)
         save_guarantee(folder, guarantee, np.column_stack([model.predict(table), is_held_out]))

@@ -220,10 +220,7 @@ def start_certifying(table: Table, question: Question) -> None:
 def _moving_mix(guarantee: Guarantee, key: str) -> None:
     certificate, strata = guarantee.certificate, guarantee.certificate.strata
     left, right = st.columns([1, 3])
-    shifts = [
-        (round(max(s.high - s.now, s.now - s.low), 6), round(s.now - s.low, 6), s.now)
-        for s in strata
-    ]
+    shifts = [(round(s.shift, 6), round(s.now - s.low, 6), s.now) for s in strata]
     moved = shifts.index(max(shifts))
     position = left.selectbox(
         "Move the share of",
