@@ -20,12 +20,13 @@ from spatialfair_core.presentation.figures.panels import (
 )
 
 _STYLES = ({"color": BLUE}, {"color": ORANGE, "dash": "dash"}, {"color": GREY, "dash": "dot"})
+_BAND: Spec = {"type": "rect", "fillcolor": BAND, "line": {"width": 0}}
 _LEGEND = {"showlegend": True, "legend": {"orientation": "h", "y": -0.3}}
 
 
 def training_curves(contenders: Sequence[Contender], epsilon: float) -> go.Figure:
     """On the candidate's rows, each under the mix that it trains for."""
-    curves = {each.name: 100 * np.array(each.curve).T for each in contenders}
+    curves = {each.name: np.array(each.curve).T for each in contenders}
     axis = {"title": {"text": "Training, %"}, "range": [0, 100]}
     gaps = _lines({name: (curve[0], curve[2]) for name, curve in curves.items()}, True)
     accuracies = _lines({name: (curve[0], curve[1]) for name, curve in curves.items()}, False)
@@ -38,20 +39,11 @@ def training_curves(contenders: Sequence[Contender], epsilon: float) -> go.Figur
 
 def sweep_curves(sweep: Sweep, epsilon: float, share: float) -> go.Figure:
     """The green band is the range that the test covered, and the line is the slider."""
-    stratum, shares = sweep.stratum, 100 * sweep.shares
+    stratum, shares = sweep.stratum, sweep.shares
     axis = {"title": {"text": plain(f"Share of {stratum.name}, % (now {100 * stratum.now:.0f})")}}
-    covered = mark(
-        100 * stratum.low - 0.8,
-        type="rect",
-        x1=100 * stratum.high + 0.8,
-        fillcolor=BAND,
-        line={"width": 0},
-    )
-    marks = [covered, mark(100 * share)]
-    gaps = _lines({name: (shares, 100 * each) for name, each in sweep.gaps.items()}, True)
-    accuracies = _lines(
-        {name: (shares, 100 * each) for name, each in sweep.accuracies.items()}, False
-    )
+    marks = [mark(100 * stratum.low - 0.8, x1=100 * stratum.high + 0.8, **_BAND), mark(100 * share)]
+    gaps = _lines({name: (shares, each) for name, each in sweep.gaps.items()}, True)
+    accuracies = _lines({name: (shares, each) for name, each in sweep.accuracies.items()}, False)
     panels = [
         Panel("Gap, in points", gaps, axis, {"rangemode": "tozero"}, [*marks, _limit(epsilon)]),
         Panel("Accuracy, %", accuracies, axis, shapes=marks),
@@ -62,7 +54,7 @@ def sweep_curves(sweep: Sweep, epsilon: float, share: float) -> go.Figure:
 def expiry_curve(sweep: Sweep, epsilon: float, percent: int, stratum: str) -> go.Figure:
     """One model's gap, with a dot at `percent` and a line at the present share."""
     (gaps,) = sweep.gaps.values()
-    curve = _lines({"Gap": (100 * sweep.shares, 100 * gaps)}, False)
+    curve = _lines({"Gap": (sweep.shares, gaps)}, False)
     dot = {"x": [percent], "y": [100 * gaps[percent]], "mode": "markers", "hoverinfo": "skip"}
     today = mark(
         100 * sweep.stratum.now,
@@ -79,11 +71,7 @@ def expiry_curve(sweep: Sweep, epsilon: float, percent: int, stratum: str) -> go
         [*curve, dot | {"marker": {"color": ORANGE, "size": 14}}],
         {"title": {"text": plain(f"Share of {stratum}, %")}, "range": [-2, 102]},
         {"title": {"text": "points"}, "rangemode": "tozero"},
-        [
-            level(100 * epsilon, type="rect", y0=0, fillcolor=BAND, line={"width": 0}),
-            today,
-            _limit(epsilon),
-        ],
+        [level(100 * epsilon, y0=0, **_BAND), today, _limit(epsilon)],
     )
     return row_of([panel], 380)
 
@@ -95,8 +83,9 @@ def _limit(epsilon: float) -> Spec:
 
 
 def _lines(series: dict[str, tuple[np.ndarray, np.ndarray]], in_legend: bool) -> list[Spec]:
+    """Both axes are given as shares, and drawn in percent."""
+    shared = {"mode": "lines", "showlegend": in_legend, "hovertemplate": "%{y:.1f}"}
     return [
-        {"x": x, "y": y, "name": name, "mode": "lines", "line": style, "showlegend": in_legend}
-        | {"legendgroup": name, "hovertemplate": "%{y:.1f}"}
+        {"x": 100 * x, "y": 100 * y, "name": name, "legendgroup": name, "line": style, **shared}
         for (name, (x, y)), style in zip(series.items(), _STYLES, strict=False)
     ]

@@ -16,11 +16,8 @@ from spatialfair_core.ui.inputs import border_tools
 
 
 def challenge(auditor: Auditor) -> str:
-    state, shelf, scored = (
-        exploration(session.workspace(), auditor),
-        session.shelf(),
-        auditor.scored,
-    )
+    state = exploration(session.workspace(), auditor)
+    shelf, scored = session.shelf(), auditor.scored
     draft = shelf.draft().drawing
     drawn = resolve_drawing(scored.frame, "Your borders", draft)
     scores = auditor.audit(drawn, noise_floor=False).scores.partitionings[0]
@@ -55,11 +52,8 @@ def challenge(auditor: Auditor) -> str:
             "score to beat."
         )
 
-    rules, low, high = (
-        gerrymander.rules,
-        state.found["fairest"].m_fair,
-        state.found["unfairest"].m_fair,
-    )
+    rules = gerrymander.rules
+    low, high = state.found["fairest"].m_fair, state.found["unfairest"].m_fair
     aim = f"Draw {rules.parts} districts within {rules.balance:.0%} of equal size, "
     aim += f"with a gap above {unit.factor * high:.4g} or below {unit.factor * low:.3g}."
     if not draft:

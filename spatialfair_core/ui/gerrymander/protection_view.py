@@ -40,9 +40,8 @@ def recommend(auditor: Auditor) -> str:
         if started:
 
             def work(on_progress: OnProgress, stop: threading.Event) -> None:
-                from spatialfair_core.jobs import (
-                    recommendation,  # torch loads off the page's thread
-                )
+                # torch loads off the page's thread
+                from spatialfair_core.jobs import recommendation
 
                 settings = Settings(score=auditor.score_name)
                 recommendation.recommend(
@@ -71,16 +70,10 @@ def recommend(auditor: Auditor) -> str:
         "before": "Audited gap, before",
         "after": "After the attack",
     }
-    rows = [
-        dict(
-            zip(
-                titles,
-                (r.protection, r.searched, r.hidden, *(r.audited or (None, None))),
-                strict=True,
-            )
-        )
-        for r in result.protections
-    ]
+    rows = []
+    for each in result.protections:
+        cells = each.protection, each.searched, each.hidden, *(each.audited or (None, None))
+        rows.append(dict(zip(titles, cells, strict=True)))
     widgets.score_table(rows, titles, list(titles)[1:])
     st.caption("Average gaps in points, on test pixels. Lower leaves less room.")
     downloads.table_button(rows, "protection")

@@ -49,8 +49,10 @@ def search(auditor: Auditor) -> str:
             _histogram(gerrymander, found, available)
 
     board()
-    if (job and job.active) or state.gerrymander is None:
-        return _QUESTION if job and job.active else f"{_QUESTION} Press Search."
+    if job and job.active:
+        return _QUESTION
+    if state.gerrymander is None:
+        return f"{_QUESTION} Press Search."
     return gerrymander_headline(state.gerrymander, state.found)
 
 
@@ -183,19 +185,14 @@ def _histogram(
                 and 2 <= each.parts <= MAX_PARTS
                 and balance <= 95
             ):
-                settings = {PARTS: each.parts, "balance": balance}
+                settings = {PARTS: each.parts, "balance": balance, _ADOPTED: True}
                 st.button(
                     "Use its count and balance",
                     f"like-{each.name}",
                     "Search again with these rules.",
-                    _adopt,
+                    st.session_state.update,
                     (settings,),
                 )
-
-
-def _adopt(settings: dict[str, int]) -> None:
-    st.session_state.update(settings)
-    st.session_state[_ADOPTED] = True
 
 
 def plan_marks(found: dict[str, Found], placings: list[Placing]) -> list[tuple[str, float, bool]]:

@@ -68,11 +68,8 @@ def _question_form() -> None:
         help="One row a person or case, under a header.",
     )
     table = _parse(file.name, file.getvalue()) if file else load_adult()
-    st.caption(
-        session.literal(
-            f"{len(table):,} rows." if file else f"The Adult sample: {ADULT_DESCRIPTION}"
-        )
-    )
+    about = f"{len(table):,} rows." if file else f"The Adult sample: {ADULT_DESCRIPTION}"
+    st.caption(session.literal(about))
     chosen = _columns(table, None if file else ADULT_QUESTION)
     if chosen is None:
         st.info("Choose what to predict, the groups, and the column whose mix will change.")
@@ -196,15 +193,12 @@ def preset(table: Table, question: Question) -> None:
 
 def start_certifying(table: Table, question: Question) -> None:
     workspace = session.workspace()
-    _ = Problem.pose(table, question).parts  # refuse here, where the form is still open
 
     def work(on_progress: OnProgress, stop: threading.Event) -> None:
-        from spatialfair_core.jobs.table_guarantee import (
-            certify,  # torch loads off the page's thread
-        )
+        from spatialfair_core.jobs import table_guarantee  # torch loads off the page's thread
 
         folder = workspace.new_guarantee_folder(_TABLES)
-        certify(
+        table_guarantee.certify(
             table,
             question,
             folder,
