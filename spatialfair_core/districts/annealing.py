@@ -37,10 +37,8 @@ class Annealer:
         self._mover, self._measure, self._hints, self._longest = mover, measure, hints, longest
         self._rng = mover.rng
         energies, gaps = measure(starts)
-        self._spread, chosen = (
-            heat * energies.std() + 1e-12,
-            np.resize(np.argsort(energies), POPULATION),
-        )
+        self._spread = heat * energies.std() + 1e-12
+        chosen = np.resize(np.argsort(energies), POPULATION)
         self._plans, self._energies, self._gaps = starts[chosen], energies[chosen], gaps[chosen]
         self.best, self._lowest = self._plans[0].copy(), self._energies[0]
 
@@ -72,10 +70,8 @@ class Annealer:
         """Across a border: good units tend to join districts that are above average."""
         mover, plans, each = self._mover, self._plans, np.arange(POPULATION)
         plan, edge = np.nonzero(np.not_equal(*mover.ends(plans)))
-        plan, (unit, neighbour) = (
-            np.tile(plan, 2),
-            np.hstack([mover.edges[edge].T, mover.edges[edge].T[::-1]]),
-        )
+        plan = np.tile(plan, 2)  # either end of a cut edge may cross it
+        unit, neighbour = np.hstack([mover.edges[edge].T, mover.edges[edge].T[::-1]])
         old, new = plans[plan, unit], plans[plan, neighbour]
         sizes, (low, high) = mover.sizes(plans), mover.bounds
         balanced = (sizes[plan, old] - mover.weights[unit] >= low) & (
@@ -97,8 +93,6 @@ class Annealer:
         accepted &= valid & (self._mover.cut_edges(proposed) <= self._longest)
         for kept, new in ((self._plans, proposed), (self._energies, energies), (self._gaps, gaps)):
             kept[accepted] = new[accepted]
-        if self._energies.min() < self._lowest:
-            self.best, self._lowest = (
-                self._plans[self._energies.argmin()].copy(),
-                self._energies.min(),
-            )
+        leader = self._energies.argmin()
+        if self._energies[leader] < self._lowest:
+            self.best, self._lowest = self._plans[leader].copy(), self._energies[leader]

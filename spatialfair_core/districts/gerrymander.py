@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import shapely
 from scipy import sparse
 
 from spatialfair_core.arrays import ratio
@@ -66,9 +67,6 @@ class Ensemble:
     m_fair: np.ndarray
     cut_edges: np.ndarray
 
-    def share_less_fair_than(self, m_fair: float) -> float:
-        return float(np.mean(self.m_fair > m_fair))
-
 
 @dataclass(frozen=True, eq=False)
 class Found:
@@ -83,7 +81,10 @@ class Found:
 
     @cached_property
     def regions(self) -> Regions:
-        return self.units.to_regions(self.plan, self.name, self.searched)
+        districts, units = range(self.plan.max() + 1), self.units
+        merged = tuple(shapely.union_all(units.shapes[self.plan == each]) for each in districts)
+        names = tuple(f"District {each + 1}" for each in districts)
+        return Regions(units.frame, self.name, names, merged, self.searched)
 
 
 class Gerrymander:
@@ -155,17 +156,14 @@ class Gerrymander:
         """
         if goal not in ("fairest", "unfairest") or (seconds is not None and not seconds > 0):
             raise InputError("A search is for the fairest or unfairest plan, and takes some time.")
-        started, neutral = time.monotonic(), self.neutral
-        annealer = self._annealer(goal, neutral)
-        name, setup = (
-            f"{goal.capitalize()} {self.rules.parts} districts",
-            time.monotonic() - started,
-        )
+        asked, annealer = time.monotonic(), self._annealer(goal)
+        name, started = f"{goal.capitalize()} {self.rules.parts} districts", time.monotonic()
+        left = max(asked + (seconds or 0) - started, 1e-9)  # setting up counts against the limit
         for step in itertools.count(1):
-            spent = time.monotonic() - started - setup
-            progress = min(
-                1, spent / max(seconds - setup, 1e-9) if seconds else step / (effort * SEARCH_STEPS)
-            )
+            if seconds:
+                progress = min(1, (time.monotonic() - started) / left)
+            else:
+                progress = min(1, step / (effort * SEARCH_STEPS))
             annealer.step(progress)
             if step % _CULL_STEPS == 0 or progress == 1:
                 annealer.cull()
@@ -188,8 +186,8 @@ class Gerrymander:
         rng = np.random.default_rng([self._seed, stream])
         return Recombiner(self.units.edges, self.weights, self.rules.parts, self.rules.balance, rng)
 
-    def _annealer(self, goal: Extreme, neutral: Ensemble) -> Annealer:
-        mover, fairest = self._recombiner(1), goal == "fairest"
+    def _annealer(self, goal: Extreme) -> Annealer:
+        neutral, mover, fairest = self.neutral, self._recombiner(1), goal == "fairest"
         totals = self._tally(self.scored.search_source)
         longest = np.median(neutral.cut_edges) / max(self.rules.compactness, 1e-9)
         starts = mover.rng.choice(neutral.plans[neutral.cut_edges <= longest], _STARTS)

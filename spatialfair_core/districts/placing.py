@@ -57,7 +57,7 @@ def place(gerrymander: Gerrymander, partitioning: Partitioning) -> Placing:
     return Placing(
         partitioning.name,
         scores.m_fair,
-        gerrymander.neutral.share_less_fair_than(scores.m_fair or 0),
+        float(np.mean(gerrymander.neutral.m_fair > (scores.m_fair or 0))),
         len(sizes),
         imbalance,
         tuple(objection for objection, holds in checks.items() if holds),

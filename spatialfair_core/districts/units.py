@@ -15,7 +15,6 @@ from spatialfair_core.data.tiles import Tiles
 from spatialfair_core.errors import InputError
 from spatialfair_core.geometry.frame import MAX_PIXELS, Frame
 from spatialfair_core.geometry.partitioning import OUTSIDE, Partitioning, Zones
-from spatialfair_core.geometry.regions import Regions
 
 TILES = 1024
 MAX_UNITS = 5000
@@ -54,13 +53,6 @@ class Units:
 
     def __len__(self) -> int:
         return len(self.shapes)
-
-    def to_regions(self, plan: np.ndarray, name: str, searched: str | None) -> Regions:
-        """A district number for each unit, as borders."""
-        districts = range(plan.max() + 1)
-        merged = (shapely.union_all(self.shapes[plan == district]) for district in districts)
-        names = tuple(f"District {district + 1}" for district in districts)
-        return Regions(self.frame, name, names, tuple(merged), searched)
 
 
 def _touching(frame: Frame, zones: Zones) -> np.ndarray:
