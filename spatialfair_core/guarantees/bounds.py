@@ -111,4 +111,8 @@ def normal_quantile(delta: float) -> float:
 
 def like(example: Array, values: np.ndarray) -> Array:
     """`values` as a tensor, if `example` is one."""
-    return values if isinstance(example, np.ndarray) else example.new_tensor(values)
+    if isinstance(example, np.ndarray):
+        return values
+    import torch  # here, since a safety test needs none
+
+    return torch.from_numpy(values)

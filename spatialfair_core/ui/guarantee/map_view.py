@@ -21,7 +21,6 @@ _CLASSES = "The mix of classes"
 
 def map_view() -> str:
     workspace = session.workspace()
-    attempts = workspace.attempts
     if isinstance(session.scene(), ScoredMap):
         return (
             "A guarantee needs a run, whose test pixels were sampled at random. Choose a scene "
@@ -58,6 +57,7 @@ def map_view() -> str:
         columns = st.columns(4, vertical_alignment="bottom")
         epsilon, delta = certificates.tolerances(columns[0], columns[1], MAP_EPSILON)
         test: dict[str, Any] = {"mix": mix, "strata": strata, "delta": delta}
+        attempts = workspace.attempts
         if columns[2].button("Test", type="primary"):
             folder = workspace.new_guarantee_folder(workspace.scene_key)
             certify_map(run, districts, folder, epsilon=epsilon, attempts=attempts, **test)
