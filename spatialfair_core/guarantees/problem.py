@@ -1,15 +1,16 @@
 """A table and a question about it, as arrays."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
 
-from spatialfair_core.arrays import Array
+from spatialfair_core.arrays import Array, ratio
 from spatialfair_core.errors import InputError
-from spatialfair_core.guarantees.bounds import Convert, Evidence
+from spatialfair_core.guarantees.bounds import Evidence, like
 from spatialfair_core.guarantees.constraints import (
     RATES,
     Constraint,
@@ -19,7 +20,7 @@ from spatialfair_core.guarantees.constraints import (
 )
 from spatialfair_core.guarantees.gaps import Gap
 from spatialfair_core.guarantees.identifiers import gives_away, is_identifier, repeats
-from spatialfair_core.guarantees.mixes import MixBox, Share
+from spatialfair_core.guarantees.mixes import Mix, MixBox
 from spatialfair_core.guarantees.safety_test import check_tolerances
 from spatialfair_core.guarantees.target import Target
 from spatialfair_core.io.tables import MISSING, Column, Table
@@ -51,7 +52,7 @@ class Question:
     group: str
     shift: str
     groups: Sequence[str] = ()
-    mix: Mapping[str, Share] = field(default_factory=dict)
+    mix: Mix = field(default_factory=dict)
     drop: Sequence[str] = ()
     constraint: str | OwnConstraint = "demographic-parity"
     epsilon: float | None = None
@@ -72,11 +73,9 @@ class Question:
 
     @property
     def definition(self) -> Constraint | OwnConstraint:
-        return (
-            find_constraint(self.constraint)
-            if isinstance(self.constraint, str)
-            else self.constraint
-        )
+        if isinstance(self.constraint, str):
+            return find_constraint(self.constraint)
+        return self.constraint
 
     @property
     def tolerance(self) -> float:
@@ -103,17 +102,14 @@ class Problem:
 
     @classmethod
     def pose(cls, table: Table, question: Question) -> Self:
-        label, group, shift = (
-            table[name] for name in (question.label, question.group, question.shift)
-        )
+        label, group, shift = table[question.label], table[question.group], table[question.shift]
         if label in (group, shift):
             raise InputError(
                 f"{label.name} is what is predicted. Choose another group or shift column."
             )
         target = Target.of(label, str(question.positive))
-        chosen = list(dict.fromkeys(group.find(str(name)) for name in question.groups)) or list(
-            range(len(group.levels))
-        )
+        named = [group.find(str(name)) for name in question.groups]
+        chosen = list(dict.fromkeys(named or range(len(group.levels))))
         if not 2 <= len(chosen) <= MAX_GROUPS:
             raise InputError(
                 f"{group.name} gives {len(chosen):,} groups. Compare from 2 to {MAX_GROUPS}."
@@ -151,10 +147,8 @@ class Problem:
         cells = in_group[group.codes] * len(strata) + np.searchsorted(strata, shift.codes)
         cells = np.where(used, 2 * cells + target.yes, MISSING)
 
-        notes = [
-            *table.notes,
-            *_merges([label, group, shift, *(c for c in features if not c.is_numeric)]),
-        ]
+        categories = [c for c in features if not c.is_numeric]
+        notes = [*table.notes, *_merges([label, group, shift, *categories])]
         if target.note:
             notes.append(target.note)
         if identifiers:
@@ -175,9 +169,8 @@ class Problem:
     @cached_property
     def parts(self) -> tuple[np.ndarray, np.ndarray]:
         """The rows that choose the candidate, and those that test it."""
-        rows = np.random.default_rng(self.question.seed).permutation(
-            np.flatnonzero(self.cells != MISSING)
-        )
+        rng = np.random.default_rng(self.question.seed)
+        rows = rng.permutation(np.flatnonzero(self.cells != MISSING))
         candidate, test = np.split(rows, [round(CANDIDATE_SHARE * len(rows))])
         for part, purpose in ((candidate, "train on"), (test, "test on")):
             self._check_filled(self.tally(part, np.zeros(len(part), int)), purpose)
@@ -187,27 +180,17 @@ class Problem:
     def gap(self) -> Gap:
         return self.question.definition.gap(self.groups)
 
-    def without_shift(self) -> Self:
-        box = self.box
-        return replace(self, box=replace(box, low=box.current, high=box.current))
-
     @property
     def shape(self) -> tuple[int, ...]:
         """Of a tally: groups, strata, label and prediction."""
         return len(self.groups), len(self.box.names), 2, 2
 
     def tally(self, rows: np.ndarray, predicted: np.ndarray) -> np.ndarray:
-        size = int(np.prod(self.shape))
-        return (
-            np.bincount(2 * self.cells[rows] + predicted, minlength=size)
-            .reshape(self.shape)
-            .astype(float)
-        )
+        counts = np.bincount(2 * self.cells[rows] + predicted, minlength=math.prod(self.shape))
+        return counts.reshape(self.shape).astype(float)
 
-    def evidence(
-        self, tally: Array, sizes: np.ndarray | None = None, convert: Convert = np.asarray
-    ) -> Evidence:
-        return tally_evidence(tally, self.question.definition.rates, sizes, convert)
+    def evidence(self, tally: Array, sizes: np.ndarray | None = None) -> Evidence:
+        return tally_evidence(tally, self.question.definition.rates, sizes)
 
     def rows_counted_by(self, rate: str) -> str:
         """In words."""
@@ -218,13 +201,11 @@ class Problem:
 
     def _check_filled(self, tally: np.ndarray, purpose: str) -> None:
         question, fix = self.question, "Add rows, or merge it with another."
-        for name, rows, share in zip(
-            self.box.names, tally.sum(axis=(0, 2, 3)), self.box.high, strict=True
-        ):
-            if share and not rows:
-                raise InputError(
-                    f"The stratum {name} of {question.shift} has no rows to {purpose}. {fix}"
-                )
+        empty = (self.box.high > 0) & (tally.sum(axis=(0, 2, 3)) == 0)
+        for name in np.array(self.box.names)[empty]:
+            raise InputError(
+                f"The stratum {name} of {question.shift} has no rows to {purpose}. {fix}"
+            )
         own = isinstance(question.constraint, OwnConstraint)
         for rate in ["positive"] if own else question.definition.rates:
             counted = np.array(RATES[rate])[:, 0] >= 0
@@ -236,17 +217,11 @@ class Problem:
                 raise InputError(f"The group {name} has no {which} to {purpose}. {fix}")
 
 
-def tally_evidence(
-    tally: Array,
-    rates: Sequence[str],
-    sizes: np.ndarray | None = None,
-    convert: Convert = np.asarray,
-) -> Evidence:
+def tally_evidence(tally: Array, rates: Sequence[str], sizes: np.ndarray | None = None) -> Evidence:
     """For these rates in each group. A `tally` that is a tensor needs the strata's `sizes`."""
     groups, strata = tally.shape[:2]
-    copies = convert(rate_selector(tuple(rates)))[:, None] @ tally.reshape(
-        groups, strata, 4
-    ).swapaxes(1, 2)
+    by_outcome = tally.reshape(groups, strata, 4).swapaxes(1, 2)
+    copies = like(tally, rate_selector(tuple(rates)))[:, None] @ by_outcome
     sizes = tally.sum(axis=(0, 2, 3)) if sizes is None else sizes
     return Evidence.of_single_trials(copies.reshape(-1, 2, strata), sizes)
 
@@ -255,6 +230,12 @@ def shifted_accuracy(tally: np.ndarray, mixes: np.ndarray) -> np.ndarray:
     """Accuracy under each of (..., strata) mixes."""
     by_stratum = tally.sum(axis=0)
     return mixes @ (by_stratum.trace(axis1=1, axis2=2) / by_stratum.sum(axis=(1, 2)).clip(min=1))
+
+
+def constant_accuracy(tally: np.ndarray, mix: np.ndarray) -> float:
+    """The accuracy of always giving the same answer, whichever is better."""
+    by_label = tally.sum(axis=(0, 3))
+    return float(max(mix @ ratio(rows, by_label.sum(axis=1)) for rows in by_label.T))
 
 
 def _merges(columns: list[Column]) -> list[str]:

@@ -10,7 +10,12 @@ from spatialfair_core.guarantees.certificate import Certificate
 from spatialfair_core.guarantees.classifier import Classifier
 from spatialfair_core.guarantees.constraints import Constraint
 from spatialfair_core.guarantees.formulas import probe
-from spatialfair_core.guarantees.problem import Problem, Question, shifted_accuracy
+from spatialfair_core.guarantees.problem import (
+    Problem,
+    Question,
+    constant_accuracy,
+    shifted_accuracy,
+)
 from spatialfair_core.guarantees.retries import Cost
 from spatialfair_core.guarantees.safety_test import Outcome, safety_test
 from spatialfair_core.io.tables import MISSING, Table, read_table
@@ -58,15 +63,8 @@ def table_certificate(
     """`tally` counts the model's answers on the held-out rows."""
     question, box, evidence = problem.question, problem.box, problem.evidence(tally)
     outcome = safety_test([evidence], problem.gap, box, question.tolerance, cost.risk)
-    same_answers = (
-        np.stack([tally.sum(axis=3) * (answer == yes) for yes in (0, 1)], axis=3)
-        for answer in (0, 1)
-    )
-    groups = (
-        " and ".join(problem.groups)
-        if len(problem.groups) == 2
-        else f"{len(problem.groups)} groups"
-    )
+    count = len(problem.groups)
+    groups = " and ".join(problem.groups) if count == 2 else f"{count} groups"
     source = _source(problem)
     if outcome.certified:
         source["SHA-256 of model.json"] = hashlib.sha256(MODEL_JSON.encode(model)).hexdigest()
@@ -79,7 +77,7 @@ def table_certificate(
         least_known=_least_known(problem, outcome, evidence.sampled[outcome.least_known]),
         epsilon=question.tolerance,
         accuracy=float(shifted_accuracy(tally, box.centre)),
-        constant_accuracy=max(float(shifted_accuracy(each, box.centre)) for each in same_answers),
+        constant_accuracy=constant_accuracy(tally, box.centre),
         subject=f"{model.predicts} in {problem.table.name}",
         claim=(
             f"{question.definition.meaning} ({question.definition.name}, for {groups} in "
@@ -138,20 +136,18 @@ def _worst_case(problem: Problem, outcome: Outcome) -> str:
 
 def _feature_notes(problem: Problem, model: Classifier) -> list[str]:
     used = {each.column: each for each in model.inputs}
+    levels = {name: len(each.levels) for name, each in used.items() if each.levels}
+    table = problem.table
     lists = {
-        "Used as numbers": [name for name, each in used.items() if not each.levels],
-        "Used as categories": [name for name, each in used.items() if each.levels],
+        "Used as numbers": [name for name in used if name not in levels],
+        "Used as categories": list(levels),
         "Missing or unreadable numbers were flagged and set to the mean": [
-            n for n, each in used.items() if each.flags_missing
+            name for name, each in used.items() if each.flags_missing
         ],
         "Missing or rare values form a category of their own": [
             name
-            for name, each in used.items()
-            if each.levels
-            and (
-                len(each.levels) < len(problem.table[name].levels)
-                or MISSING in problem.table[name].codes
-            )
+            for name, count in levels.items()
+            if count < len(table[name].levels) or MISSING in table[name].codes
         ],
         "Not used, being constant or having only rare values": [
             c.name for c in problem.features if c.name not in used
