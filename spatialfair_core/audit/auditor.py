@@ -93,13 +93,12 @@ class Auditor:
             elif audit.cover(each.name) == 1:
                 covering.append(each)
             else:
-                (self._noise[each],) = self._against(self._worlds_within(each), [each])
+                # Borders that cover part of the map are judged against that part alone.
+                worlds = FairWorlds(self.scored.within(each), self.score, self.seed)
+                self._judge(worlds, [each])
         if covering:
-            self._noise.update(zip(covering, self._against(self.worlds, covering), strict=True))
+            self._judge(self.worlds, covering)
 
-    def _against(self, worlds: FairWorlds, found: list[Partitioning]) -> list[Noise]:
-        return measure_noise(worlds, found, self._tally(found))
-
-    def _worlds_within(self, partitioning: Partitioning) -> FairWorlds:
-        """Borders that cover part of the map are judged against that part alone."""
-        return FairWorlds(self.scored.within(partitioning), self.score, self.seed)
+    def _judge(self, worlds: FairWorlds, found: list[Partitioning]) -> None:
+        noises = measure_noise(worlds, found, self._tally(found))
+        self._noise.update(zip(found, noises, strict=True))

@@ -15,7 +15,7 @@ from spatialfair_core.data.tiles import Tiles
 from spatialfair_core.geometry.atoms import Atoms, overlay
 from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.metrics.class_mix import ClassMix
-from spatialfair_core.metrics.class_scores import TRUE, Accuracy
+from spatialfair_core.metrics.class_scores import TRUE
 from spatialfair_core.metrics.metric import SUMS, Metric, count_of, weight_of
 from spatialfair_core.metrics.totals import tally_zones
 
@@ -64,7 +64,7 @@ class FairWorlds:
         clumping = measure_clumping(self.residuals[None], self.present)
         self.quilts = Quilts(self.present, [clumping, self.crowding.clumping], rng)
         self._class_quilts = None
-        if self.mix and not isinstance(score, Accuracy):
+        if self.mix and score.varies_with_classes:
             classes = measure_clumping(_class_residuals(self.totals[:, TRUE], rng), self.present)
             if self.quilts.reach < classes.reach <= _WIDEST_CLASS_PATCH * len(self.totals) ** 0.5:
                 self._class_quilts = Quilts(self.present, [classes], rng)

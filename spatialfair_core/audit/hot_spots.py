@@ -5,6 +5,7 @@ Fairness" (2023). The worst window must beat the worst window of nearly every fa
 corrects for the many that were tried.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +16,6 @@ from spatialfair_core.arrays import ratio
 from spatialfair_core.audit.chance import p_values
 from spatialfair_core.audit.fair_worlds import FairWorlds
 from spatialfair_core.audit.quilts import WORLDS
-from spatialfair_core.metrics.class_scores import OneClass
 from spatialfair_core.metrics.families import LEVEL
 from spatialfair_core.metrics.metric import MIN_SUPPORT, typical_weight
 
@@ -39,14 +39,12 @@ def find_hot_spots(worlds: FairWorlds) -> list[HotSpot]:
     sides = _sides(worlds)
     if not sides:
         return []
-    residuals = _excess_errors(worlds).astype(np.float32)
-    scales = [_scale(worlds, side) for side in sides]
-    worst = np.concatenate(
-        [
-            _worst_by_size(worlds, residuals, chunk, sides, scales)
-            for chunk in np.array_split(np.arange(WORLDS), WORLDS // 20)
-        ]
-    )
+    totals = worlds.totals
+    expected = worlds.mix.expected(totals) if worlds.mix else totals
+    residuals = worlds.score.excess_errors(totals, expected).astype(np.float32)
+    scales = _scales(worlds, sides)
+    chunks = np.array_split(np.arange(WORLDS), WORLDS // 20)
+    worst = np.concatenate([_worst_by_size(worlds, residuals, each, scales) for each in chunks])
     # Clumping inflates sizes unequally, so each is measured against its own fair worlds.
     usual, spread = worst.mean(axis=0), worst.std(axis=0) + 1e-9
     fair_extremes = ((worst - usual) / spread).max(axis=1)
@@ -54,8 +52,7 @@ def find_hot_spots(worlds: FairWorlds) -> list[HotSpot]:
     windows: list[tuple[shapely.Geometry, float, np.ndarray]] = []
     found, tried = np.zeros((2, *worlds.present.shape), bool)
     for _ in range(_MOST_WINDOWS):
-        summed = _integral(worlds.as_raster(residuals) * ~tried)
-        excesses = [_window_sums(summed, s) * scale for s, scale in zip(sides, scales, strict=True)]
+        excesses = list(_statistics(worlds.as_raster(residuals) * ~tried, scales))
         peaks = np.array([each.max() for each in excesses])
         p_by_size = p_values((peaks - usual) / spread, fair_extremes)
         if p_by_size.min() > LEVEL or peaks.max() <= 0:
@@ -73,18 +70,9 @@ def find_hot_spots(worlds: FairWorlds) -> list[HotSpot]:
     for outline in shapely.get_parts(shapely.union_all([each[0] for each in windows])):
         own = [at for at, each in enumerate(windows) if each[0].within(outline)]
         tiles = np.any([windows[at][2] for at in own], axis=0)[worlds.present]
-        score = float(worlds.score(worlds.totals[tiles].sum(axis=0)))
+        score = float(worlds.score(totals[tiles].sum(axis=0)))
         spots[own[0]] = HotSpot(outline, windows[own[0]][1], score)
     return [spots[first] for first in sorted(spots)]
-
-
-def _excess_errors(worlds: FairWorlds) -> np.ndarray:
-    """For each tile, its errors less those that it would usually have."""
-    errors, trials = worlds.score.errors(worlds.totals)
-    if worlds.mix and isinstance(worlds.score, OneClass):
-        # Where the class is scarce, most of its trials fail even on a fair map.
-        return errors - worlds.score.errors(worlds.mix.expected(worlds.totals))[0]
-    return errors - errors.sum() / trials.sum() * trials
 
 
 def _is_hot_spot(worlds: FairWorlds, found: np.ndarray, window: np.ndarray) -> bool:
@@ -106,35 +94,34 @@ def _sides(worlds: FairWorlds) -> list[int]:
     return sides[sides <= largest].tolist()
 
 
-def _scale(worlds: FairWorlds, side: int) -> np.ndarray:
-    """Turns a window's excess errors into its score statistic, the likelihood ratio's twin."""
-    variances = worlds.crowding.variances
+def _scales(worlds: FairWorlds, sides: list[int]) -> dict[int, np.ndarray]:
+    """By side, what turns excess errors into score statistics, the likelihood ratio's twins."""
+    variances, scales = worlds.crowding.variances, {}
     # For one class, ground that lacks it counts too where it is mapped there.
     trials = worlds.score.errors(worlds.totals)[1] / typical_weight(worlds.totals)
-    inside, support = (
-        _window_sums(_integral(worlds.as_raster(each)), side) for each in (variances, trials)
-    )
-    share = (inside / variances.sum()).clip(0, 1)
-    usable = (support >= MIN_SUPPORT) & (share >= share.max() / 5) & (share <= 1 / 2)
-    return ratio(usable, np.sqrt(share * (1 - share))).astype(np.float32)
+    integrals = [_integral(worlds.as_raster(each)) for each in (variances, trials)]
+    for side in sides:
+        inside, support = (_window_sums(each, side) for each in integrals)
+        share = (inside / variances.sum()).clip(0, 1)
+        usable = (support >= MIN_SUPPORT) & (share >= share.max() / 5) & (share <= 1 / 2)
+        scales[side] = ratio(usable, np.sqrt(share * (1 - share))).astype(np.float32)
+    return scales
+
+
+def _statistics(excess_errors: np.ndarray, scales: dict[int, np.ndarray]) -> Iterator[np.ndarray]:
+    """For each side, the score statistic of every window."""
+    summed = _integral(excess_errors)
+    return (_window_sums(summed, side) * scale for side, scale in scales.items())
 
 
 def _worst_by_size(
-    worlds: FairWorlds,
-    residuals: np.ndarray,
-    chunk: np.ndarray,
-    sides: list[int],
-    scales: list[np.ndarray],
+    worlds: FairWorlds, residuals: np.ndarray, chunk: np.ndarray, scales: dict[int, np.ndarray]
 ) -> np.ndarray:
     residuals, variances = residuals[worlds.quilts.sources[chunk]], worlds.crowding.variances
     residuals -= residuals.mean(axis=1, keepdims=True)
     # A tile at the coast holds fewer pixels than the one that was copied to it, and varies less.
     residuals *= np.sqrt(variances / variances.mean())
-    summed = _integral(worlds.as_raster(residuals))
-    peaks = [
-        (_window_sums(summed, s) * scale).max(axis=(1, 2))
-        for s, scale in zip(sides, scales, strict=True)
-    ]
+    peaks = [each.max(axis=(1, 2)) for each in _statistics(worlds.as_raster(residuals), scales)]
     return np.stack(peaks, axis=1) * worlds.quilts.widening[chunk, None]
 
 

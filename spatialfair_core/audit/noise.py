@@ -5,19 +5,16 @@ All of them measure a partition against one baseline: the overall score.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Self
 
 import numpy as np
 
 from spatialfair_core.arrays import ratio
 from spatialfair_core.audit.chance import Chance, GapTests
-from spatialfair_core.audit.fair_worlds import FairWorlds, usual_value
+from spatialfair_core.audit.fair_worlds import Draws, FairWorlds, usual_value
 from spatialfair_core.geometry.atoms import WHOLE
 from spatialfair_core.geometry.partitioning import Partitioning
-from spatialfair_core.metrics.class_scores import MacroMean
 from spatialfair_core.metrics.families import trials_allowing_for
-from spatialfair_core.metrics.metric import Metric
 
 _FEWEST_DRAWS = 40
 _TAIL, _NORMAL_TAIL = 40, 1.755  # the mean of a standard normal's highest tenth
@@ -50,15 +47,11 @@ def measure_noise(
 ) -> list[Noise]:
     """For partitionings that cover the ground of `worlds`, each with a partition to score."""
     draws, start, found = worlds.draw(partitionings, totals), 0, []
+    interval = overall_interval(worlds)
     for each in partitionings:
         own = slice(start, start := start + len(each.partition_names))
         rows = np.r_[own, WHOLE]
-        fit = partial(_Null.fit, worlds, draws.real_trials[rows], draws.trials[:, rows])
-        drawn = draws.deviations, draws.unlifted, draws.any_classes, draws.same_classes
-        alone, unlifted, any_classes, same_classes = (fit(each[:, rows]) for each in drawn)
-        with_mix = replace(unlifted, usual=unlifted.usual + worlds.lift(totals[rows]))
-        chance = _average_gap(worlds, totals[rows], alone, with_mix, tested=not each.searched)
-        found.append(_judge(worlds, totals[rows], chance, any_classes, same_classes))
+        found.append(_judge(worlds, draws, rows, totals[rows], interval, tested=not each.searched))
     return found
 
 
@@ -142,29 +135,28 @@ class _Null:
         )
 
 
-def _average_gap(worlds: FairWorlds, totals: np.ndarray, *nulls: _Null, tested: bool) -> Chance:
-    """`totals` are one partitioning's, and then the whole's."""
-    score, parts = worlds.score, totals[:WHOLE]
-    eligible, shares = score.eligible(parts), _shares(score, parts)
-    observed = np.abs(score(parts[eligible]) - score(parts.sum(axis=0))).mean()
-    simulated = [np.abs(each.of_gaps(shares).drawn[:, eligible]).mean(axis=1) for each in nulls]
-    return Chance(float(observed), np.array(simulated), tested)
-
-
-def _shares(score: Metric, totals: np.ndarray) -> np.ndarray:
-    """Each partition's part in the overall score."""
-    trials = score.errors(totals)[1]
-    return trials / trials.sum()
-
-
 def _judge(
-    worlds: FairWorlds, totals: np.ndarray, m_fair: Chance, null: _Null, same_classes: _Null
+    worlds: FairWorlds,
+    draws: Draws,
+    rows: np.ndarray,
+    totals: np.ndarray,
+    interval: tuple[float, float],
+    *,
+    tested: bool,
 ) -> Noise:
-    """Each partition's interval and tests."""
+    """`rows` of the draws, and their `totals`, are one partitioning's and then the whole's."""
     score, parts = worlds.score, totals[:WHOLE]
-    eligible, shares = score.eligible(parts), _shares(score, parts)
-    overall = float(score(parts.sum(axis=0)))
+    alone, unlifted, any_classes, same_classes = (
+        _Null.fit(worlds, draws.real_trials[rows], draws.trials[:, rows], each[:, rows])
+        for each in (draws.deviations, draws.unlifted, draws.any_classes, draws.same_classes)
+    )
+    with_mix = replace(unlifted, usual=unlifted.usual + worlds.lift(totals))
+    eligible, weights = score.eligible(parts), score.errors(parts)[1]
+    shares, overall = weights / weights.sum(), float(score(parts.sum(axis=0)))
     gaps, mix = score(totals) - overall, worlds.class_mix(totals)
+
+    def average_gap(own: _Null) -> np.ndarray:
+        return np.abs(own.of_gaps(shares).drawn[:, eligible]).mean(axis=1)
 
     def trials(own: _Null) -> np.ndarray:
         spreads = np.maximum(own.spreads(), same_classes.noise.std(axis=0))
@@ -183,16 +175,17 @@ def _judge(
         drawn = included * np.vstack([np.nan_to_num(observed), relative.drawn])
         spreads = np.where(drawn < 0, *relative.spreads(drawn))
         real, *fair = ratio(drawn, spreads)
-        statistics = np.where(included & m_fair.testable, score.unit.sign * real, np.nan)
+        statistics = np.where(included & tested, score.unit.sign * real, np.nan)
         return GapTests(statistics, np.abs(fair).max(axis=1), least[:WHOLE])
 
-    intervals = _intervals(worlds, totals, *trials(null))
-    rest = gaps - mix if worlds.mix and not isinstance(score, MacroMean) else gaps * np.nan
+    simulated = np.array([average_gap(alone), average_gap(with_mix)])
+    intervals = _intervals(worlds, totals, *trials(any_classes))
+    rest = gaps - mix if worlds.mix and not score.classes_count_equally else gaps * np.nan
     return Noise(
-        m_fair,
-        overall_interval(worlds),
+        Chance(float(np.abs(gaps[:WHOLE][eligible]).mean()), simulated, tested),
+        interval,
         np.where(eligible[:, None], intervals[:WHOLE], np.nan),
-        tests(_firm_gaps(worlds, totals, overall), null),
+        tests(_firm_gaps(worlds, totals, overall), any_classes),
         np.where(eligible, mix[:WHOLE], np.nan) if worlds.mix else None,
         tests(rest, same_classes),
     )
@@ -202,7 +195,7 @@ def _firm_gaps(worlds: FairWorlds, totals: np.ndarray, overall: float) -> np.nda
     """The part of each gap that holds both with and without the scarce classes."""
     ample = worlds.score.firm(totals)
     versions = [worlds.score(totals) - overall, ample - overall]
-    if isinstance(worlds.score, MacroMean):
+    if worlds.score.classes_count_equally:
         versions.append(ample - ample[WHOLE])
     return np.clip(0, np.min(versions, axis=0), np.max(versions, axis=0))
 

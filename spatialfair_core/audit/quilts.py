@@ -1,6 +1,7 @@
 """Quilts: maps made of square patches, each copied from a random spot on the real map."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse, special
@@ -11,7 +12,7 @@ from spatialfair_core.geometry.atoms import Atoms
 
 WORLDS = 399
 
-_CHUNK = 21
+_CHUNK = 21  # divides WORLDS
 _PATCHING_ROUNDS = 3
 
 
@@ -56,19 +57,16 @@ class Quilts:
 
     def sums(self, by_tile: np.ndarray, atoms: Atoms) -> Iterator[np.ndarray]:
         """(tiles, ...) values summed into (worlds, partitions, ...), a few worlds at a time."""
-        order, members = np.argsort(atoms.of_pixel), atoms.members.astype(np.float32)
+        order, chunks = np.argsort(atoms.of_pixel), np.split(self.sources, WORLDS // _CHUNK)
+        single = replace(atoms, members=atoms.members.astype(np.float32))
         sizes = np.bincount(atoms.of_pixel, minlength=len(atoms))
+        starts = np.r_[0, np.tile(sizes, _CHUNK).cumsum()].astype(np.int32)
+        ones, shape = np.ones(chunks[0].size, np.float32), (_CHUNK * len(atoms), len(by_tile))
         flat = by_tile.reshape(len(by_tile), -1).astype(np.float32)
-        for start in range(0, WORLDS, _CHUNK):
-            sources = self.sources[start : start + _CHUNK, order]
-            starts = np.r_[0, np.tile(sizes, len(sources)).cumsum()].astype(np.int32)
-            picks = sparse.csr_array(
-                (np.ones(sources.size, np.float32), sources.ravel(), starts),
-                shape=(len(starts) - 1, len(flat)),
-            )
-            by_atom = (picks @ flat).reshape(len(sources), len(atoms), -1)
-            summed = np.stack([members @ world for world in by_atom])
-            yield summed.reshape(len(sources), -1, *by_tile.shape[1:])
+        for sources in chunks:
+            picks = sparse.csr_array((ones, sources.take(order, axis=1).ravel(), starts), shape)
+            by_atom = (picks @ flat).reshape(_CHUNK, len(atoms), *by_tile.shape[1:])
+            yield single.to_partitions(by_atom.swapaxes(0, 1)).swapaxes(0, 1).copy()
 
 
 def _sources(present: np.ndarray, side: int, rng: np.random.Generator) -> np.ndarray:

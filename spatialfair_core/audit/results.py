@@ -101,10 +101,13 @@ class Audit:
 
     def clearly_worse(self, name: str) -> list[WorstPartition]:
         """A partitioning's partitions whose verdict is worse, the worst first."""
+        if name not in self.noise:
+            return []
+        pairs = zip(self.scores[name].partitions, self.noise[name].gaps.verdicts, strict=True)
         found = (
-            WorstPartition(name, each.name, each.value)
-            for each in self.partitions(name)
-            if each.verdict == "worse" and each.value is not None
+            WorstPartition(name, each.name, each.score)
+            for each, verdict in pairs
+            if verdict == "worse" and each.score is not None
         )
         return sorted(found, key=self._merit)
 

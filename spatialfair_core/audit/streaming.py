@@ -74,16 +74,16 @@ def score_files(
 ) -> Audit:
     """What `Auditor` gives without noise floors, for rasters that it could not hold."""
     reference, mapped = label_file(labels).absolute(), one_data_file(prediction, RASTERS).absolute()
-    origin = Origin.of_files([mapped], reference, match, options)
     with with_progress(on_progress) if on_progress else nullcontext():
+        if not needs_measurements(score) and is_field_data(reference):
+            scored = load_map(mapped, reference, match=match, **options)
+            return Auditor(scored, score).audit(partitionings, noise_floor=False)
+        origin = Origin.of_files([mapped], reference, match, options)
         if needs_measurements(score):
             source = RasterFiles.open(mapped, reference, options)
             found, notes = resolve_specs(partitionings, source.frame), source.notes
             metric = parse_score(score, NO_CLASSES)
             (totals,) = tally_sources(metric, found, [source], executor)
-        elif is_field_data(reference):
-            scored = load_map(mapped, reference, match=match, **options)
-            return Auditor(scored, score).audit(partitionings, noise_floor=False)
         else:
             frame = placed_like(class_frame(reference), class_frame(mapped))
             found = resolve_specs(partitionings, frame)

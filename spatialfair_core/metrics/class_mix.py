@@ -9,13 +9,7 @@ import numpy as np
 from spatialfair_core.arrays import ratio
 from spatialfair_core.data.layers import confusion_matrix
 from spatialfair_core.data.sources import Source, sum_over
-from spatialfair_core.metrics.class_scores import (
-    PREDICTED,
-    TRUE,
-    ClassMetric,
-    MacroMean,
-    totals_of_confusion,
-)
+from spatialfair_core.metrics.class_scores import PREDICTED, TRUE, ClassMetric, totals_of_confusion
 from spatialfair_core.metrics.metric import Metric
 
 
@@ -39,7 +33,7 @@ class ClassMix:
         true = totals[..., TRUE, :]
         rates = ratio(self.confusion, self.confusion.sum(axis=1, keepdims=True)).astype(true.dtype)
         predicted = true @ rates
-        if isinstance(self.metric, MacroMean):  # or every class would be present, by a fraction
+        if self.metric.classes_count_equally:  # or every class would be present, by a fraction
             predicted *= true + totals[..., PREDICTED, :] > 0
         return np.stack([true * rates.diagonal(), true, predicted], axis=-2)
 

@@ -46,6 +46,7 @@ class ClassMetric(Metric):
 
     classes: int
     unit = POINTS
+    varies_with_classes = True
 
     def sums(self, batch: Observations, zones: np.ndarray, n_zones: int) -> np.ndarray:
         weights = None if batch.weights is None else batch.weights.ravel()
@@ -86,6 +87,8 @@ class ClassMetric(Metric):
 class Accuracy(ClassMetric):
     """The share of observations that are right."""
 
+    varies_with_classes = False
+
     def __call__(self, totals: Array) -> Array:
         return ratio(totals[..., HITS, :].sum(-1), totals[..., TRUE, :].sum(-1))
 
@@ -106,6 +109,7 @@ class MacroMean(ClassMetric):
     """The plain mean of a ratio, over the classes that have any trial."""
 
     formula: Ratio
+    classes_count_equally = True
 
     def __call__(self, totals: Array) -> Array:
         successes, trials = self.formula.of(totals)
@@ -145,6 +149,10 @@ class OneClass(ClassMetric):
     def errors(self, totals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         successes, trials = (each[..., self.position] for each in self.formula.of(totals))
         return trials - successes, trials
+
+    def excess_errors(self, totals: np.ndarray, expected: np.ndarray) -> np.ndarray:
+        """Where the class is scarce, most of its trials fail even on a fair map."""
+        return self.errors(totals)[0] - self.errors(expected)[0]
 
     def mistakes(self, batch: Observations) -> np.ndarray:
         true, mapped = ((v == self.position).view(np.int8) for v in (batch.actual, batch.predicted))

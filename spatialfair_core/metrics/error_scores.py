@@ -20,6 +20,7 @@ class MeanLoss(Metric):
 
     loss: Callable[[np.ndarray], np.ndarray]
     unit = ERROR_SIZE
+    mistakes_key = "have errors above the average"
 
     def sums(self, batch: Observations, zones: np.ndarray, n_zones: int) -> np.ndarray:
         losses = self._losses(batch)
@@ -38,10 +39,6 @@ class MeanLoss(Metric):
     def mistakes(self, batch: Observations) -> np.ndarray:
         losses = self._losses(batch)
         return losses > np.nanmean(losses)
-
-    @property
-    def mistakes_key(self) -> str:
-        return "have errors above the average"
 
     def family(self, whole: np.ndarray) -> Family:
         loss, weight, squared = whole[:SUMS, 0]

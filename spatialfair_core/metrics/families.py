@@ -19,19 +19,15 @@ class Family(Protocol):
 
     def variance(self, mean: float) -> float:
         """Of one trial."""
-        ...
 
     def interval(self, score: np.ndarray, trials: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The 95% interval of a mean of that many trials."""
-        ...
 
     def p_value(self, gap: np.ndarray, overall: float, trials: np.ndarray) -> np.ndarray:
         """It is at most LEVEL just where the interval of `overall + gap` leaves out `overall`."""
-        ...
 
     def tail(self, gap: np.ndarray, overall: float, trials: np.ndarray) -> np.ndarray:
         """The chance of straying as far in the same direction, as exactly as may be."""
-        ...
 
 
 class Binomial:

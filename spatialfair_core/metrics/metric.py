@@ -25,11 +25,17 @@ _RELATIVE_STEP = 1e-4
 
 @dataclass(frozen=True)
 class Metric(ABC):
-    """A score. `title` names it in sentences, and `terms` are its rows in the glossary."""
+    """A score. `title` names it in sentences, and `terms` are its rows in the glossary.
+
+    One that `varies_with_classes` differs between mixes of classes even where errors are spread
+    evenly. Where `classes_count_equally`, a class matters as soon as it is present at all.
+    """
 
     title: str
     terms: tuple[str, ...]
     unit: ClassVar[Unit]
+    varies_with_classes: ClassVar[bool] = False
+    classes_count_equally: ClassVar[bool] = False
 
     @abstractmethod
     def sums(self, batch: Observations, zones: np.ndarray, n_zones: int) -> np.ndarray:
@@ -91,6 +97,11 @@ class Metric(ABC):
         """
         trials = self.errors(totals)[1] / (typical_weight(totals) if clump is None else clump)
         return trials if clump is None else np.maximum(trials, trials > 0)
+
+    def excess_errors(self, totals: np.ndarray, expected: np.ndarray) -> np.ndarray:
+        """Each zone's errors less its usual ones. `expected` totals allow for its classes."""
+        errors, trials = self.errors(totals)
+        return errors - errors.sum() / trials.sum() * trials
 
     def firm(self, totals: np.ndarray) -> np.ndarray:
         """The score without any part that a few observations could swing. See `caveat`."""
