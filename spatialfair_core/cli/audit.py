@@ -8,10 +8,7 @@ import typer
 
 from spatialfair_core.cli import options
 from spatialfair_core.cli.option_groups import MapFiles
-from spatialfair_core.cli.terminal import (
-    print_table,
-    showing_passes,
-)
+from spatialfair_core.cli.terminal import print_table, showing_passes
 from spatialfair_core.errors import InputError
 from spatialfair_core.workers import cluster
 
@@ -52,9 +49,22 @@ def audit(
 
         check_format(out)
     specs, lines = partitionings or [DEFAULT_SPEC], []
-    if no_noise_floor and not (hot_spots or files.run or base):
-        result = _stream(files, specs, scheduler)
-    elif scheduler:
+    streamed = no_noise_floor and not (hot_spots or files.run or base)
+    if streamed and files.prediction and files.labels:
+        from spatialfair_core.audit.streaming import score_files
+
+        with cluster(scheduler) as executor, showing_passes("Counting"):
+            result = score_files(
+                files.prediction,
+                files.labels,
+                specs,
+                score=files.score or "f1",
+                match=files.match or (),
+                executor=executor,
+                **files.label_options,
+            )
+        options.print_notes((result.origin.notice, *result.notes))
+    elif scheduler and not streamed:
         raise InputError("--scheduler is for two files, with --no-noise-floor.")
     else:
         auditor = Auditor(*files.load(base=base), seed)
@@ -67,25 +77,6 @@ def audit(
         print(json.dumps(result.to_dict()))
     else:
         _print_audit(result, lines)
-
-
-def _stream(files: MapFiles, specs: list[str], scheduler: str | None) -> "Audit":
-    from spatialfair_core.audit.streaming import score_files
-
-    if not (files.prediction and files.labels):
-        raise InputError("Give both --prediction and --labels, or else only --run.")
-    with cluster(scheduler) as executor, showing_passes("Counting"):
-        result = score_files(
-            files.prediction,
-            files.labels,
-            specs,
-            score=files.score or "f1",
-            match=files.match or (),
-            executor=executor,
-            **files.label_options,
-        )
-    options.print_notes((result.origin.notice, *result.notes))
-    return result
 
 
 def _save_hot_spots(auditor: "Auditor", path: Path) -> str:
@@ -118,19 +109,8 @@ def _print_audit(result: "Audit", other_findings: list[str]) -> None:
     print(findings.audit_headline(result), *other_findings, sep="\n")
     rows, unit = [], result.score.unit
     for row in findings.ranking(result):
-        cells = {
-            "Partitioning": row["partitioning"],
-            "Scored": row["scored"],
-            "Average gap": unit.format(row["m_fair"]),
-        }
-        if noise := result.among_all.noise.get(row["partitioning"]):
-            cells["By chance"] = findings.chance_span(noise.m_fair, unit)
-            if noise.class_mix_gap is not None:
-                cells["Class mix"] = unit.format(row["class_mix"])
-            cells["Verdict"] = row["verdict"]
+        gap, against = findings.ranking_cells(result, row)
         worst = f"{row['worst_partition']} ({unit.format(row['worst_score'])})"
-        cells["Worst served" if noise else unit.worst.capitalize()] = (
-            worst if row["worst_partition"] else ""
-        )
-        rows.append(cells)
+        title = "Worst served" if against else unit.worst.capitalize()
+        rows.append(gap | against | {title: worst if row["worst_partition"] else ""})
     print_table(rows)

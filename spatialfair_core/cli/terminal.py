@@ -4,20 +4,35 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING
 
 from spatialfair_core.errors import InputError
+from spatialfair_core.workers import with_progress
 
 if TYPE_CHECKING:
-    from spatialfair_core.jobs.progress import OnProgress, Progress
+    from spatialfair_core.jobs.progress import OnProgress
 
 INTERRUPTED = 130
 
 
 @contextmanager
-def progress_bar(*, transient: bool = False) -> Iterator["OnProgress"]:
+def progress_bar() -> Iterator["OnProgress"]:
+    with _bar(transient=False) as show:
+        yield lambda update: show(update.stage, update.share)
+
+
+@contextmanager
+def showing_passes(stage: str) -> Iterator[None]:
+    """A bar for each pass over a large raster."""
+    with _bar(transient=True) as show, with_progress(partial(show, stage)):
+        yield
+
+
+@contextmanager
+def _bar(*, transient: bool) -> Iterator[Callable[[str, float], None]]:
     """A bar on a terminal; in a log, one line for each stage."""
     from rich import progress
     from rich.console import Console
@@ -34,25 +49,12 @@ def progress_bar(*, transient: bool = False) -> Iterator["OnProgress"]:
     ) as bar:
         task = bar.add_task("", total=1)
 
-        def show(update: "Progress") -> None:
-            if not console.is_terminal and update.stage != bar.tasks[0].description:
-                console.print(f"{update.share:4.0%} {update.stage}", soft_wrap=True)
-            bar.update(task, completed=update.share, description=update.stage)
+        def show(stage: str, share: float) -> None:
+            if not console.is_terminal and stage != bar.tasks[0].description:
+                console.print(f"{share:4.0%} {stage}", soft_wrap=True)
+            bar.update(task, completed=share, description=stage)
 
         yield show
-
-
-@contextmanager
-def showing_passes(stage: str) -> Iterator[None]:
-    """A bar for each pass over a large raster."""
-    from spatialfair_core.jobs.progress import Progress
-    from spatialfair_core.workers import with_progress
-
-    with (
-        progress_bar(transient=True) as show,
-        with_progress(lambda share: show(Progress(share, stage))),
-    ):
-        yield
 
 
 @contextmanager

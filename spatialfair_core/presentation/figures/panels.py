@@ -29,29 +29,17 @@ class Panel:
 def level(y: float, **style: Any) -> Spec:
     """A dashed line across a panel."""
     line = {"color": GREY, "dash": "dash", "width": 1}
-    return {
-        "type": "line",
-        "xref": "{x} domain",
-        "x0": 0,
-        "x1": 1,
-        "y0": y,
-        "y1": y,
-        "line": line,
-    } | style
+    return _line("x", "y", y) | {"line": line} | style
 
 
 def mark(x: float, **style: Any) -> Spec:
     """A line from the top of a panel to its bottom."""
-    line = {"color": GREY, "width": 1}
-    return {
-        "type": "line",
-        "yref": "{y} domain",
-        "x0": x,
-        "x1": x,
-        "y0": 0,
-        "y1": 1,
-        "line": line,
-    } | style
+    return _line("y", "x", x) | {"line": {"color": GREY, "width": 1}} | style
+
+
+def _line(along: str, across: str, at: float) -> Spec:
+    ends = {f"{along}0": 0, f"{along}1": 1, f"{across}0": at, f"{across}1": at}
+    return {"type": "line", f"{along}ref": f"{{{along}}} domain", **ends}
 
 
 def row_of(panels: list[Panel], height: int = 230, **layout: Any) -> go.Figure:

@@ -1,18 +1,22 @@
 """What an audit found, in plain sentences and tables."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from spatialfair_core.audit.chance import Chance
 from spatialfair_core.audit.hot_spots import HotSpot
 from spatialfair_core.audit.noise import Noise
 from spatialfair_core.audit.results import Audit, PartitionResult
-from spatialfair_core.districts.gerrymander import Found, Gerrymander
 from spatialfair_core.io.csv_files import Row
 from spatialfair_core.metrics.assessment import WorstPartition
 from spatialfair_core.metrics.metric import Metric
 from spatialfair_core.metrics.units import Unit
 from spatialfair_core.names import capitalised, listed
 from spatialfair_core.presentation.findings.wording import place
+
+if TYPE_CHECKING:  # slow to import, and no part of an audit
+    from spatialfair_core.districts.gerrymander import Found, Gerrymander
 
 _NAMED = 2
 
@@ -98,6 +102,19 @@ def ranking(audit: Audit) -> list[Row]:
             }
         )
     return sorted(rows, key=lambda row: -row["m_fair"])
+
+
+def ranking_cells(audit: Audit, row: Row) -> tuple[dict[str, str], dict[str, str]]:
+    """A row of the `ranking` as text, by column title: its gap, and how that stands to chance."""
+    name, unit, against = row["partitioning"], audit.score.unit, {}
+    gap = {"Partitioning": name, "Scored": row["scored"], "Average gap": unit.format(row["m_fair"])}
+    if noise := audit.among_all.noise.get(name):
+        span = noise.m_fair.noise_floor, noise.m_fair.noise_ceiling
+        against["By chance"] = " to ".join(map(unit.format, span))
+        if row["class_mix"] is not None:
+            against["Class mix"] = unit.format(row["class_mix"])
+        against["Verdict"] = row["verdict"]
+    return gap, against
 
 
 def partitioning_finding(audit: Audit, name: str) -> str:
@@ -188,10 +205,6 @@ def gap_span(audit: Audit) -> str:
     return f"{audit.score.unit.format(min(gaps))} to {audit.score.unit.amount(max(gaps))}"
 
 
-def chance_span(chance: Chance, unit: Unit) -> str:
-    return f"{unit.format(chance.noise_floor)} to {unit.format(chance.noise_ceiling)}"
-
-
 def starred_gap(chance: Chance, unit: Unit) -> str:
     return f"{unit.format(chance.observed)}*" if chance.is_real else unit.format(chance.observed)
 
@@ -204,7 +217,7 @@ def hot_spot_headline(spots: list[HotSpot], score: Metric) -> str:
     return f"{regions} {worse} than chance can explain, whatever the borders."
 
 
-def gerrymander_headline(gerrymander: Gerrymander, found: dict[str, Found]) -> str:
+def gerrymander_headline(gerrymander: "Gerrymander", found: dict[str, "Found"]) -> str:
     typical, unit = float(np.median(gerrymander.neutral.m_fair)), gerrymander.score.unit
     if not typical:
         return "The map scores the same everywhere, so no borders can make it look unfair."

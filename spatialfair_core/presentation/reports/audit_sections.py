@@ -91,27 +91,17 @@ def worst_scores(audit: Audit, shown: list[Partitioning]) -> Section:
 
 
 def noise_floors(audit: Audit) -> Section:
-    ranked, unit = audit_findings.ranking(audit), audit.score.unit
+    ranked = audit_findings.ranking(audit)
     chances = {name: noise.m_fair for name, noise in audit.noise.items()}
     widest = max(
         [1e-9, *(r["m_fair"] for r in ranked), *(c.noise_ceiling for c in chances.values())]
     )
-    rows = []
+    rows: list[dict[str, str | Bar]] = []
     for each in ranked:
-        row: dict[str, str | Bar] = {
-            "Partitioning": each["partitioning"],
-            "Scored": each["scored"],
-            "Average gap": unit.format(each["m_fair"]),
-        }
+        gap, against = audit_findings.ranking_cells(audit, each)
         chance = chances.get(each["partitioning"])
         span = (chance.noise_floor / widest, chance.noise_ceiling / widest) if chance else None
-        row[""] = Bar(each["m_fair"] / widest, span)
-        if chances:
-            row["By chance"] = audit_findings.chance_span(chance, unit) if chance else ""
-            if audit.class_mix_gap is not None:
-                row["Class mix"] = unit.format(each["class_mix"])
-            row["Verdict"] = chance.verdict if chance else ""
-        rows.append(row)
+        rows.append({**gap, "": Bar(each["m_fair"] / widest, span), **against})
     if audit.reach is None:
         opening, caption = _NOT_MEASURED.format("it cannot say which gaps are real"), ""
     else:
@@ -137,8 +127,8 @@ def sensitivity(audit: Audit) -> tuple[list[str], Section]:
     if auditor is None:
         return [], Section(title, [_NOT_MEASURED.format("only the borders above were checked")])
     frame = auditor.scored.frame
-    sides = range(1, min(_GRID_SIDE, frame.height) + 1), range(1, min(_GRID_SIDE, frame.width) + 1)
-    grids = auditor.audit(grid_family(frame, sides[0][-1], sides[1][-1])).among_all
+    height, width = (min(_GRID_SIDE, side) for side in frame.shape)
+    grids = auditor.audit(grid_family(frame, height, width)).among_all
     cells = {
         name: audit_findings.starred_gap(noise.m_fair, audit.score.unit)
         for name, noise in grids.noise.items()
@@ -146,9 +136,9 @@ def sensitivity(audit: Audit) -> tuple[list[str], Section]:
     rows: list[dict[str, str | Bar]] = [
         {
             "Rows": str(m),
-            **{counted(n, "column"): cells.get(f"{m}x{n}", "") for n in sides[1]},
+            **{counted(n, "column"): cells.get(f"{m}x{n}", "") for n in range(1, width + 1)},
         }
-        for m in sides[0]
+        for m in range(1, height + 1)
     ]
     on_grids = audit_findings.grids_finding(grids)
     without_borders = audit_findings.hot_spot_headline(auditor.hot_spots, audit.score)
