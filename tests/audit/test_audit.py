@@ -55,6 +55,16 @@ def test_the_json_of_a_finished_map_matches_scikit_learn(tmp_path):
     assert [p["verdict"] for p in grid["partitions"]] == ["unclear"] * 6
 
 
+def test_an_audit_of_rasters_imports_nothing_slow_that_it_does_not_use(tmp_path):
+    load(tmp_path, spoiled(TRUTH, 7))
+    unused = {"pandas", "torch", "spatialfair_core.districts", "spatialfair_core.jobs"}
+    script = "import sys, spatialfair_core.cli as c; c.app(standalone_mode=False); "
+    script += f"print({unused} & {{*sys.modules}})"
+    arguments = ["audit", "--prediction", tmp_path / "map.tif", "--labels", tmp_path / "truth.tif"]
+    printed = check_output([sys.executable, "-c", script, *arguments], text=True)
+    assert printed.splitlines()[-1] == "set()"
+
+
 def test_a_run_is_audited_on_its_test_pixels_without_torch(fair_run):
     script = "import sys, spatialfair_core.cli as c; c.app(standalone_mode=False); "
     script += "assert 'torch' not in sys.modules"
