@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -21,24 +22,17 @@ _PARTITION_HELP = {
 }
 
 
-def button(label: str, make: Callable[[], bytes | str], name: str, explanation: str) -> None:
-    st.download_button(
-        label, make, name, key=f"get-{label}-{name}", help=explanation, on_click="ignore"
-    )
+def button(
+    label: str, make: Callable[[], bytes | str], name: str, explanation: str, **options: Any
+) -> None:
+    key = f"get-{label}-{name}"
+    st.download_button(label, make, name, key=key, help=explanation, on_click="ignore", **options)
 
 
 def report_button(make: Callable[[], Report], stem: str) -> None:
-    st.download_button(
-        "Download the report",
-        lambda: make().html(),
-        f"{stem}-report.html",
-        "text/html",
-        help=(
-            "One web page with the findings, maps and limits. It opens offline, and prints to PDF."
-        ),
-        type="primary",
-        on_click="ignore",
-    )
+    about = "One web page with the findings, maps and limits. It opens offline, and prints to PDF."
+    label, name = "Download the report", f"{stem}-report.html"
+    button(label, lambda: make().html(), name, about, mime="text/html", type="primary")
 
 
 def partition_buttons(encode: Callable[[str], bytes], stem: str) -> None:

@@ -37,11 +37,8 @@ def choose_subject() -> Auditor | None:
         return None
     if scored.rival:
         names = distinct_names([scored.name, scored.rival_name])
-        scored = (
-            scored
-            if middle.selectbox("Model", names, help="Whose map to judge.") == names[0]
-            else session.swapped(scored)
-        )
+        if middle.selectbox("Model", names, help="Whose map to judge.") != names[0]:
+            scored = session.swapped(scored)
     if scored.origin.notice:
         st.warning(scored.origin.notice)
     score = choose_score(right if scored.rival else middle, scored.legend)

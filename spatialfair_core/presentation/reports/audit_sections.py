@@ -1,6 +1,7 @@
 """What every report says about one map: who is served worst, chance, borders and limits."""
 
 import math
+from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -59,7 +60,7 @@ def score_map(
     return draw_map(title or partitioning.name, caption, partitioning, shading, wide=wide)
 
 
-def shared_scale(audits: list[Audit], shown: list[Partitioning]) -> Scale:
+def shared_scale(audits: list[Audit], shown: Sequence[Partitioning]) -> Scale:
     scores = [audit.scores[each.name].scores for audit in audits for each in shown]
     return Scale.around(np.concatenate([[], *scores]), audits[0].score.unit)
 

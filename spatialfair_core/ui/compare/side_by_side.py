@@ -1,6 +1,5 @@
 """Partitionings side by side, with one partition up close."""
 
-import numpy as np
 import streamlit as st
 
 from spatialfair_core.audit.auditor import Auditor
@@ -8,8 +7,8 @@ from spatialfair_core.audit.results import Audit
 from spatialfair_core.geometry.grids import Grid
 from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.metrics.families import LEVEL
-from spatialfair_core.presentation.figures.scales import Scale
 from spatialfair_core.presentation.findings import audit_findings as findings
+from spatialfair_core.presentation.reports.audit_sections import shared_scale
 from spatialfair_core.presentation.reports.builder import report_audit
 from spatialfair_core.presentation.reports.exports import encode_audit
 from spatialfair_core.ui import downloads, session, widgets
@@ -42,8 +41,7 @@ def side_by_side(auditor: Auditor, available: dict[str, Partitioning], announce:
         downloads.report_button(lambda: report_audit(shown), stem)
         with st.popover("More files"):
             downloads.partition_buttons(lambda suffix: encode_audit(shown, suffix), stem)
-    scores = np.concatenate([each.scores for each in shown.scores.partitionings])
-    scale = Scale.around(scores, auditor.score.unit)
+    scale = shared_scale([shown], shown.partitionings)
     picked = st.session_state.get(state_key("picked"))
     if picked and not (
         picked[0] in names and picked[1] < len(available[picked[0]].partition_names)

@@ -1,6 +1,5 @@
 """Two models on the same borders."""
 
-import numpy as np
 import streamlit as st
 
 from spatialfair_core.audit.auditor import Auditor
@@ -9,6 +8,7 @@ from spatialfair_core.metrics.changes import BeforeAfter
 from spatialfair_core.presentation.figures import score_layers
 from spatialfair_core.presentation.figures.scales import Scale
 from spatialfair_core.presentation.findings.run_findings import gains_and_losses
+from spatialfair_core.presentation.reports.audit_sections import shared_scale
 from spatialfair_core.ui import maps, session
 from spatialfair_core.ui.compare.shared import Announce, cached_audit, score_map, state_key
 
@@ -32,7 +32,7 @@ def two_models(auditor: Auditor, available: dict[str, Partitioning], announce: A
     other = session.auditor(session.swapped(scored), auditor.score_name)
     audits = [cached_audit(each, partitioning) for each in (other, auditor)]
     before, after = (each.scores.partitionings[0] for each in audits)
-    scale = Scale.around(np.r_[before.scores, after.scores], auditor.score.unit)
+    scale = shared_scale(audits, [partitioning])
     change = Scale.of_change(before.overall, auditor.score.unit)
     *sides, last = st.columns(3)
     for index, (column, each, audit) in enumerate(

@@ -35,7 +35,8 @@ class Step:
     """One step of the tour.
 
     `draw` puts its picture on the page and its control in the container that it is given. It
-    returns the job that it is waiting for, if it has no outcome yet.
+    returns the job that it is waiting for, if it has no outcome yet. `page` is the title of the
+    page that the outcome opens in.
     """
 
     label: str
@@ -43,7 +44,6 @@ class Step:
     story: str
     task: str
     page: str
-    page_title: str
     draw: Callable[[DeltaGenerator], Outcome | Job]
 
 

@@ -16,7 +16,6 @@ STEPS = (
         "fields, some right (✓) and some wrong (✗). The *average gap* says how far the districts' "
         "scores lie from the overall one: 0 is perfectly fair.",
         "Click cells, or choose other borders. Can you make both boards look fair?",
-        "compare",
         "Compare",
         board_step.draw_board,
     ),
@@ -28,7 +27,6 @@ STEPS = (
         "Its score, called *F1*, runs from 0 to 100: it is high when each kind of land is neither "
         "missed nor seen where it is not.",
         "Click a state. Would you trust this map there?",
-        "compare",
         "Compare",
         border_steps.draw_states,
     ),
@@ -39,7 +37,6 @@ STEPS = (
         "search redraws connected districts of equal size: once "
         "to gather the mistakes together, and once to spread them evenly.",
         "Change the number of districts. Does that stop the trick?",
-        "gerrymander",
         "Gerrymander",
         border_steps.draw_search,
     ),
@@ -51,7 +48,6 @@ STEPS = (
         "may give up at "
         "most one point overall.",
         "Click a state. Which ones gain, and which pay?",
-        "train",
         "Train",
         training_steps.draw_training,
     ),
@@ -63,7 +59,6 @@ STEPS = (
         "the model to look fair on those, and to be unfair on other borders. This is a "
         "demonstration.",
         "You are the auditor. Add checks until you catch it.",
-        "compare",
         "Compare",
         training_steps.draw_hiding,
     ),
@@ -74,7 +69,6 @@ STEPS = (
         "about equally often. But that test was made on one census, and populations "
         "change.",
         "Move the share of married people. When does the promise break?",
-        "guarantee",
         "Guarantee",
         shift_step.draw_shift,
     ),
@@ -148,8 +142,8 @@ def _show(number: int) -> bool:
 def _open_button(step: Step, outcome: Outcome) -> None:
     """It changes the scene and its newest run, so it waits for the visitor's own work."""
     own = session.job()
-    if st.button(f"Open this in {step.page_title}", disabled=session.busy()):
+    if st.button(f"Open this in {step.page}", disabled=session.busy()):
         outcome.hand_over()
-        st.switch_page(f"pages/{step.page}.py")
+        st.switch_page(f"pages/{step.page.lower()}.py")
     if own and own.active:
         st.caption(f"First finish or stop your own work: {own.kind}.")
