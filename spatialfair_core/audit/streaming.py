@@ -27,7 +27,6 @@ from spatialfair_core.data.labels import (
     interpret_labels,
     is_field_data,
     label_file,
-    placed_like,
 )
 from spatialfair_core.data.layers import NO_CLASSES
 from spatialfair_core.data.legend import Legend
@@ -37,6 +36,7 @@ from spatialfair_core.data.previews import preview_step, thinned
 from spatialfair_core.data.scored_map import no_common_pixels
 from spatialfair_core.geometry.atoms import WHOLE
 from spatialfair_core.geometry.partitioning import Partitioning
+from spatialfair_core.io.alignment import placed_like
 from spatialfair_core.io.border_specs import DEFAULT_SPEC, Spec, resolve_specs
 from spatialfair_core.io.files import RASTERS, Files, one_data_file
 from spatialfair_core.io.overlap import alignment_notes

@@ -1,5 +1,7 @@
 """The command line. Commands import the library when they run, so that `--help` is quick."""
 
+import atexit
+import gc
 import io
 import sys
 
@@ -30,6 +32,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # redirected on Windows, it has no α or δ
             stream.reconfigure(errors="namereplace")
+    atexit.register(gc.freeze)  # or Python walks every imported object once more before it exits
     try:
         app()
     except InputError as error:

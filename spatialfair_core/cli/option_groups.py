@@ -119,21 +119,24 @@ class MapFiles(Reading):
 
     @property
     def paths(self) -> list[Path]:
+        given = [*filter(None, (self.prediction, self.labels, self.legend, self.run))]
+        if not self.run:
+            return given
         from spatialfair_core.store.run import RUN_FILES
 
-        of_run = [self.run / name for name in RUN_FILES] if self.run else []
-        return [*filter(None, (self.prediction, self.labels, self.legend, self.run)), *of_run]
+        return given + [self.run / name for name in RUN_FILES]
 
     def load(self, *, base: bool = False) -> tuple["ScoredMap", str]:
         """The map, or a run's `base` model's, and the name of the score to use."""
         from spatialfair_core.data.finished_maps import load_map
         from spatialfair_core.data.measurements import load_measurements
         from spatialfair_core.metrics.scores import needs_measurements
-        from spatialfair_core.store.run import open_run
 
         reading, files, usual = self.label_options, (self.prediction, self.labels), "f1"
         with showing_passes("Reading the maps"):
             if self.run and not (any(files) or self.match or reading.keys() - {"ignore"}):
+                from spatialfair_core.store.run import open_run
+
                 scored, usual = (run := open_run(self.run)).scored_map, run.record.settings.score
                 scored = scored.swapped() if base and scored.rival else scored
                 scored = scored.ignoring(self.ignore or ())

@@ -6,7 +6,7 @@ outer corner of the first pixel.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -108,7 +108,7 @@ class Frame:
             if crs == LONLAT:
                 x, y = self._to_lonlat.transform(x, y, direction="INVERSE")
             else:
-                x, y = pyproj.Transformer.from_crs(crs, self.crs, always_xy=True).transform(x, y)
+                x, y = _transformer(crs, self.crs).transform(x, y)
             if self.crs.is_geographic:
                 x = _unwrap(x, self._centre[0])
         with np.errstate(invalid="ignore"):
@@ -146,7 +146,13 @@ class Frame:
 
     @cached_property
     def _to_lonlat(self) -> pyproj.Transformer:
-        return pyproj.Transformer.from_crs(self.crs, LONLAT, always_xy=True)
+        return _transformer(self.crs, LONLAT)
+
+
+@lru_cache(maxsize=16)
+def _transformer(source: CRS | str | None, target: CRS | str) -> pyproj.Transformer:
+    """Building one searches PROJ's database."""
+    return pyproj.Transformer.from_crs(source, target, always_xy=True)
 
 
 def mesh(window: Window, side: int) -> np.ndarray:

@@ -98,7 +98,7 @@ class Table:
         return len(self.columns[0].codes)
 
     def __getitem__(self, name: str) -> Column:
-        for spelling in (str, folded):
+        for spelling in (str, folded, _key):  # a spreadsheet's 2020 is also 2020.0
             for column in self.columns:
                 if spelling(column.name) == spelling(name):
                     return column

@@ -16,6 +16,7 @@ def test_a_spreadsheets_numbers_stay_as_they_are(tmp_path):
     assert table["p"].values[:3].tolist() == [1e-120, 1.234, 0.5]
     assert table["p"].texts[3] == "True"
     assert table["2020"].values.tolist() == [1, 2, 1, 4]
+    assert table["2020.0"] is table["2020"]  # as a model from release 0.1.0 names it
 
 
 @pytest.mark.parametrize("number", [float, np.float64, Decimal])

@@ -30,7 +30,7 @@ def challenge(auditor: Auditor) -> str:
             shading=score_layers.by_score(scores, auditor.score.title, scale),
             above=[maps.ground_url(scored.ground)],
             height=420,
-            **border_tools.drawing_board(shelf),
+            **border_tools.drawing_board(shelf, draft),
         )
         st.html(scale.legend(f"{auditor.score.title} in each partition"))
     with panel:
@@ -41,7 +41,7 @@ def challenge(auditor: Auditor) -> str:
         sizes = np.array([each.pixels for each in scores.partitions])
         st.markdown("Shares of the pixels: " + ", ".join(f"{s:.0%}" for s in sizes / sizes.sum()))
         st.caption(DRAWING_RULE)
-        border_tools.clear_button(shelf)
+        border_tools.clear_button(shelf, draft)
     gerrymander = state.gerrymander
     if gerrymander is None or len(state.found) < len(GOALS):
         return "Draw borders to see their score at once. Run a search too, to have a score to beat."

@@ -96,9 +96,8 @@ def draw(scene: Scene | ScoredMap, shelf: Shelf, board: DeltaGenerator) -> None:
     clear_button(shelf, draft)
 
 
-def drawing_board(shelf: Shelf, draft: Features | None = None) -> dict[str, Any]:
-    """The arguments that make a map the scene's drawing board. `draft` saves reading it."""
-    draft = shelf.draft().drawing if draft is None else draft
+def drawing_board(shelf: Shelf, draft: Features) -> dict[str, Any]:
+    """The arguments that make a map the scene's drawing board."""
     key = _board_key(shelf)
 
     def save(drawing: Features) -> None:
@@ -113,8 +112,7 @@ def _board_key(shelf: Shelf) -> str:
     return f"drawing-{shelf.folder.name}-{st.session_state.get(_BOARD, 0)}"
 
 
-def clear_button(shelf: Shelf, draft: Features | None = None) -> None:
-    draft = shelf.draft().drawing if draft is None else draft
+def clear_button(shelf: Shelf, draft: Features) -> None:
     key = _board_key(shelf)
     if draft and session.delete_button("every shape on the map", "", key, "Clear the map"):
         _reset_board(shelf, [], "")
