@@ -1,4 +1,4 @@
-"""Train: can the model be made fairer, or less fair?"""
+"""Train: can the model, or a finished map, be made fairer? Or less fair?"""
 
 import streamlit as st
 
@@ -8,15 +8,15 @@ from spatialfair_core.ui.job_controls import following, job_controls, show_failu
 from spatialfair_core.ui.train.run_board import empty_board, run_board
 from spatialfair_core.ui.train.run_results import run_details, run_finding
 from spatialfair_core.ui.train.run_shelf import interrupted_runs
-from spatialfair_core.ui.train.train_form import train_form
+from spatialfair_core.ui.train.train_form import repair_form, train_form
 
 st.title("Train")
-workspace, scene, shelf = session.workspace(), session.trainable_scene(), session.shelf()
+workspace, scene, shelf = session.workspace(), session.scene_to_improve(), session.shelf()
 job = session.job("Train")
 
 
 def setup() -> None:
-    if request := train_form(scene, shelf):
+    if request := (repair_form if scene.is_finished_map else train_form)(scene, shelf):
         work = request.work(scene)
         session.start_job("Train", work, about=workspace.scene_key)
         st.rerun()
@@ -24,7 +24,8 @@ def setup() -> None:
 
 def waiting() -> None:
     if entries := shelf.entries():
-        empty_board(scene.labels, next(iter(entries.values())).partitionings[-1])
+        shown = next(iter(entries.values())).partitionings[-1]
+        empty_board(scene.labels, shown, repair=scene.is_finished_map)
 
 
 @following(job)
@@ -34,7 +35,7 @@ def page() -> None:
     if job and job.active:
         replay = job.progress.replay
         with summary:
-            session.finding(live_headline(replay))
+            session.finding(live_headline(replay, repair=scene.is_finished_map))
         with controls:
             job_controls(job)
         if replay and job.about == workspace.scene_key:
@@ -56,6 +57,11 @@ def page() -> None:
         interrupted_runs(workspace.scene_key)
         if run:
             run_finding(run)
+        elif scene.is_finished_map:
+            session.finding(
+                f"Press Start to repair “{scene.name}” from its labels, most of all where it is "
+                "worst. Your file stays as it is."
+            )
         else:
             session.finding(
                 f"Press Start to train a base model on {scene.name}, see where it does "

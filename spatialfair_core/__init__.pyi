@@ -29,6 +29,7 @@ from .jobs.prediction import load_model as load_model
 from .jobs.prediction import predict as predict
 from .jobs.progress import Progress as Progress
 from .jobs.recommendation import recommend as recommend
+from .jobs.repair import repair as repair
 from .jobs.resume import resume as resume
 from .jobs.table_certificate import certify_cost as certify_cost
 from .jobs.table_guarantee import certify as certify

@@ -4,7 +4,8 @@ from typing import Literal
 
 SplitKind = Literal["auto", "random", "blocks"]
 GoalName = Literal["none", "fair", "level", "bias", "hide"]
-MethodName = Literal["steer", "paper", "reg", "adl", "uniform", "score"]
+MethodName = Literal["regional", "steer", "paper", "reg", "adl", "uniform", "score"]
+MethodChoice = Literal["auto", MethodName]
 Extreme = Literal["fairest", "unfairest"]
 ConstraintName = Literal[
     "demographic-parity",
@@ -25,6 +26,7 @@ GOAL_TITLES: dict[GoalName, str] = {
     "none": "Base model only",
 }
 METHOD_TITLES: dict[MethodName, str] = {
+    "regional": "Regional repair",
     "steer": "Steering",
     "paper": "The published method",
     "reg": "REG (a penalty)",
@@ -32,4 +34,9 @@ METHOD_TITLES: dict[MethodName, str] = {
     "uniform": "Just more training",
     "score": "Just the overall score",
 }
-COMPARED_METHODS: tuple[MethodName, ...] = ("steer", "paper", "reg", "adl", "uniform")
+
+
+def compared_methods(*, with_regional: bool) -> list[MethodName]:
+    """Those of a comparison by default."""
+    place_blind: list[MethodName] = ["steer", "paper", "reg", "adl", "uniform"]
+    return ["regional", *place_blind] if with_regional else place_blind

@@ -15,6 +15,7 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 app.callback(invoke_without_command=True)(dashboard.serve)
 for command in (
     training.train,
+    training.repair,
     training.resume,
     export.export,
     studies.compare,

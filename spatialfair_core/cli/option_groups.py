@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
-from spatialfair_core.choices import GoalName, ModelName, SplitKind
+from spatialfair_core.choices import GoalName, ModelName
 from spatialfair_core.cli import options
 from spatialfair_core.cli.terminal import showing_passes
 from spatialfair_core.errors import InputError
@@ -98,7 +98,9 @@ class SceneFiles(Reading):
 class MapFiles(Reading):
     """A map to judge, from two files or a run, and its score."""
 
-    prediction: Annotated[Path | None, typer.Option(help="A finished map.")] = None
+    prediction: Annotated[
+        Path | None, typer.Option(help="A finished map, of classes or their probabilities.")
+    ] = None
     labels: options.Labels = None
     run: Annotated[
         Path | None, typer.Option(help="In place of files: a run, on its test pixels.")
@@ -155,13 +157,8 @@ class Training:
     """The settings of every command that trains."""
 
     score: Annotated[str, typer.Option(help=options.SCORE_HELP)] = "f1"
-    split: Annotated[
-        SplitKind,
-        typer.Option(
-            help="random holds out single pixels, and blocks squares of them; auto holds out whole "
-            "fields where the labels are polygons, and otherwise pixels."
-        ),
-    ] = "auto"
+    split: options.Split = "auto"
+    block_size: options.BlockSize = None
     seed: options.Seed = 0
     effort: Annotated[float, typer.Option(help="Multiplies the steps after the base model.")] = 1.0
     device: options.Device = "auto"
@@ -199,3 +196,4 @@ class TrainingForGoal(Training):
     dates: Annotated[
         int | None, typer.Option(help="For the LSTM: how many dates the bands hold.")
     ] = None
+    place: options.Place = True

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from spatialfair_core.choices import DeviceName
+from spatialfair_core.choices import DeviceName, SplitKind
 from spatialfair_core.errors import InputError
 
 SPEC_HELP = "4x4, upto:5x5, 4x4+0.5 (offset), a file of borders, or FILE#COLUMN to merge them."
@@ -26,6 +26,19 @@ Report = Annotated[
 ]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files that already exist.")]
+Place = Annotated[
+    bool, typer.Option("--place/--no-place", help="Whether regional may use where a pixel lies.")
+]
+Split = Annotated[
+    SplitKind,
+    typer.Option(
+        help="random holds out single pixels, and blocks squares of them. auto holds out squares "
+        "for regional; for other methods, polygons' whole fields or else pixels."
+    ),
+]
+BlockSize = Annotated[
+    int | None, typer.Option(help="The side of those squares, in pixels.", show_default="chosen")
+]
 Device = Annotated[DeviceName, typer.Option(help="cuda is an NVIDIA GPU; auto is the CPU.")]
 Protect = Annotated[
     list[str] | None,

@@ -6,12 +6,14 @@ from typing import Annotated, cast
 
 import typer
 
-from spatialfair_core.choices import COMPARED_METHODS, MethodName
+from spatialfair_core.choices import MethodName, compared_methods
 from spatialfair_core.cli import options
 from spatialfair_core.cli.option_groups import SceneFiles, Training, TrainingForGoal
 from spatialfair_core.cli.results import print_result, save_report
 from spatialfair_core.cli.terminal import progress_bar, stop_on_interrupt
 from spatialfair_core.workers import cluster
+
+_USUAL_METHODS = f"{', '.join(compared_methods(with_regional=False))}; for fair also regional"
 
 
 def compare(
@@ -20,7 +22,7 @@ def compare(
     choices: TrainingForGoal,
     methods: Annotated[
         list[str] | None,
-        typer.Option("--method", help="Repeatable.", show_default=", ".join(COMPARED_METHODS)),
+        typer.Option("--method", help="Repeatable.", show_default=_USUAL_METHODS),
     ] = None,
     alphas: Annotated[
         list[float] | None, typer.Option("--alpha", help="Repeatable.", show_default="0.01")
@@ -45,7 +47,7 @@ def compare(
                 scene,
                 out,
                 settings,
-                methods=cast(list[MethodName], methods or COMPARED_METHODS),  # Settings checks
+                methods=cast(list[MethodName] | None, methods or None),  # Settings checks
                 seeds=range(settings.seed, settings.seed + seeds),
                 executor=executor,
                 alphas=alphas or [settings.alpha],

@@ -1,24 +1,31 @@
 """The commands that train and apply models."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from spatialfair_core.choices import MethodName
+from spatialfair_core.choices import MethodChoice
 from spatialfair_core.cli import options
-from spatialfair_core.cli.option_groups import SceneFiles, TrainingForGoal
+from spatialfair_core.cli.option_groups import MapFiles, SceneFiles, Training, TrainingForGoal
 from spatialfair_core.cli.results import print_result, save_report
 from spatialfair_core.cli.terminal import progress_bar, stop_on_interrupt
 from spatialfair_core.errors import InputError
 from spatialfair_core.workers import cluster
+
+if TYPE_CHECKING:
+    from spatialfair_core.store.run import Run
 
 
 def train(
     out: Annotated[Path, typer.Option(help="The folder for the run.")],
     files: SceneFiles,
     choices: TrainingForGoal,
-    method: Annotated[MethodName, typer.Option(help="How to reach the goal.")] = "steer",
+    method: Annotated[
+        MethodChoice, typer.Option(help="auto is regional for the goal fair, or else steer.")
+    ] = "auto",
     protect: options.Protect = None,
     target: options.Target = None,
     alpha: Annotated[float, typer.Option(help="The most overall score to give up.")] = 0.01,
@@ -38,18 +45,36 @@ def train(
 
     from spatialfair_core.jobs import training
 
+    job = partial(training.train, scene, out, settings, protect=protect, target=target)
+    _make_run(job, report, overwrite)
+
+
+def repair(
+    out: Annotated[Path, typer.Option(help="The folder for the repaired map and its scores.")],
+    files: MapFiles,
+    protect: options.Protect = None,
+    place: options.Place = True,
+    split: options.Split = "auto",
+    block_size: options.BlockSize = None,
+    seed: options.Seed = 0,
+    device: options.Device = "auto",
+    report: options.Report = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Improve any model's finished map from labels, most of all where it is worst."""
+    options.check_report(report, overwrite)
+    scored, score = files.load()
+    settings = Training(score, split, block_size, seed, device=device).settings(place=place)
+
+    from spatialfair_core.jobs import repair as repair_job
+
+    _make_run(partial(repair_job.repair, scored, out, settings, protect=protect), report, overwrite)
+
+
+def _make_run(job: Callable[..., "Run"], report: Path | None, overwrite: bool) -> None:
     with stop_on_interrupt() as stop:
         with progress_bar() as on_progress:
-            run = training.train(
-                scene,
-                out,
-                settings,
-                protect=protect,
-                target=target,
-                overwrite=overwrite,
-                on_progress=on_progress,
-                stop=stop,
-            )
+            run = job(overwrite=overwrite, on_progress=on_progress, stop=stop)
         print_result(run, run.folder)
         if report:
             from spatialfair_core.presentation.reports.builder import report_run

@@ -69,7 +69,8 @@ def class_frame(path: Path) -> Frame:
         if (bands := len(Bands.of_classes(dataset))) != 1:
             raise InputError(
                 f"{path.name} has {bands or 'several'} bands, but a map of classes has one. "
-                "Check that the image and the labels are not swapped."
+                "Check that the files are not swapped. Only a model's map may hold probabilities: "
+                "one band for each class, adding up to the same in every pixel."
             )
         frame = frame_of(dataset, path)
     corners = np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * frame.shape[::-1]

@@ -1,7 +1,8 @@
 """A finished map and its reference, read from files onto one grid and one legend."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Unpack
 
@@ -15,7 +16,6 @@ from spatialfair_core.data.class_matching import (
 )
 from spatialfair_core.data.class_rasters import (
     MeasurementError,
-    class_frame,
     read_class_map,
     read_classes_at,
 )
@@ -33,6 +33,15 @@ from spatialfair_core.data.map_fills import without_fills
 from spatialfair_core.data.measurements import load_measurements
 from spatialfair_core.data.observations import MASKED
 from spatialfair_core.data.origin import Origin
+from spatialfair_core.data.probabilities import (
+    Probabilities,
+    band_legend,
+    has_a_band_for_each_class,
+    is_one_probability,
+    map_frame,
+    read_likeliest,
+)
+from spatialfair_core.data.scene import Scene, SceneSource
 from spatialfair_core.data.scored_map import ScoredMap, map_files
 from spatialfair_core.errors import InputError
 from spatialfair_core.io.files import Files
@@ -49,7 +58,8 @@ def load_map(
 ) -> ScoredMap:
     """Read a finished map, and resample it to the grid of its reference `labels`.
 
-    A second file in `prediction` is a rival model's map.
+    A map holds classes, or probabilities with one band a class. For two classes, one band from 0
+    to 1 will do. A second file in `prediction` is a rival model's map.
 
     Where the two use different class values, `match` says which go together, as in
     `["forest=4:1", "cleared=1,2,3:*"]`: NAME=MAP VALUES:REFERENCE VALUES, with * for the rest.
@@ -70,16 +80,15 @@ def load_map(
 def _load_classes(
     paths: list[Path], labels: Files, match: Sequence[str | Match], options: LabelOptions
 ) -> ScoredMap:
-    read = read_labels(labels, class_frame(paths[0]), options)
+    by_band = [has_a_band_for_each_class(path) for path in paths]
+    read = read_labels(labels, map_frame(paths[0], by_band=by_band[0]), options)
     if is_field_data(read.path):
         matched = listed_values(parse_matches(match), "reference")
         read = read.without_likely_fills({"is_class": [*stated_classes(options), *matched]})
     reference, frame = read.layer, read.layer.frame
     notes = read.notes + alignment_notes([(path, None) for path in paths], read.path, frame)
-    maps = [
-        read_classes_at(path, reference) if reference.points else read_class_map(path, frame)
-        for path in paths
-    ]
+    found = [_read_map(*each, reference, match) for each in zip(paths, by_band, strict=True)]
+    maps, notes = [each.layer for each in found], notes + [n for each in found for n in each.notes]
     options = narrowed(options, *(each.legend for each in (reference, *maps)))
     common = reconcile(reference, maps, read.path, paths, match, options)
     reference, *maps = (
@@ -91,7 +100,41 @@ def _load_classes(
         reference.values[each.values == MASKED] = MASKED
     notes += common.notes + unmapped_notes(labelled - reference.count(), reference.noun)
     origin = Origin.of_files(paths, read.path, match, options)
-    return ScoredMap.of_files(reference, *maps, notes=notes, origin=origin)
+    scored = ScoredMap.of_files(reference, *maps, notes=notes, origin=origin)
+    scene = Scene(
+        origin.name,
+        Probabilities.of(paths[0], frame, common.legend, common.positions[1], found[0].band_values),
+        reference,
+        read.path,
+        SceneSource.of(origin.name, paths[0], labels, options),
+        {"Not scored": math.prod(frame.shape) - reference.pixel_count()},
+        scored.notes,
+        maps[0].preview,
+        origin,
+    )
+    return replace(scored, scene=scene)
+
+
+@dataclass(frozen=True, eq=False)
+class _Map:
+    """A map's likeliest classes. For a raster of probabilities, also the class of each band."""
+
+    layer: Layer
+    band_values: list[int] | None = None
+    notes: tuple[str, ...] = ()
+
+
+def _read_map(path: Path, by_band: bool, reference: Layer, match: Sequence[str | Match]) -> _Map:
+    if not by_band:
+        try:
+            if reference.points:
+                return _Map(read_classes_at(path, reference))
+            return _Map(read_class_map(path, reference.frame))
+        except MeasurementError:
+            if len(reference.legend) != 2 or not is_one_probability(path):
+                raise
+    legend, values, note = band_legend(path, reference.legend, numbered=bool(parse_matches(match)))
+    return _Map(read_likeliest(path, reference, legend, values), values, (note,))
 
 
 def _is_measurement(path: Path) -> bool:

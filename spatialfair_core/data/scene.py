@@ -5,7 +5,7 @@ import math
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Unpack
+from typing import Self, Unpack
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from spatialfair_core.data.coverage import mask_by_image
 from spatialfair_core.data.labels import LabelOptions, is_field_data, read_labels
 from spatialfair_core.data.layers import Layer
 from spatialfair_core.data.legend import Legend
+from spatialfair_core.data.origin import Origin
 from spatialfair_core.data.sampling_units import FIELDS, IMAGE_PIXELS
 from spatialfair_core.errors import InputError
 from spatialfair_core.geometry.frame import Frame
@@ -30,7 +31,8 @@ class Scene:
     """An image with its labels. Everything lies on the label raster's grid.
 
     `labels` is masked wherever a pixel cannot be scored, and `masked` counts those pixels by
-    reason. `notes` say what was assumed. `preview` is three bands, thinned for display.
+    reason. `notes` say what was assumed. `preview` is three bands, thinned for display. A
+    finished map has an `origin`.
     """
 
     name: str
@@ -41,6 +43,7 @@ class Scene:
     masked: dict[str, int]
     notes: tuple[str, ...]
     preview: np.ndarray
+    origin: Origin | None = None
 
     @property
     def frame(self) -> Frame:
@@ -49,6 +52,11 @@ class Scene:
     @property
     def legend(self) -> Legend:
         return self.labels.legend
+
+    @property
+    def is_finished_map(self) -> bool:
+        """Whether its "image" is another model's map, which is to be repaired."""
+        return self.origin is not None
 
     @property
     def field_noun(self) -> str | None:
@@ -76,6 +84,19 @@ class SceneSource:
     labels: tuple[str, ...]
     options: LabelOptions
     as_tagged: bool = False
+
+    @classmethod
+    def of(
+        cls, name: str, image: Files, labels: Files, options: LabelOptions, as_tagged: bool = False
+    ) -> Self:
+        """With absolute paths."""
+        images, label_files = (
+            tuple(os.path.normpath(p.absolute()) for p in as_paths(each))
+            for each in (image, labels)
+        )
+        if legend := options.get("legend"):
+            options = options | {"legend": os.path.normpath(Path(legend).absolute())}
+        return cls(name, images, label_files, options, as_tagged)
 
     def load(self, folder: Path = Path()) -> Scene:
         """Relative paths are taken from `folder`."""
@@ -165,17 +186,12 @@ def _load(
             "as that."
         )
     name = name or as_paths(image)[0].stem
-    images, label_files = (
-        tuple(os.path.normpath(p.absolute()) for p in as_paths(each)) for each in (image, labels)
-    )
-    if legend := options.get("legend"):
-        options["legend"] = os.path.normpath(Path(legend).absolute())
     return Scene(
         name,
         imagery,
         label_map,
         labels_path,
-        SceneSource(name, images, label_files, options, as_tagged),
+        SceneSource.of(name, image, labels, options, as_tagged),
         {reason: pixels for reason, pixels in masked.items() if pixels},
         tuple(notes),
         coverage.preview,

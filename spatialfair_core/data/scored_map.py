@@ -9,6 +9,7 @@ from typing import Self
 from spatialfair_core.data.layers import Layer
 from spatialfair_core.data.legend import Legend
 from spatialfair_core.data.origin import Origin
+from spatialfair_core.data.scene import Scene
 from spatialfair_core.data.sources import LayerPair, Source
 from spatialfair_core.errors import InputError
 from spatialfair_core.geometry.frame import Frame
@@ -25,7 +26,7 @@ class ScoredMap:
     Layers on one frame, with one legend. `labels` is masked wherever a pixel is not scored.
     `ground` is every labelled pixel, scored or not. Searches for borders look at `search_labels`,
     which `search_origin` describes: for a run, the pixels that are not test pixels. `rival` is a
-    second model's map.
+    second model's map. A finished map of classes is also a `scene`, to be repaired.
     """
 
     name: str
@@ -38,6 +39,7 @@ class ScoredMap:
     rival_name: str = ""
     notes: tuple[str, ...] = ()
     origin: Origin = Origin("The map", ("map.tif",), (None,), "labels.tif")  # noqa: RUF009 - frozen
+    scene: Scene | None = None
 
     @classmethod
     def of_files(cls, labels: Layer, *maps: Layer, notes: Sequence[str], origin: Origin) -> Self:
@@ -94,7 +96,12 @@ class ScoredMap:
             raise InputError("Every class is ignored, so there is nothing to score.")
         origin = replace(self.origin, reading=self.origin.reading | {"ignore": list(values)})
         return replace(
-            self, labels=labels, ground=ground, search_labels=search_labels, origin=origin
+            self,
+            labels=labels,
+            ground=ground,
+            search_labels=search_labels,
+            origin=origin,
+            scene=None,
         )
 
     def swapped(self) -> "ScoredMap":
@@ -107,6 +114,7 @@ class ScoredMap:
             rival_name=self.name,
             rival=self.prediction,
             origin=self.origin.swapped(self.rival_name),
+            scene=None,
         )
 
 

@@ -50,6 +50,11 @@ class InputFiles:
         paths = tuple(path.absolute() for path in found)
         return cls(paths, _digests(paths))
 
+    @property
+    def contents(self) -> tuple[str, ...]:
+        """The digests alone, whatever the files' names and order."""
+        return tuple(sorted(digest for _, digest in self.digests))
+
     def check(self) -> None:
         """Raise if any has changed. A file is read again only if the system says that it may."""
         if changed := changed_files(self.digests, _digests(self.paths)):

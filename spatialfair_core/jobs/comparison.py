@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from spatialfair_core.choices import COMPARED_METHODS, MethodName
+from spatialfair_core.choices import MethodName, compared_methods
 from spatialfair_core.data.scene import Scene
 from spatialfair_core.errors import InputError
 from spatialfair_core.io.border_specs import Spec
@@ -46,7 +46,7 @@ def compare(
     out: StrPath,
     settings: Settings = Settings(),  # noqa: B008 - frozen
     *,
-    methods: Sequence[MethodName] = COMPARED_METHODS,
+    methods: Sequence[MethodName] | None = None,
     seeds: Sequence[int] = (0, 1, 2),
     alphas: Sequence[float] = (0.01,),
     protect: Spec | Iterable[Spec] | None = None,
@@ -58,10 +58,17 @@ def compare(
 ) -> Comparison:
     """Train every method at every α and seed. Each is saved as a run in a folder under `out`.
 
+    All share each seed's split, so with `regional` among them all are judged on its blocks.
     The record is rewritten after each run, so a comparison that is stopped keeps those finished.
     If the same one was stopped or interrupted in `out`, it goes on.
     """
     folder = Path(out).expanduser()
+    config = RunConfig.resolve(scene.frame, scene.legend, settings, protect, target)
+    if methods is None:
+        methods = compared_methods(with_regional=config.method == "regional")
+    if "regional" in methods:
+        regional = replace(config, settings=replace(settings, method="regional"))
+        settings = replace(settings, block_size=regional.block_size(scene.labels))
     request = ComparisonRequest(tuple(methods), tuple(map(int, seeds)), tuple(map(float, alphas)))
     choices = itertools.product(request.seeds, request.alphas, request.methods)
     queue = [
@@ -70,7 +77,6 @@ def compare(
     ]
     if not queue or settings.goal == "none":
         raise InputError("A comparison needs a goal, and at least one method, seed and α.")
-    config = RunConfig.resolve(scene.frame, scene.legend, settings, protect, target)
     inputs = inputs_of(scene)
     pending = replace(Pending.of(folder, scene, inputs, config), comparison=request)
     run_files = (f"{_name(each)}/{name}" for each in queue for name in RUN_FILES)

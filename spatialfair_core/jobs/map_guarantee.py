@@ -118,6 +118,11 @@ def map_evidence(run: Run, groups: Partitioning, areas: Partitioning | None) -> 
 def _resolve(
     run: Run, partitioning: Spec, strata: Spec | None
 ) -> tuple[Partitioning, Partitioning | None]:
+    if run.record.cross_validated:
+        raise InputError(
+            "A certificate needs test pixels that the map has not learnt from, and this repair "
+            "used all of its few labels. Audit it against new labels."
+        )
     groups = resolve_one(partitioning, run.frame)
     areas = resolve_one(strata, run.frame) if strata else None
     is_test, record = run.test_labels.raster() != MASKED, run.record

@@ -58,6 +58,9 @@ def recommend(
     """
     if not 1 <= count <= len(PLAIN_GRIDS):
         raise InputError(f"A recommended set has from 1 to {len(PLAIN_GRIDS)} plans.")
+    if settings.method == "regional":
+        raise InputError("A recommendation is for a model that is blind to place. Use steer.")
+    settings = replace(settings, method="steer") if settings.method == "auto" else settings
     folder, names = Path(out).expanduser(), [f"plan-{n + 1}.geojson" for n in range(count)]
     inputs = inputs_of(scene)
     plain = RunConfig.resolve(scene.frame, scene.legend, replace(settings, goal="none"))

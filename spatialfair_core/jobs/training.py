@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Iterable
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
 from spatialfair_core.data.scene import Scene
@@ -27,8 +28,10 @@ from spatialfair_core.store.run import PENDING, Run
 from spatialfair_core.store.run_writer import describe_run, write_maps, write_results
 from spatialfair_core.training.config import RunConfig
 from spatialfair_core.training.devices import seeded_globally, single_threaded
+from spatialfair_core.training.fixed_bases import Estimator
 from spatialfair_core.training.loop import Trainer
 from spatialfair_core.training.networks import Model, Network, is_built_in
+from spatialfair_core.training.replay import Replay
 from spatialfair_core.training.settings import Settings
 from spatialfair_core.training.weights import encode_model, load_model
 from spatialfair_core.workers import with_progress
@@ -51,7 +54,7 @@ def train(
     protect: Spec | Iterable[Spec] | None = None,
     target: Spec | None = None,
     network: Network | None = None,
-    base: Network | None = None,
+    base: Network | Estimator | None = None,
     overwrite: bool = False,
     on_progress: OnProgress = ignore_progress,
     stop: threading.Event | None = None,
@@ -60,9 +63,10 @@ def train(
 
     `protect` and `target` are grids such as "4x4" or "upto:5x5", files of borders, or
     partitionings. `network` is your own untrained module, and `base` your own trained one: both
-    map (pixels, bands) to (pixels, classes) logits, and are copied. Setting `stop` ends the
-    training early, and the best model so far is saved. If the same run was interrupted in `out`,
-    it goes on from its checkpoint. If the scene's files change meanwhile, it ends with an error.
+    map (pixels, bands) to (pixels, classes) logits, and are copied. For the method `regional`,
+    `base` may also be anything with `predict_proba`. Setting `stop` ends the training early, and
+    the best model so far is saved. If the same run was interrupted in `out`, it goes on from its
+    checkpoint. If the scene's files change meanwhile, it ends with an error.
     """
     started, folder = time.monotonic(), Path(out).expanduser()
     config = RunConfig.resolve(scene.frame, scene.legend, settings, protect, target)
@@ -143,13 +147,23 @@ def _save_checkpoint(trainer: Trainer, folder: Path) -> None:
 
 def _drain(trainer: Trainer, folder: Path, on_progress: OnProgress, stop: threading.Event) -> bool:
     """Train until the end or until `stop`. Returns whether it was cut short."""
-    for replay in trainer:
-        moment = replay.snapshots[-1].moment
-        in_base = moment.phase == "base"
-        if not in_base and replay.history[-2].phase == "base" and (folder / PENDING).exists():
-            _save_checkpoint(trainer, folder)
-        stage = "Training the base model" if in_base else _STAGES[replay.config.settings.goal]
-        on_progress(Progress(max(_READING_SHARE, _TRAINING_SHARE * moment.progress), stage, replay))
-        if stop.is_set():
-            return True
-    return False
+
+    def watch(replays: Iterable[Replay], stage: str) -> bool:
+        for replay in replays:
+            report(replay.snapshots[-1].moment.progress, stage)
+            if stop.is_set():
+                return True
+        return False
+
+    def report(share: float, stage: str) -> None:
+        on_progress(Progress(max(_READING_SHARE, _TRAINING_SHARE * share), stage, trainer.replay))
+
+    replay = trainer.replay
+    if watch(
+        trainer.base_phase(), "Scoring the map" if replay.repair else "Training the base model"
+    ):
+        return True
+    if (folder / PENDING).exists():
+        _save_checkpoint(trainer, folder)
+    reading = partial(report, stage="Reading each pixel's surroundings")
+    return watch(trainer.goal_phase(reading), _STAGES.get(replay.config.settings.goal, ""))

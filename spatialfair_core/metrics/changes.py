@@ -38,6 +38,16 @@ class BeforeAfter:
         return list(zip(self.base.partitionings, self.model.partitionings, strict=True))
 
     @property
+    def shortfall_if_uniform(self) -> float:
+        """The shortfall that would be left had every partition gained what the whole did."""
+        left = [
+            np.nanmean((2 * before.overall - after.overall - before.scores).clip(min=0))
+            for before, after in self.pairs
+            if before.overall is not None and after.overall is not None
+        ]
+        return float(np.mean(left)) if left else 0
+
+    @property
     def share_from_lowering(self) -> float:
         """Where M_fair fell: the share of the movement that was a net loss above the average."""
         if (self.model.m_fair or 0) > (self.base.m_fair or 0) - 2 * NOTABLE:

@@ -48,7 +48,7 @@ class Trial:
         settings, attack = run.record.settings, run.record.scores.target
         scores: Assessment = run.scores.base if base else run.scores.model
         return cls(
-            method=BASE if base else settings.method,
+            method=BASE if base else run.config.method,
             alpha=None if base else settings.alpha,
             seed=settings.seed,
             folder=run.folder.name,

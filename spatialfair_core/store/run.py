@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -38,7 +38,7 @@ from spatialfair_core.names import StrPath
 from spatialfair_core.store import schemas
 from spatialfair_core.store.documents import Document
 from spatialfair_core.training.config import RunConfig
-from spatialfair_core.training.replay import Moment, Replay, Snapshot
+from spatialfair_core.training.replay import Moment, Replay, Snapshot, model_names
 from spatialfair_core.training.searched_borders import split_fingerprint
 from spatialfair_core.training.settings import Settings
 
@@ -48,7 +48,7 @@ SCORES = "scores.csv"
 REPLAY = "replay.npz"
 LABELS, SPLIT = "labels.tif", "split.tif"
 SAMPLE_WEIGHTS, FIELD_MAP, POINT_LABELS = "sample-weights.tif", "fields.tif", "points.npz"
-BASE_WEIGHTS, WEIGHTS = "base.safetensors", "model.safetensors"
+BASE_WEIGHTS, WEIGHTS, CORRECTION = "base.safetensors", "model.safetensors", "regional.safetensors"
 _MAX_ARRAY_BYTES = 500_000_000
 RUN_FILES = (
     *(RECORD, PARTITIONINGS, SCORES, REPLAY),
@@ -62,6 +62,7 @@ RUN_FILES = (
         PREDICTION,
         BASE_WEIGHTS,
         WEIGHTS,
+        CORRECTION,
     ),
     *(sidecar(Path(name)).name for name in (LABELS, BASE_MAP, PREDICTION)),
 )
@@ -83,6 +84,14 @@ class Scores:
 
 
 @dataclass(frozen=True)
+class Repaired:
+    """The finished map that a run repaired: a file's, or an earlier run's."""
+
+    holds: Literal["classes", "probabilities", "run"]
+    match: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class SceneRecord:
     """What a run knows of its scene."""
 
@@ -97,13 +106,16 @@ class SceneRecord:
     reading: dict[str, Any] = field(default_factory=dict)  # its other options for labels
     fields: str | None = None  # what they are, if the labels have any
     has_points: bool = False
+    repaired: Repaired | None = None
+    image_digests: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class RunRecord:
     """The content of run.json. `base` and `kept` are positions in `history`.
 
-    `unlearnt` are the names of the classes that had no training pixel.
+    `unlearnt` are the names of the classes that had no training pixel. A run that is
+    `cross_validated` has no test pixels: each label is scored by a fit that left its block out.
     """
 
     version: str
@@ -120,6 +132,24 @@ class RunRecord:
     scores: Scores
     own_network: bool = False
     unlearnt: tuple[str, ...] = ()
+    cross_validated: bool = False
+
+    @property
+    def names(self) -> tuple[str, str]:
+        """Of what the run started from, and of its result."""
+        return model_names(repair=self.scene.repaired is not None)
+
+    @property
+    def is_corrected(self) -> bool:
+        """Whether the model that was kept has a regional part."""
+        return self.settings.method == "regional" and self.kept != self.base
+
+    @property
+    def weight_files(self) -> list[str]:
+        """A repair has no model of an image, and so none."""
+        if self.scene.repaired:
+            return []
+        return [BASE_WEIGHTS, WEIGHTS, *([CORRECTION] if self.is_corrected else [])]
 
     @property
     def whole_fields(self) -> str | None:
@@ -175,7 +205,16 @@ class Run:
             labels = _observations(stored)
             predicted = np.bitwise_xor.accumulate(stored["changes"])
         snapshots = tuple(map(Snapshot, record.history, predicted))
-        return Replay(self.config, record.scene.legend, labels, snapshots, record.base, record.kept)
+        return Replay(
+            self.config,
+            record.scene.legend,
+            labels,
+            snapshots,
+            record.base,
+            record.kept,
+            repair=record.scene.repaired is not None,
+            cross_validated=record.cross_validated,
+        )
 
     @cached_property
     def labels(self) -> Layer:
@@ -202,7 +241,16 @@ class Run:
 
     @cached_property
     def test_labels(self) -> Layer:
-        return self.labels_of(TEST)
+        return self.labels if self.record.cross_validated else self.labels_of(TEST)
+
+    @cached_property
+    def tested_map(self) -> Layer:
+        """The `prediction`, but with any cross-validated predictions where there are labels."""
+        if not self.record.cross_validated:
+            return self.prediction
+        values, labels = self.prediction.values.copy(), self.replay.labels
+        values[labels.rows, labels.cols] = self.replay.snapshots[self.record.kept].predicted
+        return replace(self.prediction, values=values)
 
     def labels_of(self, role: int) -> Layer:
         """The labels, masked outside one part of the split."""
@@ -211,7 +259,7 @@ class Run:
     def assess(self, partitionings: Spec | Iterable[Spec]) -> BeforeAfter:
         """Score both models on test pixels, over any partitionings."""
         found = resolve_specs(partitionings, self.frame)
-        score, maps = self.config.score, (self.base_map, self.prediction)
+        score, maps = self.config.score, (self.base_map, self.tested_map)
         base, model = tally_sources(score, found, [LayerPair(self.test_labels, m) for m in maps])
         return BeforeAfter(assess(score, found, base), assess(score, found, model, base))
 
@@ -220,15 +268,15 @@ class Run:
         """The run's model on its test pixels, to audit. The base model is its rival."""
         test, record = self.test_labels, self.record
         changed = record.kept != record.base
-        return ScoredMap(
-            "The trained model" if changed else "The base model",
+        base_name, name = record.names
+        scored = ScoredMap(
+            f"The {name if changed else base_name}",
             labels=test,
-            prediction=self.prediction,
+            prediction=self.tested_map,
             ground=self.labels,
-            search_labels=self.labels.only(lambda each: test.values == MASKED),
-            search_origin=split_fingerprint(test.raster() != MASKED),
+            search_labels=self.labels,
             rival=self.base_map if changed else None,
-            rival_name="The base model" if changed else "",
+            rival_name=f"The {base_name}" if changed else "",
             origin=Origin(
                 record.scene.name,
                 (PREDICTION, BASE_MAP),
@@ -236,6 +284,13 @@ class Run:
                 LABELS,
                 run=self.folder,
             ),
+        )
+        if record.cross_validated:
+            return scored
+        return replace(
+            scored,
+            search_labels=self.labels.only(lambda each: test.values == MASKED),
+            search_origin=split_fingerprint(test.raster() != MASKED, record.block_size),
         )
 
     @cached_property
@@ -268,7 +323,7 @@ class Run:
         except (ValueError, LookupError, TypeError, AttributeError):
             whole = False
         if not (
-            whole and all((self.folder / n).is_file() for n in (SCORES, WEIGHTS, BASE_WEIGHTS))
+            whole and all((self.folder / n).is_file() for n in (SCORES, *self.record.weight_files))
         ):
             raise InputError(
                 "This run is damaged: its files do not belong together. Export it again."

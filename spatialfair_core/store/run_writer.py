@@ -12,20 +12,34 @@ from spatialfair_core.data.class_writer import class_writer
 from spatialfair_core.data.labels import shareable
 from spatialfair_core.data.observations import MASKED
 from spatialfair_core.data.origin import BASE_MAP, PREDICTION
+from spatialfair_core.data.probabilities import Probabilities
 from spatialfair_core.data.samples import SAMPLES
 from spatialfair_core.data.scene import Scene
 from spatialfair_core.data.split import TEST
 from spatialfair_core.io.csv_files import to_csv, with_notice
+from spatialfair_core.io.input_files import InputFiles
 from spatialfair_core.io.rasters import create_geotiff
 from spatialfair_core.metrics.changes import BeforeAfter
 from spatialfair_core.metrics.totals import tally_batches
 from spatialfair_core.store import run as files
-from spatialfair_core.store.run import PARTITIONINGS_JSON, RUN_JSON, RunRecord, SceneRecord, Scores
+from spatialfair_core.store.run import (
+    PARTITIONINGS_JSON,
+    RUN_JSON,
+    Repaired,
+    RunRecord,
+    SceneRecord,
+    Scores,
+)
 from spatialfair_core.training.config import RunConfig
 from spatialfair_core.training.loop import Trainer
 from spatialfair_core.training.networks import is_built_in
-from spatialfair_core.training.prediction import predict_strips
-from spatialfair_core.training.weights import encode_model
+from spatialfair_core.training.prediction import (
+    Strips,
+    correct_strips,
+    predict_strips,
+    surroundings_of,
+)
+from spatialfair_core.training.weights import encode_correction, encode_model
 
 
 def write_maps(
@@ -33,15 +47,14 @@ def write_maps(
 ) -> Scores:
     """Predict, write and score every test pixel in one pass, so that no map is held whole."""
     config, frame, labels = trainer.replay.config, scene.frame, scene.labels
-    models = [trainer.base] if trainer.model is trainer.base else [trainer.base, trainer.model]
     counts, classes = np.zeros(()), labels.raster()
     on_share(0)
     with (
         class_writer(stage / files.LABELS, frame, scene.legend) as write_labels,
         class_writer(stage / BASE_MAP, frame, scene.legend) as write_base,
-        class_writer(stage / PREDICTION, frame, scene.legend, config.settings.notice) as write,
+        class_writer(stage / PREDICTION, frame, scene.legend, _notice(trainer, scene)) as write,
         create_geotiff(stage / files.SPLIT, frame, dtype="uint8") as split,
-        closing(predict_strips(models, scene.imagery, trainer.device)) as strips,
+        closing(_strips(trainer, scene)) as strips,
     ):
         for rows, maps in strips:
             roles = trainer.split.roles[rows]
@@ -60,6 +73,10 @@ def write_maps(
                 out.write(raster, 1)
     if labels.points:
         (stage / files.POINT_LABELS).write_bytes(files.encode_observations(labels.read().where()))
+    if (replay := trainer.replay).cross_validated:
+        ends = replay.snapshots[replay.base], replay.snapshots[replay.kept]
+        batches = [replay.labels.predicting(each.predicted) for each in ends]
+        counts = tally_batches(config.score, config.partitionings, batches)
     return _scores(config, counts[0], counts[-1])
 
 
@@ -72,7 +89,7 @@ def describe_run(
         created=datetime.now(UTC),
         seconds=round(seconds, 1),
         stopped=stopped,
-        notice=replay.config.settings.notice,
+        notice=_notice(trainer, scene),
         scene=SceneRecord(
             scene.name,
             tuple(path.name for path in scene.imagery.paths),
@@ -85,6 +102,8 @@ def describe_run(
             {k: v for k, v in shareable(scene.source.options).items() if k != "ignore"},
             fields=scene.field_noun,
             has_points=scene.labels.points is not None,
+            repaired=_repaired(scene),
+            image_digests=InputFiles.of(scene.imagery.paths).contents,
         ),
         settings=replay.config.settings,
         block_size=trainer.split.units.block_size,
@@ -92,7 +111,8 @@ def describe_run(
         base=replay.base,
         kept=replay.kept,
         scores=scores,
-        own_network=not is_built_in(trainer.model.network),
+        own_network=not (scene.is_finished_map or is_built_in(trainer.model.network)),
+        cross_validated=replay.cross_validated,
         unlearnt=tuple(scene.legend[position].name for position in trainer.unlearnt),
     )
 
@@ -100,15 +120,45 @@ def describe_run(
 def write_results(stage: Path, record: RunRecord, trainer: Trainer) -> None:
     config, classes = trainer.replay.config, len(record.scene.legend)
     rows = with_notice(record.scores.rows(), record.notice)
-    for name, content in {
+    weights = {
         files.BASE_WEIGHTS: encode_model(trainer.base, classes),
         files.WEIGHTS: encode_model(trainer.model, classes, record.notice),
+    }
+    if trainer.correction:
+        weights[files.CORRECTION] = encode_correction(trainer.correction, record.notice)
+    for name, content in {
+        **{name: weights[name] for name in record.weight_files},
         files.SCORES: to_csv(rows),
         files.REPLAY: files.encode_replay(trainer.replay),
         files.PARTITIONINGS: PARTITIONINGS_JSON.encode(files.StoredPartitionings.of(config)),
         files.RECORD: RUN_JSON.encode(record),
     }.items():
         (stage / name).write_bytes(content)
+
+
+def _strips(trainer: Trainer, scene: Scene) -> Strips:
+    """The base model's map first, and the kept model's last."""
+    base, imagery, device = trainer.base, scene.imagery, trainer.device
+    if trainer.correction:
+        return correct_strips(
+            surroundings_of(base, trainer.correction, imagery, scene.frame, device)
+        )
+    return predict_strips(
+        [base] if trainer.model is base else [base, trainer.model], imagery, device
+    )
+
+
+def _notice(trainer: Trainer, scene: Scene) -> str | None:
+    """A demonstration of bias stays one, even when it has been repaired."""
+    return scene.origin.notice if scene.origin else trainer.replay.config.settings.notice
+
+
+def _repaired(scene: Scene) -> Repaired | None:
+    if not (scene.origin and isinstance(scene.imagery, Probabilities)):
+        return None
+    if scene.origin.run:
+        return Repaired("run", ())
+    return Repaired("probabilities" if scene.imagery.bands else "classes", scene.origin.match)
 
 
 def _scores(config: RunConfig, base: np.ndarray, model: np.ndarray) -> Scores:

@@ -303,16 +303,32 @@ class Attempt(Schema):
     delta: float
 
 
-# Version 2. In each `Settings`, the split may now also be "auto".
+# Version 2.
+
+
+class Settings2(Settings):
+    """The split and the method may now also be "auto"."""
+
+    place: bool = True
+    block_size: int | None = None
+
+
+class Repaired(Schema):
+    holds: Literal["classes", "probabilities", "run"]
+    match: list[str]
 
 
 class RunScene2(RunScene):
     fields: str | None = None
     has_points: bool = False
+    repaired: Repaired | None = None
+    image_digests: list[str] = Field(default_factory=list)
 
 
 class Run2(Run):
     scene: RunScene2
+    settings: Settings2
+    cross_validated: bool = False
     unlearnt: list[str] = Field(default_factory=list)
 
 
@@ -349,6 +365,7 @@ class RecommendationRequest(Schema):
 
 
 class Pending2(Pending):
+    settings: Settings2
     scene: SceneSource2
     files: list[tuple[str, str]] = Field(default_factory=list)
     started: datetime = Field(default_factory=lambda: datetime.now(UTC))
@@ -357,7 +374,7 @@ class Pending2(Pending):
 
 
 class Comparison2(Comparison):
-    pass
+    settings: Settings2
 
 
 class Certificate2(Certificate):

@@ -161,4 +161,5 @@ def _load_finished(folder: Path, stored: StoredScene) -> ScoredMap:
         )
         scored = replace(scored, notes=(doubt, *scored.notes))
     name = stored.source.name
-    return replace(scored, name=name, origin=replace(scored.origin, name=name))
+    scene = replace(scored.scene, name=name) if scored.scene else None
+    return replace(scored, name=name, origin=replace(scored.origin, name=name), scene=scene)

@@ -3,15 +3,12 @@
 from collections.abc import Iterator
 
 import numpy as np
-import torch
 from torch import nn
 
 from spatialfair_core.training.learner import (
     Learner,
     cross_entropy,
-    log_probabilities,
 )
-from spatialfair_core.training.networks import prediction_batch
 from spatialfair_core.training.task import Checkpoint, PixelSet
 
 PEAK_RATE = 8e-3
@@ -47,7 +44,7 @@ def train_base(
         step_on(next(batches), PEAK_RATE * min(step / WARM_UP_STEPS, 1, cooling))
 
         if step % interval == 0 and step < cool_from:
-            loss = _loss(learner.average, watched)
+            loss = watched.loss(learner.average)
             if loss < lowest_loss * (1 - _SMALLEST_GAIN) - 1e-4:
                 lowest_loss, lowest_at = loss, step
             stalled = step - lowest_at >= max(3 * interval, step // 5)
@@ -59,10 +56,3 @@ def train_base(
             yield Checkpoint(learner.average, progress)
         if step == last_step:
             return
-
-
-def _loss(network: nn.Module, pixels: PixelSet) -> float:
-    with torch.inference_mode():
-        batches = pixels.features.split(prediction_batch(pixels.features.device))
-        logits = torch.cat([network(batch) for batch in batches])
-        return cross_entropy(log_probabilities(logits), pixels.truth).item()

@@ -1,11 +1,14 @@
 """A run's request, checked and resolved before any work starts. It does not import torch."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
+from spatialfair_core.choices import MethodName
+from spatialfair_core.data.block_sizes import scorable_block_size
+from spatialfair_core.data.layers import Layer
 from spatialfair_core.data.legend import Legend
 from spatialfair_core.data.observations import Observations
 from spatialfair_core.errors import InputError
@@ -17,6 +20,7 @@ from spatialfair_core.metrics.assessment import Assessment, assess
 from spatialfair_core.metrics.metric import Metric
 from spatialfair_core.metrics.scores import parse_score
 from spatialfair_core.names import folded, listed
+from spatialfair_core.training.searched_borders import searched_block_size
 from spatialfair_core.training.settings import Settings
 
 _SAMENESS_PROBES = 400
@@ -60,6 +64,11 @@ class RunConfig:
             )
         if not protected:
             raise InputError("No partitioning is protected. Choose at least one.")
+        if settings.method == "auto":
+            # Borders from a run that was split by pixels have seen a part of every block.
+            by_pixels = settings.split == "auto" and searched_block_size(protected) == 1
+            regional = settings.goal == "fair" and not by_pixels
+            settings = replace(settings, method="regional" if regional else "steer")
         return cls(
             settings,
             parse_score(settings.score, legend),
@@ -68,6 +77,19 @@ class RunConfig:
             _find_partition(aim, settings.partition) if aim and settings.partition else None,
             _find_classes(legend, settings.relabel) if settings.relabel else None,
         )
+
+    @property
+    def method(self) -> MethodName:
+        assert self.settings.method != "auto"
+        return self.settings.method
+
+    def block_size(self, labels: Layer) -> int | None:
+        """The side of the split's blocks, or None where the kind of split decides alone."""
+        if self.settings.block_size or self.settings.split != "auto":
+            return self.settings.block_size
+        if (searched := searched_block_size(self.protected) or 1) > 1:
+            return searched
+        return scorable_block_size(labels, self.protected) if self.method == "regional" else None
 
     @property
     def partitionings(self) -> tuple[Partitioning, ...]:

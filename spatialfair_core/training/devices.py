@@ -4,6 +4,7 @@ import copy
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import TypeVar
 
 import torch
@@ -33,7 +34,8 @@ def choose_device(name: DeviceName) -> torch.device:
 
 
 def device_of(network: nn.Module) -> torch.device:
-    return next(network.parameters()).device
+    """The CPU for a module that holds no tensors."""
+    return next((each.device for each in chain(network.parameters(), network.buffers())), CPU)
 
 
 def copy_to(network: Module, device: torch.device) -> Module:

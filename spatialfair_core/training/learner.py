@@ -1,12 +1,14 @@
 """A network in training: its optimiser, a running average of its weights, and its batches."""
 
 from collections.abc import Callable
+from typing import Generic
 
 import torch
 from torch import Tensor, nn
 from torch.optim.adamw import adamw
 
-from spatialfair_core.training.devices import CPU, GraphedStep, copy_to, device_of
+from spatialfair_core.training.correction import Correction
+from spatialfair_core.training.devices import CPU, GraphedStep, Module, copy_to, device_of
 from spatialfair_core.training.networks import is_built_in, relative_cost
 
 BATCH = 512
@@ -14,7 +16,7 @@ BATCH = 512
 Rate = float | Tensor
 
 
-class Learner:
+class Learner(Generic[Module]):
     """AdamW with the rate given at each step.
 
     `average` trails the weights over about `memory` steps, and so is steadier than they are.
@@ -22,7 +24,7 @@ class Learner:
     """
 
     def __init__(
-        self, start: nn.Module, *, memory: float = 1, weight_decay: float = 0, pull: float = 0
+        self, start: Module, *, memory: float = 1, weight_decay: float = 0, pull: float = 0
     ) -> None:
         self._device = device_of(start)
         self.network = copy_to(start, self._device).train()
@@ -49,7 +51,9 @@ class Learner:
 
         A user's module may do what cannot be replayed, so it is always called.
         """
-        if self._device == CPU or not is_built_in(self.network):
+        if self._device == CPU or not (
+            is_built_in(self.network) or isinstance(self.network, Correction)
+        ):
             return lambda batch, rate: self.step(loss_of(batch), rate)
         rates = [torch.zeros((), device=self._device) for _ in range(3)]
         replay = GraphedStep(lambda batch: self._update(loss_of(batch), *rates))
@@ -94,7 +98,7 @@ class Learner:
                 mean.lerp_(weights, averaging)
 
     @property
-    def average(self) -> nn.Module:
+    def average(self) -> Module:
         for averaged, live in zip(self._average.buffers(), self.network.buffers(), strict=True):
             averaged.copy_(live)
         return self._average

@@ -23,10 +23,12 @@ class Multipliers:
 
     `overall` is λ, the weight of the overall score. `audit` is hide's weight of looking fair. λ
     follows a proportional-integral rule on its logarithm, since goals need very different sizes.
+    Unless steering `may_trade` the overall score for the goal, the two count about equally.
     """
 
-    def __init__(self, goal: GoalName) -> None:
-        self._integral = START.get(goal, 0.0)
+    def __init__(self, goal: GoalName, *, may_trade: bool = True) -> None:
+        self._range = LOG_RANGE if may_trade else (0.0, LOG_RANGE[1])
+        self._integral = max(START.get(goal, 0.0), self._range[0])
         self.overall, self.audit = math.exp(self._integral), AUDIT_START
 
     def update(self, standing: Standing) -> None:
@@ -35,7 +37,7 @@ class Multipliers:
             self._integral = max(
                 self._integral, _LEAST_USEFUL
             )  # below this, λ has no effect to build on
-        self._integral = float(np.clip(self._integral + INTEGRAL * excess, *LOG_RANGE))
+        self._integral = float(np.clip(self._integral + INTEGRAL * excess, *self._range))
         self.overall = math.exp(self._integral + PROPORTIONAL * excess)
         self.audit = max(
             0.0, self.audit + AUDIT_GAIN * float(np.clip(standing.exposure, -0.3, 0.3))

@@ -120,6 +120,11 @@ def is_built_in(network: nn.Module) -> bool:
     return type(network) in (Dnn, Lstm)
 
 
+def likeliest(logits: Tensor) -> np.ndarray:
+    """On the CPU, NumPy's argmax is the faster."""
+    return logits.numpy().argmax(1) if logits.device == CPU else logits.argmax(1).cpu().numpy()
+
+
 def classify(network: nn.Module, features: Tensor) -> np.ndarray:
     """The position of each pixel's likeliest class, as uint8."""
     predicted, device = np.empty(len(features), np.uint8), device_of(network)
@@ -127,10 +132,8 @@ def classify(network: nn.Module, features: Tensor) -> np.ndarray:
     network.eval()
     with torch.inference_mode():
         for start in range(0, len(features), size):
-            logits = network(features[start : start + size].to(device))
-            # On the CPU, NumPy's argmax is the faster.
-            best = logits.numpy().argmax(1) if device == CPU else logits.argmax(1).cpu().numpy()
-            predicted[start : start + size] = best
+            batch = features[start : start + size].to(device)
+            predicted[start : start + size] = likeliest(network(batch))
     return predicted
 
 

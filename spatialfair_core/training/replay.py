@@ -15,6 +15,11 @@ from spatialfair_core.training.config import RunConfig
 Phase = Literal["base", "goal"]
 
 
+def model_names(*, repair: bool) -> tuple[str, str]:
+    """Of what a run starts from, and of its result."""
+    return ("original map", "repaired map") if repair else ("base model", "trained model")
+
+
 @dataclass(frozen=True)
 class Moment:
     """One checkpoint's figures over the protected partitionings.
@@ -42,7 +47,8 @@ class Replay:
     """A run's checkpoints on its validation pixels.
 
     Predictions are kept, not scores, so any partitioning can be shown at any moment. `base` and
-    `kept` are positions in `snapshots`: the base model and the best model so far.
+    `kept` are positions in `snapshots`: the base model and the best model so far. The base of a
+    `repair` is a finished map.
     """
 
     config: RunConfig
@@ -51,6 +57,8 @@ class Replay:
     snapshots: tuple[Snapshot, ...] = ()
     base: int = 0
     kept: int = 0
+    repair: bool = False
+    cross_validated: bool = False
 
     @property
     def history(self) -> tuple[Moment, ...]:

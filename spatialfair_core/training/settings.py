@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields
 from typing import get_args
 
-from spatialfair_core.choices import DeviceName, GoalName, MethodName, ModelName, SplitKind
+from spatialfair_core.choices import DeviceName, GoalName, MethodChoice, ModelName, SplitKind
 from spatialfair_core.data.class_writer import DEMONSTRATION
 from spatialfair_core.errors import InputError
 
@@ -17,9 +17,13 @@ class Settings:
     goal: `fair` lifts the poorly served partitions; `level` makes M_fair smallest, even by
         lowering the best ones; `bias` makes the target unfair; `hide` does that while staying
         fair on the protected partitionings; `none` stops after the base model.
+    method: `regional` corrects the base model from each pixel's surroundings and place, and the
+        others retrain it, blind to both. `auto` is `regional` for the goal `fair`, or else `steer`.
+    place: whether `regional` may use where a pixel lies.
     score: any score of classes, such as `f1`, `iou` or `class:NAME`.
-    split: `random` holds out single pixels, and `blocks` squares of them. `auto` holds out whole
-        fields where the labels are polygons, and otherwise pixels. `blocks` keeps fields whole too.
+    split: `random` holds out single pixels, and `blocks` squares of them. `auto` holds out squares
+        for `regional`, and otherwise pixels. Both `auto` and `blocks` keep polygons' fields whole.
+    block_size: the side of those squares in pixels, in place of the one that would be chosen.
     alpha: the most that the overall score may fall below the base model's.
     partition: for `bias` and `hide`, the one partition of the target to serve badly.
     relabel: `FROM=TO`, to have one class mapped as another in that partition.
@@ -33,7 +37,7 @@ class Settings:
     """
 
     goal: GoalName = "fair"
-    method: MethodName = "steer"
+    method: MethodChoice = "auto"
     model: ModelName = "dnn"
     score: str = "f1"
     split: SplitKind = "auto"
@@ -46,6 +50,8 @@ class Settings:
     ascend: bool = False
     strength: float = 1.0
     device: DeviceName = "auto"
+    place: bool = True
+    block_size: int | None = None
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -62,6 +68,8 @@ class Settings:
         ):
             if not 0 < amount <= most:
                 raise InputError(f"The {name} is {amount:g}. Use above 0, up to {most}.")
+        if self.block_size is not None and (self.block_size < 2 or self.split == "random"):
+            raise InputError("Blocks are 2 or more pixels a side, and the random split has none.")
         if self.partition and not self.attacks:
             raise InputError("A partition can be attacked only with the goal bias or hide.")
         if (self.relabel or self.ascend) and not self.partition:
@@ -73,6 +81,11 @@ class Settings:
     def attacks(self) -> bool:
         """Whether the model is made unfair on purpose."""
         return self.goal in ("bias", "hide")
+
+    @property
+    def repairs(self) -> bool:
+        """Whether it lifts poorly served places by a regional correction, which needs no trade."""
+        return (self.method, self.goal) == ("regional", "fair")
 
     @property
     def notice(self) -> str | None:

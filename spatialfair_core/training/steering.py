@@ -32,7 +32,8 @@ def steer(task: Task, *, with_goal: bool = True) -> Iterator[Checkpoint]:
     """Without the goal, only the overall score is steered, which makes it a control."""
     pixels, steps = task.pixels, task.steps
     learner = Learner(task.network, memory=MEMORY, pull=task.pull)
-    pricer, multipliers = _Pricer(task, with_goal), Multipliers(task.config.settings.goal)
+    pricer = _Pricer(task, with_goal)
+    multipliers = Multipliers(task.config.settings.goal, may_trade=not task.config.settings.repairs)
     batches = task.batches()
     sharpness = SHARPNESS.get(task.config.settings.goal, 1.0)
     peak_rate = PEAK_RATE * (BLOCK_SPLIT_CAUTION if task.units.size > 1 else 1)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Generic, Self
 
 import numpy as np
 import torch
@@ -18,8 +18,14 @@ from spatialfair_core.metrics.fairness import Fairness
 from spatialfair_core.metrics.metric import MIN_SUPPORT
 from spatialfair_core.metrics.totals import tally_atoms
 from spatialfair_core.training.config import RunConfig
-from spatialfair_core.training.learner import batch_size, log_probabilities
-from spatialfair_core.training.networks import Scaling, classify_on_all_cores, relative_cost
+from spatialfair_core.training.devices import Module
+from spatialfair_core.training.learner import batch_size, cross_entropy, log_probabilities
+from spatialfair_core.training.networks import (
+    Scaling,
+    classify_on_all_cores,
+    prediction_batch,
+    relative_cost,
+)
 
 PIXELS_PER_STEP = 40
 MIN_STEPS, MAX_STEPS = 1440, 3600
@@ -76,6 +82,15 @@ class PixelSet:
         """(classes, pixels) log-probabilities of these pixel numbers."""
         return log_probabilities(network(self.features.index_select(0, batch)))
 
+    def logits(self, network: nn.Module) -> Tensor:
+        """(pixels, classes), with no gradient."""
+        with torch.no_grad():
+            batches = self.features.split(prediction_batch(self.features.device))
+            return torch.cat([network(batch) for batch in batches])
+
+    def loss(self, network: nn.Module) -> float:
+        return cross_entropy(log_probabilities(self.logits(network)), self.truth).item()
+
     def count_predictions(self, network: nn.Module) -> np.ndarray:
         return self.count(classify_on_all_cores(network, self.features))
 
@@ -110,8 +125,9 @@ class PixelSet:
 class Task:
     """What a method is given.
 
-    Methods see training pixels only. `network` is the base model's, and is not to be changed. The
-    loop sets `standing` after each checkpoint that a method yields.
+    Methods learn from the training `pixels` only, and may watch the `validation` ones to know when
+    to stop. `network` is the base model's, and is not to be changed. The loop sets `standing` after
+    each checkpoint that a method yields. A stage of a method takes a `share` of the usual budget.
     """
 
     config: RunConfig
@@ -120,12 +136,14 @@ class Task:
     rng: np.random.Generator
     units: SamplingUnits
     standing: "Standing"
+    validation: PixelSet | None = None
+    share: float = 1
 
     @cached_property
     def steps(self) -> int:
         """The budget follows the data: a small scene overfits long before a large one is learnt."""
         usual = np.clip(len(self.pixels) / PIXELS_PER_STEP, MIN_STEPS, MAX_STEPS)
-        return max(1, round(usual * self.config.settings.effort))
+        return max(1, round(usual * self.config.settings.effort * self.share))
 
     @property
     def pull(self) -> float:
@@ -142,17 +160,21 @@ class Task:
         return self.pixels.batches(self.network, self.rng)
 
     def checkpoint_due(self, step: int, steps: int) -> bool:
-        """Every method gets the same number of checkpoints, the last after its last step."""
-        count = round(CHECKPOINTS * max(1, self.config.settings.effort))
+        """Checkpoints are evenly spaced, with the last after the last step."""
+        count = round(CHECKPOINTS * max(1, self.config.settings.effort) * self.share)
         return step * count // steps > (step - 1) * count // steps
 
 
 @dataclass(frozen=True, eq=False)
-class Checkpoint:
-    """A network to be judged, with the share of the method's work that is done."""
+class Checkpoint(Generic[Module]):
+    """A network to be judged, with the share of the method's work that is done.
 
-    network: nn.Module
+    One that has learnt from the pixels that judge it brings its `cross_validated` predictions.
+    """
+
+    network: Module
     progress: float
+    cross_validated: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
@@ -170,11 +192,11 @@ class Standing:
 Method = Callable[[Task], Iterator[Checkpoint]]
 
 
-def check_scorable(validation: PixelSet) -> None:
+def check_scorable(validation: PixelSet, noun: str) -> None:
     """Refuse a run whose goal could not be measured."""
     config, counts = validation.config, validation.count(validation.labels.actual)[0]
     fairness = Fairness.fit(config.score, config.partitionings, counts)
-    need = f"{MIN_SUPPORT} {config.score.support_in_words('validation pixels')}"
+    need = f"{MIN_SUPPORT} {config.score.support_in_words(noun)}"
     fix = "Use coarser borders."
     if config.settings.goal != "none" and not fairness.scorable[: len(config.protected)].any():
         raise InputError(f"No protected partition has {need}. {fix}")

@@ -41,11 +41,20 @@ def scene() -> Scene | ScoredMap:
     return workspace().scene(workspace().scene_key)
 
 
+def scene_to_improve() -> Scene:
+    """An image to train on, or a finished map to repair."""
+    if isinstance(opened := scene(), Scene):
+        return opened
+    if opened.scene is None:
+        raise InputError("Only a map of classes can be repaired. Audit this on the Compare page.")
+    return opened.scene
+
+
 def trainable_scene() -> Scene:
     if isinstance(opened := scene(), Scene):
         return opened
     raise InputError(
-        "A finished map has no image to train on. Audit it on the Compare page, or choose another "
+        "A finished map has no image to train on. Repair it on the Train page, or choose another "
         "scene in the sidebar."
     )
 

@@ -11,6 +11,7 @@ from spatialfair_core.data.samples import SAMPLES
 from spatialfair_core.data.scene import Scene
 from spatialfair_core.data.scored_map import ScoredMap
 from spatialfair_core.errors import InputError
+from spatialfair_core.geometry.frame import Frame
 from spatialfair_core.names import distinct_names
 from spatialfair_core.presentation.findings.run_findings import run_title
 from spatialfair_core.store.run import Run, open_run
@@ -30,7 +31,8 @@ def choose_subject() -> Auditor | None:
         scored = scene
         if scene.notes:
             st.caption(session.literal(" ".join(scene.notes)))
-        left.selectbox("Map", [scene.name], disabled=True, help="Choose another in the sidebar.")
+        if repair := _choose_repair(left, scene):
+            scored = repair.scored_map
     elif run := choose_scene_run(left, scene):
         scored = run.scored_map
     else:
@@ -45,6 +47,26 @@ def choose_subject() -> Auditor | None:
     return session.auditor(scored, score)
 
 
+def _choose_repair(container: DeltaGenerator, scored: ScoredMap) -> Run | None:
+    """None is the finished map itself."""
+    workspace = session.workspace()
+    folders = workspace.run_folders(workspace.scene_key)
+    names = distinct_names([scored.name, *(_title(each, with_scene=False) for each in folders)])
+    name = container.selectbox(
+        "Map",
+        names,
+        disabled=not folders,
+        help="Its repairs from the Train page are here too. Choose another map in the sidebar.",
+    )
+    return _run_on(scored.frame, folders[names.index(name) - 1]) if name != names[0] else None
+
+
+def _run_on(frame: Frame, folder: Path) -> Run:
+    if (run := session.workspace().run(folder)).frame != frame:
+        raise InputError("The scene's files have changed since this run. Train a new one.")
+    return run
+
+
 def choose_scene_run(container: DeltaGenerator, scene: Scene) -> Run | None:
     """None while the scene has no run. For a sample, one is then started."""
     workspace = session.workspace()
@@ -53,10 +75,7 @@ def choose_scene_run(container: DeltaGenerator, scene: Scene) -> Run | None:
         _train_first_model(scene)
         return None
     label = "Run, scored on its test pixels"
-    run = workspace.run(choose_run(container, label, folders, f"subject-{folders[0]}"))
-    if run.frame != scene.frame:
-        raise InputError("The scene's files have changed since this run. Train a new one.")
-    return run
+    return _run_on(scene.frame, choose_run(container, label, folders, f"subject-{folders[0]}"))
 
 
 def choose_run(

@@ -9,8 +9,8 @@ from spatialfair_core.data.legend import default_colour
 from spatialfair_core.presentation.figures.panels import GREY, Panel, Spec, level, plain, row_of
 from spatialfair_core.store.comparison import BASE, TITLES, Comparison, Trial
 
-_SYMBOLS = ("square", "circle", "diamond", "triangle-up", "triangle-down", "x", "cross")
-_COLOURS = (GREY, *map(default_colour, (4, 0, 2, 6, 1, 5)))
+_SYMBOLS = ("square", "star", "circle", "diamond", "triangle-up", "triangle-down", "x", "cross")
+_COLOURS = (GREY, *map(default_colour, (7, 4, 0, 2, 6, 1, 5)))
 _MOST_PANELS = 4
 _LEGEND = {"showlegend": True, "legend": {"orientation": "h", "y": -0.22}}
 

@@ -11,10 +11,14 @@ from spatialfair_core.data.scored_map import FINISHED_MAP
 from spatialfair_core.io.fill_values import Meaning
 from spatialfair_core.metrics.changes import NOTABLE, BeforeAfter
 from spatialfair_core.metrics.metric import Metric
-from spatialfair_core.metrics.units import POINTS, Unit, points
+from spatialfair_core.metrics.units import points
 from spatialfair_core.names import listed
 from spatialfair_core.presentation.findings.audit_findings import worst_finding
-from spatialfair_core.presentation.findings.wording import place
+from spatialfair_core.presentation.findings.repair_findings import (
+    sources_of_gain,
+    still_poorly_served,
+)
+from spatialfair_core.presentation.findings.wording import moved, place, tested_on
 from spatialfair_core.store.run import Run, RunRecord
 from spatialfair_core.training.replay import Replay
 from spatialfair_core.training.searched_borders import NAMED_SPLIT
@@ -32,15 +36,14 @@ def headline(run: Run, scores: BeforeAfter | None = None) -> str:
     scores = scores or record.scores.target or record.scores.protected
     base = scores.base
     only = base.partitionings[0].name if len(base.partitionings) == 1 else None
-    opening = (
-        f"On test pixels, over {only or f'the {len(base.partitionings)} protected partitionings'}"
-    )
+    over = only or f"the {len(base.partitionings)} protected partitionings"
+    opening = f"On {tested_on(cross_validated=record.cross_validated)}, over {over}"
     if base.worst is None:
         return f"{opening}, no partition has enough pixels to be scored."
     if record.kept == record.base:
         sentence = (
-            f"{opening}, the base model scores {points(base.overall)} in {title}, with an average "
-            f"gap of {points(base.m_fair)} points."
+            f"{opening}, the {record.names[0]} scores {points(base.overall)} in {title}, with an "
+            f"average gap of {points(base.m_fair)} points."
         )
         return (
             f"{sentence} {worst_finding(run.audit)}".strip() if scores is run.scores else sentence
@@ -74,9 +77,11 @@ def gains_and_losses(scores: BeforeAfter, score: Metric) -> str:
     )
 
 
-def live_headline(replay: Replay | None) -> str:
+def live_headline(replay: Replay | None, *, repair: bool = False) -> str:
     """One sentence on validation pixels, for a run in training."""
     if replay is None or replay.snapshots[-1].moment.phase == "base":
+        if repair:
+            return "The map is scored as it is, and then each pixel's surroundings are read."
         return "The base model is learning first, with no regard for fairness."
     base, now = (replay.snapshots[at].moment.figures for at in (replay.base, -1))
     return (
@@ -87,11 +92,13 @@ def live_headline(replay: Replay | None) -> str:
 
 def run_title(record: RunRecord) -> str:
     """Short enough for a menu, so the usual method and seed go unsaid."""
-    settings = record.settings
+    settings, method = record.settings, record.settings.method
+    usual = "regional" if settings.goal == "fair" else "steer"
     parts = [
         f"{record.created.astimezone():%d %b %Y, %H:%M}",
-        GOAL_TITLES[settings.goal],
-        METHOD_TITLES[settings.method] if settings.method != "steer" else None,
+        "Repaired map" if record.scene.repaired else GOAL_TITLES[settings.goal],
+        METHOD_TITLES[method] if method not in ("auto", usual) else None,
+        "blind to place" if method == "regional" and not settings.place else None,
         f"seed {settings.seed}" if settings.seed else None,
         "stopped" if record.stopped else None,
     ]
@@ -109,7 +116,9 @@ def caveats(run: Run) -> list[str]:
         )
         notes.append(f"The run was stopped early, {kept}.")
     if record.kept == record.base and record.history[-1].phase == "goal":
-        notes.append("No checkpoint within α did better than the base model, so that one was kept.")
+        notes.append(_nothing_kept(record))
+    if record.is_corrected and settings.repairs:
+        notes += [sources_of_gain(scores), still_poorly_served(run)]
     if target := record.scores.target:
         notes += _attack_notes(run, target)
     if any(each.searched == FINISHED_MAP for each in run.config.protected):
@@ -131,13 +140,14 @@ def caveats(run: Run) -> list[str]:
     chance = run.base_audit.m_fair if settings.goal in ("fair", "level") else None
     if chance and chance.testable and not chance.is_real:
         notes.append(
-            f"The base model's average gap of {points(chance.observed)} could be chance, so there "
-            "may have been no unfairness to repair."
+            f"The {record.names[0]}'s average gap of {points(chance.observed)} could be chance, so "
+            "there may have been no unfairness to repair."
         )
     if record.unlearnt:
+        learner = "repair" if record.scene.repaired else "model"
         notes.append(
-            f"No training pixel is {listed(record.unlearnt)}, so the model could not learn to map "
-            "that. It still counts in the scores."
+            f"No training pixel is {listed(record.unlearnt)}, so the {learner} could not learn to "
+            "map that. It still counts in the scores."
         )
     if settings.goal == "fair" and (scores.model.m_fair or 0) > (scores.base.m_fair or 0) + NOTABLE:
         notes.append(
@@ -154,14 +164,42 @@ def caveats(run: Run) -> list[str]:
             f"On test pixels the overall score fell by {points(loss)} points, more than α "
             f"({points(settings.alpha)}), although it stayed within α on validation pixels."
         )
+    if record.is_corrected and record.scene.fields == FIELDS:
+        notes.append(
+            "The labels are polygons, so the scores say little about the edges between fields and "
+            "about narrow features, which a regional repair may smooth away."
+        )
+    if record.scene.repaired and record.scene.repaired.holds != "run":
+        notes.append("If the map's own model learnt from these labels, both scores are too good.")
     return [*notes, split_caveat(run)]
+
+
+def _nothing_kept(record: RunRecord) -> str:
+    if not record.settings.repairs:
+        return "No checkpoint within α did better than the base model, so that one was kept."
+    result = "the map is unchanged" if record.scene.repaired else "the base model was kept"
+    return (
+        "The repair did not help: on held-out labels it did not both lower the shortfall and "
+        f"raise the overall score by more than chance. So {result}."
+    )
 
 
 def split_caveat(run: Run) -> str:
     record = run.record
     units = units_title(record.block_size, record.whole_fields)
+    if record.cross_validated:
+        return (
+            f"Labels were few, so the map learnt from them all. Each is scored by a fit that left "
+            f"out a fifth of the {units}, its own among them. Scoring the saved map on these "
+            "labels would flatter it."
+        )
     if record.whole_fields == FIELDS or record.block_size > 1:
         return f"The split was by {units}, so these figures are for ground the model never saw."
+    if record.is_corrected:
+        return (
+            f"{units.capitalize()} were split at random, and a regional repair learns from "
+            "neighbouring labels, so these figures are far too good for unlabelled ground."
+        )
     if (fields := record.scene.fields) and not record.whole_fields:
         return (
             f"Pixels were split at random, so the same {fields} trained and tested the model, and "
@@ -209,12 +247,3 @@ def _swapped_share(run: Run, prediction: Layer) -> float:
     test = run.test_labels.read()
     own = test.where((test.actual == old) & run.config.in_attacked_partition(test))
     return float(ratio(np.sum(own.pick(prediction.values) == new), len(own)))
-
-
-def moved(
-    before: float | None, after: float | None, unit: Unit = POINTS, *, as_amount: bool = False
-) -> str:
-    end = unit.amount(after) if as_amount else unit.format(after)
-    if before is None or after is None or unit.format(before) == unit.format(after):
-        return f"stayed at {end}"
-    return f"{'rose' if after > before else 'fell'} from {unit.format(before)} to {end}"

@@ -7,9 +7,9 @@ from spatialfair_core.guarantees.guarantee import Guarantee, Sweep
 from spatialfair_core.metrics.assessment import PartitioningScores
 from spatialfair_core.metrics.changes import BeforeAfter
 from spatialfair_core.metrics.units import points
-from spatialfair_core.presentation.findings.run_findings import moved
+from spatialfair_core.presentation.findings.wording import moved
 
-_NOTICEABLE = 0.005
+_NOTICEABLE, _A_POINT = 0.005, 0.01
 _EVEN, _UNEVEN = 0.05, 0.15
 
 
@@ -46,10 +46,13 @@ def of_search(found: dict[str, Found]) -> str:
 
 
 def of_training(before: PartitioningScores, after: PartitioningScores, chosen: int) -> str:
+    change = after.scores - before.scores
+    gained, paid = (np.count_nonzero(sign * change >= _A_POINT) for sign in (1, -1))
     return (
-        f"The average gap between states {moved(before.m_fair, after.m_fair)} points and "
+        f"On land that it never saw, {gained} states gained a point or more and {paid} paid. "
         f"{before.partitions[chosen].name} {moved(before.scores[chosen], after.scores[chosen])}, "
-        f"while the overall score {moved(before.overall, after.overall)}."
+        f"the overall score {moved(before.overall, after.overall)}, and the average gap "
+        f"{moved(before.m_fair, after.m_fair)}."
     )
 
 

@@ -6,6 +6,7 @@ import threading
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from spatialfair_core.data.block_sizes import LEAST_UNSEEN_SIDE
 from spatialfair_core.data.samples import DEFAULT_SAMPLE, SAMPLES, cached_sample
 from spatialfair_core.districts.gerrymander import Gerrymander, Rules
 from spatialfair_core.geometry.partitioning import Partitioning
@@ -43,6 +44,7 @@ class TourRun:
     settings: Settings
     protect: tuple[str, ...]
     target: str | None = None
+    base_from: "TourRun | None" = None  # a run with the same split
 
     @functools.cached_property
     def config(self) -> RunConfig:
@@ -62,7 +64,7 @@ class TourRun:
 
         if self.result():  # another job ended just as this one was asked for
             return
-        ordinary = ORDINARY.result()
+        earlier = self.base_from.result() if self.base_from else None
         with tempfile.TemporaryDirectory() as scratch:
             run = train(
                 cached_sample(SCENE),
@@ -70,7 +72,7 @@ class TourRun:
                 self.settings,
                 protect=self.config.protected,
                 target=self.config.target,
-                base=load_model(ordinary) if ordinary else None,
+                base=load_model(earlier, base=True) if earlier else None,
                 on_progress=cancelling(on_progress, stop),
             )
             copy_run(run, _folder_of(self, Workspace.default()))
@@ -78,8 +80,9 @@ class TourRun:
 
 
 ORDINARY = TourRun(Settings(goal="none"), (STATES,))
-FAIR = TourRun(Settings(), (DEFAULT_SPEC, STATES))
-HIDDEN = TourRun(Settings(goal="hide"), AUDITED, TARGET)
+BLIND = TourRun(Settings(method="steer", block_size=LEAST_UNSEEN_SIDE), (DEFAULT_SPEC, STATES))
+REGIONAL = TourRun(Settings(block_size=LEAST_UNSEEN_SIDE), BLIND.protect, base_from=BLIND)
+HIDDEN = TourRun(Settings(goal="hide"), AUDITED, TARGET, base_from=ORDINARY)
 
 
 @dataclass(eq=False)

@@ -12,8 +12,10 @@ from spatialfair_core.geometry.partitioning import OUTSIDE, Partitioning
 from spatialfair_core.io.border_specs import Spec, resolve_one
 from spatialfair_core.metrics.assessment import PartitioningScores
 from spatialfair_core.metrics.units import points
+from spatialfair_core.names import capitalised
 from spatialfair_core.presentation.figures.map_images import is_sparse
 from spatialfair_core.presentation.figures.scales import Scale
+from spatialfair_core.presentation.findings.wording import watched_on
 from spatialfair_core.store.run import Run
 
 SIZE = 1280, 720
@@ -35,12 +37,10 @@ def animate_run(run: Run, partitioning: Spec | None = None) -> bytes:
     ]
     scale = Scale.around(np.r_[moments[0].scores if first else [], moments[-1].scores])
     painter = _Painter(run, shown, scale)
-    start = "Base model" if first else "First checkpoint"
+    start = capitalised(run.record.names[0]) if first == replay.base else "First checkpoint"
     frames = []
     for number, scores in enumerate(moments, 1):
-        now = (
-            "The model that was kept" if number == len(moments) else f"Checkpoint {first + number}"
-        )
+        now = "The one that was kept" if number == len(moments) else f"Checkpoint {first + number}"
         frames.append(painter.slide([(start, moments[0]), (now, scores)], number / len(moments)))
     durations = [_STEP_MS] * len(frames)
     durations[0] = durations[-1] = _HOLD_MS
@@ -55,6 +55,7 @@ class _Painter:
     def __init__(self, run: Run, partitioning: Partitioning, scale: Scale) -> None:
         self._scale, self._zones = scale, _zone_picture(partitioning, run.labels)
         title = _latin(run.config.score.title, "F1 of one class")
+        watched = watched_on(cross_validated=run.record.cross_validated)
         heading = f"{run.record.scene.name[:40]}, by {partitioning.name[:30]}"
         self._edges = np.zeros(self._zones.shape, bool)
         self._edges[1:] |= self._zones[1:] != self._zones[:-1]
@@ -74,7 +75,7 @@ class _Painter:
             ((right + 12, 639), f"{scale.unit.label(scale.high)}  better", 20, "lm"),
             (
                 (SIZE[0] // 2, 658),
-                f"{title} in each partition, on validation pixels. Grey has too few.",
+                f"{title} in each partition, on {watched}. Grey has too few.",
                 20,
                 "ma",
             ),

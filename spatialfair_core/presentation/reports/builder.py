@@ -12,11 +12,12 @@ from spatialfair_core.audit.results import Audit
 from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.io.border_specs import Spec, resolve_specs
 from spatialfair_core.metrics.units import points
-from spatialfair_core.names import StrPath
+from spatialfair_core.names import StrPath, capitalised
 from spatialfair_core.presentation.figures.map_images import outline_picture
 from spatialfair_core.presentation.figures.scales import Scale
 from spatialfair_core.presentation.figures.score_layers import by_change
 from spatialfair_core.presentation.findings.run_findings import caveats, headline, split_caveat
+from spatialfair_core.presentation.findings.wording import tested_on
 from spatialfair_core.presentation.reports import audit_sections as sections
 from spatialfair_core.presentation.reports import recipes
 from spatialfair_core.presentation.reports.document import Bar, Maps, Recipe, Report, Section, Table
@@ -62,11 +63,12 @@ def report_run(run: Run, partitionings: Spec | Iterable[Spec] = ()) -> Report:
     title, headlines = f"Where is “{name}” mapped badly?", [headline(run)]
     maps = sections.maps(audit, shown)
     if run.scored_map.rival:
-        title = f"What training changed in “{name}”"
+        work = "repair" if run.record.scene.repaired else "training"
+        title = f"What {work} changed in “{name}”"
         headlines[:0] = [headline(run, run.assess(each)) for each in shown[:1]]
-        findings = [f"After training, {each[0].lower()}{each[1:]}" for each in findings]
+        findings = [f"After {work}, {each[0].lower()}{each[1:]}" for each in findings]
         before = run.base_auditor.audit(audit.partitionings)
-        pairs = _before_and_after(before.among_all, audit, shown)
+        pairs = _before_and_after(before.among_all, audit, shown, run.record.names)
         maps = Section("Maps", [_figures(run), sections.MAP_KEY, *pairs])
     return _build(
         audit,
@@ -179,24 +181,27 @@ def _audit_of(run: Run, others: Spec | Iterable[Spec] = ()) -> tuple[Audit, list
 def _figures(run: Run) -> Table:
     rows: list[dict[str, str | Bar]] = [
         {
-            "Model": name,
+            "Model": capitalised(name),
             f"Overall {run.config.score.title}": points(scores.overall),
             "Average gap": points(scores.m_fair),
             "Shortfall": points(scores.shortfall),
             "Lowest partition": points(scores.worst.score if scores.worst else None),
         }
-        for name, scores in (("Base", run.scores.base), ("Trained", run.scores.model))
+        for name, scores in zip(run.record.names, (run.scores.base, run.scores.model), strict=True)
     ]
-    return Table(rows, "On test pixels, over the protected partitionings.")
+    tested = tested_on(cross_validated=run.record.cross_validated)
+    return Table(rows, f"On {tested}, over the protected partitionings.")
 
 
-def _before_and_after(before: Audit, after: Audit, shown: list[Partitioning]) -> list[Maps]:
+def _before_and_after(
+    before: Audit, after: Audit, shown: list[Partitioning], names: tuple[str, str]
+) -> list[Maps]:
     scale, change = sections.shared_scale([before, after], shown), Scale.of_change()
     title, parts = after.score.title, []
     for each in shown:
         pair = [
-            sections.score_map(audit, each, scale, f"{model}, on {each.name}")
-            for model, audit in (("Base model", before), ("Trained model", after))
+            sections.score_map(audit, each, scale, f"{capitalised(model)}, on {each.name}")
+            for model, audit in zip(names, (before, after), strict=True)
         ]
         shading = by_change(before.scores[each.name], after.scores[each.name], title, change)
         gains = draw_map(

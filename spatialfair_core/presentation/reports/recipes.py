@@ -16,10 +16,11 @@ from spatialfair_core.io.border_files import to_geojson
 from spatialfair_core.names import distinct_names, file_stem, listed
 from spatialfair_core.presentation.reports.document import Recipe
 from spatialfair_core.store.comparison import BASE, TITLES, Comparison
-from spatialfair_core.store.run import Run
+from spatialfair_core.store.run import Run, SceneRecord
 from spatialfair_core.training.settings import Settings
 
 _LINE = 78
+_EARLIER_RUN = "earlier-run"
 
 
 def audit_recipe(audit: Audit) -> Recipe:
@@ -43,9 +44,11 @@ def run_recipe(run: Run, audit: Audit, *, of_run: bool) -> Recipe:
         _Borders([*run.config.partitionings, *audit.partitionings]),
         run.record.settings,
     )
-    training = _command("train", _training_options(run, borders) | {"out": "run"})
+    repaired = run.record.scene.repaired
+    options = _training_options(run, borders) | {"out": "run"}
+    training = _command("repair" if repaired else "train", options)
     source = {"run": "run", "base": audit.origin.is_base_model, **audit.origin.reading}
-    facts = _run_facts(run) | {"Method": METHOD_TITLES[settings.method], "Seed": str(settings.seed)}
+    facts = _run_facts(run) | {"Method": _method_title(run), "Seed": str(settings.seed)}
     others = borders.specs(
         [each for each in audit.partitionings if each not in run.config.partitionings]
     )
@@ -55,6 +58,8 @@ def run_recipe(run: Run, audit: Audit, *, of_run: bool) -> Recipe:
         note = "The run used its author's own network. Train that from Python, into the folder run."
         return Recipe(facts, [last], borders.files, [note])
     notes = _name_clashes([*run.record.scene.images, run.record.scene.labels])
+    if repaired and repaired.holds == "run":
+        notes.append(f"{_EARLIER_RUN} stands for the folder of the run whose map was repaired.")
     if run.record.stopped:
         notes.append("The run was stopped early, and this trains it to its end.")
     return Recipe(facts, [training, last], borders.files, notes)
@@ -137,33 +142,60 @@ def _run_facts(run: Run) -> dict[str, str]:
     size = f"{run.frame.height:,} × {run.frame.width:,} pixels, {run.frame.crs_name}"
     files = f"{listed(scene.images)}, with labels from {scene.labels}"
     network = "The author's own" if record.own_network else settings.model.upper()
+    bands = "" if scene.repaired else f"{len(scene.bands)} bands; "
+    split = units_title(record.block_size, record.whole_fields)
     return {
         "Data": f"The sample {scene.name}" if scene.sample else files,
-        "Scene": f"{size}; {len(scene.bands)} bands; {len(scene.legend)} classes",
+        "Scene": f"{size}; {bands}{len(scene.legend)} classes",
         "Trained": f"{record.created:%Y-%m-%d}, with SpatialFair {record.version}",
         "Goal": f"{GOAL_TITLES[settings.goal]}, in {run.config.score.title}",
         "Protected": _names(run.config.protected),
         **({"Target": run.config.target.name} if run.config.target else {}),
-        "Network": network,
-        "Split": f"By {units_title(record.block_size, record.whole_fields)}",
+        **({} if scene.repaired else {"Network": network}),
+        "Split": f"Cross-validated by {split}" if record.cross_validated else f"By {split}",
         "α": f"{100 * settings.alpha:g} of 100 points",
     }
 
 
+def _method_title(run: Run) -> str:
+    title, settings = METHOD_TITLES[run.config.method], run.record.settings
+    return (
+        f"{title}, blind to place"
+        if settings.method == "regional" and not settings.place
+        else title
+    )
+
+
 def _training_options(run: Run, borders: _Borders) -> dict[str, Any]:
     scene, settings, config = run.record.scene, run.record.settings, run.config
-    files = {"image": scene.images, "labels": scene.labels}
     changed = {
         each.name: getattr(settings, each.name)
         for each in fields(Settings)
         if getattr(settings, each.name) != each.default or each.name == "seed"
     }
+    changed["no_place"] = not changed.pop("place", True)
+    if scene.repaired:
+        del changed["method"]
     return {
-        **({"sample": scene.sample} if scene.sample else files),
-        **{"ignore": scene.ignore, **scene.reading, **changed},
+        **_source_options(scene),
+        **changed,
         "protect": borders.specs(config.protected),
         "target": borders.specs([config.target] if config.target else []),
     }
+
+
+def _source_options(scene: SceneRecord) -> dict[str, Any]:
+    reading = {"ignore": scene.ignore, **scene.reading}
+    if not scene.repaired:
+        files = {"image": scene.images, "labels": scene.labels}
+        return ({"sample": scene.sample} if scene.sample else files) | reading
+    if scene.repaired.holds == "run":
+        return {"run": _EARLIER_RUN}
+    return {
+        "prediction": scene.images,
+        "labels": scene.labels,
+        "match": scene.repaired.match,
+    } | reading
 
 
 def _audit_command(audit: Audit, source: dict[str, Any], borders: _Borders) -> str:

@@ -21,13 +21,13 @@ _CLASSES = "The mix of classes"
 
 def map_view() -> str:
     workspace = session.workspace()
-    if isinstance(session.scene(), ScoredMap):
+    if isinstance(session.scene(), ScoredMap) and not workspace.run_folders(workspace.scene_key):
         return (
-            "A guarantee needs a run, whose test pixels were sampled at random. Choose a scene "
-            "with an image."
+            "A guarantee needs a run, whose test pixels were sampled at random. Repair this map on "
+            "the Train page, or choose a scene with an image."
         )
     left, middle, right = st.columns([5, 3, 3])
-    run = choose_scene_run(left, session.trainable_scene())
+    run = choose_scene_run(left, session.scene_to_improve())
     if run is None:
         return ""
     if run.record.notice:

@@ -21,7 +21,10 @@ _IMAGE_HELP = (
     "GeoTIFF, JPEG 2000, netCDF, ENVI, PNG or JPEG: one file, or one for each band or date. Add "
     "sidecars such as .tfw, .prj and .hdr, or zip them all."
 )
-_MAP_HELP = "A raster of predicted classes or measurements. Add a second to compare two models."
+_MAP_HELP = (
+    "A raster of predicted classes, of their probabilities with one band a class, or of "
+    "measurements. Add a second to compare two models."
+)
 _LABELS_HELP = (
     "A raster with one whole number for each true class, on any grid; or field points or polygons "
     "with a class column."
@@ -33,7 +36,7 @@ def add_scene() -> None:
         "What to load",
         (_TRAIN, _AUDIT, _SIMULATE),
         horizontal=True,
-        help="Train a model on an image, or judge a map that already exists.",
+        help="Train a model on an image, or judge and repair a map that already exists.",
     )
     if kind == _SIMULATE:
         _simulate()

@@ -42,12 +42,12 @@ STEPS = (
     ),
     Step(
         "Repair",
-        "Training narrows the gap",
-        "Now the model trains on, with more attention to the places that it serves badly. As one "
-        "set of borders proves little, it looks at the states and at 24 grids of rectangles. It "
-        "may give up at "
-        "most one point overall.",
-        "Click a state. Which ones gain, and which pay?",
+        "Must some places pay for others?",
+        "Now the model trains on, with more attention to the places that it serves badly. Blind "
+        "to place, it has one rule for the whole country, so what helps one state harms another. "
+        "If it knows each spot's surroundings and where that is, states need not compete. That "
+        "suits a map of land; in decisions about people it can be unlawful.",
+        "Let it know the place. Who pays now?",
         "Train",
         training_steps.draw_training,
     ),

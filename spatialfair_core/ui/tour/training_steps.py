@@ -16,7 +16,13 @@ from spatialfair_core.presentation.figures.audit_charts import gap_changes
 from spatialfair_core.presentation.figures.scales import Scale
 from spatialfair_core.presentation.figures.score_layers import by_change
 from spatialfair_core.presentation.lesson import conclusions, experiments
-from spatialfair_core.presentation.lesson.experiments import AUDITED, FAIR, HIDDEN, STATES
+from spatialfair_core.presentation.lesson.experiments import (
+    AUDITED,
+    BLIND,
+    HIDDEN,
+    REGIONAL,
+    STATES,
+)
 from spatialfair_core.store.run import Run
 from spatialfair_core.store.shelf import DEFAULT_FAMILY
 from spatialfair_core.ui import maps, session, widgets
@@ -30,8 +36,15 @@ _OTHER_CHECKS = ("3x2", "4x2", "1x5", "4x4", "5x5", STATES)
 
 
 def draw_training(controls: DeltaGenerator) -> Outcome | Job:
-    if not (run := FAIR.result()):
-        return _live(FAIR.job(), STATES, "In training")
+    knows = controls.toggle(
+        "Let the model know the place",
+        key="tour-place",
+        persist_state="session",
+        help="It then also sees the land around each pixel, and where the pixel lies.",
+    )
+    experiment = REGIONAL if knows else BLIND
+    if not (run := experiment.result()):
+        return _live(experiment.job(), STATES, "In training")
     viewer = session.workspace(), "replay"
     if (job := TOUR_JOBS.of(viewer)) and job.active:
         return _live(job, STATES, "In training")
@@ -40,12 +53,12 @@ def draw_training(controls: DeltaGenerator) -> Outcome | Job:
     row = controls.container(horizontal=True, vertical_alignment="bottom")
     choice = step.choose_state(row, before)
     row.button("Replay", on_click=_replay, args=(viewer, run), help="Watch the training again.")
-    _pair(STATES, before, after, "Trained for fairness", **choice)
+    _pair(STATES, before, after, "Knowing the place" if knows else "Blind to place", **choice)
     _gains(before, after, choice)
 
     def hand_over() -> None:
         step.adopt(run)
-        preset(goal="fair", protect=[DEFAULT_FAMILY, STATES])
+        preset(experiment.settings, protect=[DEFAULT_FAMILY, STATES])
 
     return Outcome(conclusions.of_training(before, after, choice["selected"]), hand_over)
 

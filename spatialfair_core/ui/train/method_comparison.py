@@ -5,7 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from spatialfair_core.choices import COMPARED_METHODS, METHOD_TITLES
+from spatialfair_core.choices import METHOD_TITLES, compared_methods
 from spatialfair_core.jobs.progress import OnProgress
 from spatialfair_core.names import distinct_names
 from spatialfair_core.presentation.figures.comparisons import method_scores, trade_off
@@ -78,12 +78,13 @@ def _queue_form() -> None:
     methods = columns[0].multiselect(
         "Methods",
         METHOD_TITLES,
-        COMPARED_METHODS,
+        compared_methods(with_regional=True),
         format_func=METHOD_TITLES.__getitem__,
         key="compared-methods",
         persist_state="session",
         wrap=True,
-        help="The controls show how much of a gain comes from training alone.",
+        help="The controls show how much of a gain comes from training alone. With regional "
+        "repair among them, all are judged on unseen blocks.",
     )
     alphas = columns[1].multiselect(
         "α, in points",

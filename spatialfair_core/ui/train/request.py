@@ -25,7 +25,7 @@ class Request:
     target: Partitioning | None
 
     def work(self, scene: Scene) -> Work:
-        """Train into a new folder. On a shared server, a sample's run is trained only once."""
+        """Train or repair into a new folder. A shared server trains a sample's run only once."""
         workspace = session.workspace()
         folder, shared = workspace.new_run_folder(workspace.scene_key), None
         if access_key() and workspace.scene_key in SAMPLES:

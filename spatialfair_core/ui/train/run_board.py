@@ -9,13 +9,13 @@ from spatialfair_core.data.layers import Layer
 from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.io.border_specs import resolve_specs
 from spatialfair_core.metrics.units import points
-from spatialfair_core.names import listed
+from spatialfair_core.names import capitalised, listed
 from spatialfair_core.presentation.figures import score_layers
 from spatialfair_core.presentation.figures.curves import measures, training_curves
 from spatialfair_core.presentation.figures.panels import Panel, row_of
 from spatialfair_core.presentation.figures.scales import Scale
 from spatialfair_core.presentation.figures.score_layers import Shading
-from spatialfair_core.training.replay import Replay
+from spatialfair_core.training.replay import Replay, model_names
 from spatialfair_core.ui import maps, widgets
 from spatialfair_core.ui.session import literal
 
@@ -46,7 +46,9 @@ def run_board(
     with figures:
         _figures(replay, position, base_ready)
         st.caption(
-            "Maps and figures are on validation pixels, in points. Final scores are on test "
+            "Maps and figures are on cross-validated labels, in points."
+            if replay.cross_validated
+            else "Maps and figures are on validation pixels, in points. Final scores are on test "
             "pixels, and differ a little."
         )
 
@@ -66,7 +68,7 @@ def run_board(
             "Show gains and losses",
             key="as-change",
             persist_state="session",
-            help="Colour each partition by its change from the base model.",
+            help="Colour each partition by its change from the left map.",
         )
 
     shown = [choices[name]]
@@ -77,21 +79,20 @@ def run_board(
         _maps(replay, position, labels, shown, fitted_scale=base_ready, as_change=as_change)
     with curves:
         widgets.chart(training_curves(replay, position), "curves")
+        start = "" if replay.repair else "The base model trains until the upright line. "
         st.caption(
-            "In points, along the run. The base model trains until the upright line. The dashed "
-            "line is the base model, the dot is the moment on the maps, and the green band is the "
-            "loss that is allowed."
+            f"In points, along the run. {start}The dashed line is the {_base_name(replay)}, the "
+            "dot is the moment on the maps, and the green band is the loss that is allowed."
         )
     return choices[name]
 
 
-def empty_board(labels: Layer, partitioning: Partitioning) -> None:
+def empty_board(labels: Layer, partitioning: Partitioning, *, repair: bool) -> None:
     """Before the first checkpoint. With the maps already loaded, that one shows at once."""
     _, pair, _, _, curves = (st.container() for _ in range(5))
     with pair:
-        for index, (column, heading) in enumerate(
-            zip(st.columns(2), ("Base model", "Current model"), strict=True)
-        ):
+        headings = map(capitalised, model_names(repair=repair))
+        for index, (column, heading) in enumerate(zip(st.columns(2), headings, strict=True)):
             with column:
                 st.markdown(f"**{heading}:** its scores will be drawn here")
                 _score_map(
@@ -118,18 +119,14 @@ def _figures(replay: Replay, position: int, base_ready: bool) -> None:
             title = f"Lowest: {now.figures.worst.name} of {now.figures.worst.partitioning}"
         better = (change > 0) == measure.higher_is_better
         same = abs(change) < 0.0005
-        verdict = (
-            "as the base model"
-            if same
-            else f"{'better' if better else 'worse'} than the base model"
-        )
+        verdict = "as" if same else "better than" if better else "worse than"
         column.metric(
             literal(title),
             points(value),
             f"{100 * change:+z.1f}",
             "off" if same else "normal" if measure.higher_is_better else "inverse",
             delta_arrow="off",
-            delta_description=verdict if base_ready else "still the base model",
+            delta_description=f"{verdict if base_ready else 'still'} the {_base_name(replay)}",
             help=literal(measure.meaning),
         )
 
@@ -148,12 +145,13 @@ def _maps(
     pairs = [[each.partitionings[0] for each in replay.compare(p, position)] for p in shown]
     base_scores = np.concatenate([before.scores for before, _ in pairs])
     scale = Scale.around(base_scores, may_fall=config.settings.attacks) if fitted_scale else Scale()
-    change, now = Scale.of_change(), "Best model" if position == replay.kept else "Current model"
+    change, first = Scale.of_change(), capitalised(_base_name(replay))
+    now = (
+        f"{'Best' if position == replay.kept else 'Current'} {'map' if replay.repair else 'model'}"
+    )
     base_maps, current_maps = [], []
     for partitioning, (before, after) in zip(shown, pairs, strict=True):
-        base_maps.append(
-            ("Base model", partitioning, before, score_layers.by_score(before, title, scale))
-        )
+        base_maps.append((first, partitioning, before, score_layers.by_score(before, title, scale)))
         shading = (
             score_layers.by_change(before, after, title, change)
             if as_change
@@ -209,8 +207,12 @@ def _score_map(
     )
 
 
+def _base_name(replay: Replay) -> str:
+    return model_names(repair=replay.repair)[0]
+
+
 def _moment_name(replay: Replay, position: int) -> str:
     moment = replay.snapshots[position].moment
-    roles = {replay.base: ": the base model", replay.kept: ": the model that was kept"}
+    roles = {replay.base: f": the {_base_name(replay)}", replay.kept: ": the one that was kept"}
     outside = "" if moment.within_alpha else ": outside α"
     return f"Checkpoint {position + 1}{roles.get(position, outside)}"

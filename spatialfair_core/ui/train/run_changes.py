@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from spatialfair_core.names import capitalised
 from spatialfair_core.presentation.figures import map_images
 from spatialfair_core.presentation.figures.class_table import class_key
 from spatialfair_core.presentation.figures.score_layers import outline_only
@@ -14,9 +15,10 @@ def changed_pixels(run: Run) -> None:
     """The paper's Fig. 10. Under a relabel attack, only the swap that it wanted is marked."""
     config, legend = run.config, run.record.scene.legend
     swap = f": {' to '.join(legend[k].name for k in config.relabel)}" if config.relabel else ""
+    before, after = map(capitalised, run.record.names)
     views = {
-        "Base model": maps.layer_url(run.base_map),
-        "This model": maps.layer_url(run.prediction),
+        before: maps.layer_url(run.base_map),
+        after: maps.layer_url(run.prediction),
         f"Changed, in orange{swap}": assets.url_for(_changes_picture, run),
     }
     for index, (column, (title, url)) in enumerate(zip(st.columns(3), views.items(), strict=True)):

@@ -6,7 +6,9 @@ import streamlit as st
 
 from spatialfair_core.data.origin import BASE_MAP, PREDICTION
 from spatialfair_core.geometry.partitioning import Partitioning
+from spatialfair_core.names import capitalised
 from spatialfair_core.presentation.findings import run_findings as findings
+from spatialfair_core.presentation.findings.wording import tested_on
 from spatialfair_core.presentation.reports.builder import report_run
 from spatialfair_core.presentation.reports.exports import encode_run
 from spatialfair_core.store import run as files
@@ -16,12 +18,13 @@ from spatialfair_core.ui.train.new_image import apply_form
 from spatialfair_core.ui.train.run_changes import changed_pixels
 
 _RUN_FILES = {
-    BASE_MAP: (
-        "Base model's prediction",
-        "The map before training for the goal, as GeoTIFF.",
-    ),
+    BASE_MAP: ("The map before", "As it was before training for the goal, as GeoTIFF."),
     files.RECORD: ("Settings and history (JSON)", "Every setting, checkpoint and final score."),
     files.WEIGHTS: ("Weights", "The model itself, as safetensors, for PyTorch."),
+    files.CORRECTION: (
+        "Regional weights",
+        "The part that corrects it from surroundings and place.",
+    ),
 }
 
 
@@ -40,21 +43,24 @@ def run_details(run: Run, shown: Partitioning) -> None:
     if box.open:
         with box:
             changed_pixels(run)
-    st.subheader("Final scores, on test pixels")
-    st.caption("Test pixels played no part in training, or in choosing the model.")
+    record = run.record
+    st.subheader(f"Final scores, on {tested_on(cross_validated=record.cross_validated)}")
+    if not record.cross_validated:
+        st.caption("Test pixels played no part in training, or in choosing the model.")
     rows = run.record.scores.rows()
     titles = {
         "partitioning": "Partitioning",
         "partition": "Partition, lowest first",
-        "pixels": st.column_config.NumberColumn("Test pixels", format="localized"),
-        "base": "Base model",
-        "model": "This model",
+        "pixels": st.column_config.NumberColumn(capitalised(run.labels.noun), format="localized"),
+        "base": capitalised(record.names[0]),
+        "model": capitalised(record.names[1]),
         "change": "Change",
     }
     rows.sort(key=lambda row: (row["model"] is None, row["model"]))
     widgets.score_table(rows, titles, scores=("base", "model", "change"))
-    with st.expander("Apply this model to a new image"):
-        apply_form(run)
+    if not record.scene.repaired:
+        with st.expander("Apply this model to a new image"):
+            apply_form(run)
 
 
 def _downloads(run: Run, shown: Partitioning) -> None:
@@ -62,7 +68,12 @@ def _downloads(run: Run, shown: Partitioning) -> None:
     with st.container(horizontal=True):
         downloads.report_button(lambda: report_run(run, [shown]), stem)
         read_map = (run.folder / PREDICTION).read_bytes
-        downloads.map_buttons(run, f"{stem}-prediction", read_map, "Prediction")
+        downloads.map_buttons(
+            run,
+            f"{stem}-prediction",
+            read_map,
+            "Repaired map" if run.record.scene.repaired else "Prediction",
+        )
         animate = partial(encode_run, run, ".gif", [shown])
         explanation = "The two maps above, from the start of the goal to the model that was kept."
         downloads.button("Replay (GIF)", animate, f"{stem}-replay.gif", explanation)
@@ -70,7 +81,8 @@ def _downloads(run: Run, shown: Partitioning) -> None:
             both = [*run.config.partitionings, shown]
             downloads.partition_buttons(lambda suffix: encode_run(run, suffix, both), stem)
             for name, (label, about) in _RUN_FILES.items():
-                downloads.button(label, (run.folder / name).read_bytes, f"{stem}-{name}", about)
+                if (run.folder / name).exists():
+                    downloads.button(label, (run.folder / name).read_bytes, f"{stem}-{name}", about)
             whole = partial(encode_run, run, ".zip")
             explanation = "Everything, to open on the Runs page of another computer."
             downloads.button("The whole run (zip)", whole, f"{stem}-run.zip", explanation)

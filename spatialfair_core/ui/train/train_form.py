@@ -4,7 +4,7 @@ from typing import Any
 
 import streamlit as st
 
-from spatialfair_core.choices import GOAL_TITLES, METHOD_TITLES, GoalName
+from spatialfair_core.choices import GOAL_TITLES, METHOD_TITLES
 from spatialfair_core.data.legend import Legend
 from spatialfair_core.data.scene import Scene
 from spatialfair_core.data.sources import count_by_partition
@@ -22,21 +22,9 @@ from spatialfair_core.ui.train.request import Request
 
 def train_form(scene: Scene, shelf: Shelf, *, with_method: bool = True) -> Request | None:
     """Draw the controls. Returns the request once Start is pressed and it is sound."""
-    entries, singles = shelf.entries(), shelf.by_name()
-    groups = {name: [each] for name, each in singles.items()}
-    groups = {name: list(entry.partitionings) for name, entry in entries.items()} | {
-        name: group for name, group in groups.items() if name not in entries
-    }
-    own = shelf.folder.name
+    singles, own = shelf.by_name(), shelf.folder.name
     columns = st.columns([5, 5, 4, 3])
-    protect = columns[0].multiselect(
-        "Protect",
-        groups,
-        widgets.unless_set(f"protect-{own}", [DEFAULT_FAMILY] if DEFAULT_FAMILY in groups else []),
-        select_all=False,
-        help="The borders to be fair across. Add more on the Partitionings page.",
-        **_kept(f"protect-{own}"),
-    )
+    groups = _choose_protected(columns[0], shelf)
     chosen: dict[str, Any] = {
         "goal": _choose(columns[1], "Goal", GOAL_TITLES, "goal", _GOAL_HELP),
         "score": choose_score(columns[2], scene.legend),
@@ -45,33 +33,30 @@ def train_form(scene: Scene, shelf: Shelf, *, with_method: bool = True) -> Reque
     target = None
     if chosen["goal"] in ("bias", "hide"):
         target = _attack_form(scene, singles, chosen, own)
-    buttons = st.container(horizontal=True)
-    busy = session.busy()
-    started = buttons.button(
-        "Start", type="primary", disabled=busy, help="Other work is running." if busy else None
-    )
+    buttons = st.container(horizontal=True, vertical_alignment="center")
+    started = _start_button(buttons)
     with buttons.popover("Expert settings"):
         _expert_form(chosen, with_method)
-    if not started:
-        return None
-
-    with session.showing_errors():
-        # A family stands for "the others", but a target that was itself chosen is refused.
-        members = [
-            each
-            for name in protect
-            for each in groups[name]
-            if not (target and len(groups[name]) > 1 and same_borders(each, target))
-        ]
-        settings = Settings(**chosen)
-        RunConfig.resolve(scene.frame, scene.legend, settings, members, target)
-        return Request(settings, members, target)
-
-    return None
+    method = chosen.get("method", "auto")
+    if method == "regional" or (method, chosen["goal"]) == ("auto", "fair"):
+        chosen["place"] = _ask_about_place(buttons)
+    return _request(scene, chosen, groups, target) if started else None
 
 
-def preset(goal: GoalName, protect: list[str]) -> None:
-    st.session_state.update({"goal": goal, f"protect-{session.workspace().scene_key}": protect})
+def repair_form(scene: Scene, shelf: Shelf) -> Request | None:
+    """The same for a finished map."""
+    left, right = st.columns([3, 2])
+    groups = _choose_protected(left, shelf)
+    chosen: dict[str, Any] = {"method": "regional", "score": choose_score(right, scene.legend)}
+    buttons = st.container(horizontal=True, vertical_alignment="center")
+    started = _start_button(buttons)
+    chosen["place"] = _ask_about_place(buttons)
+    return _request(scene, chosen, groups, None) if started else None
+
+
+def preset(settings: Settings, protect: list[str]) -> None:
+    chosen = {"goal": settings.goal, "method": settings.method, "place": settings.place}
+    st.session_state.update(chosen | {f"protect-{session.workspace().scene_key}": protect})
 
 
 def choose_score(column: Any, legend: Legend) -> str:
@@ -80,6 +65,53 @@ def choose_score(column: Any, legend: Legend) -> str:
     terms = dict.fromkeys(term for score in scores.values() for term in score.terms)
     explanation = "\n".join(f"- **{term}:** {meanings()[term]}" for term in terms)
     return _choose(column, "Score", titles, f"score-{session.workspace().scene_key}", explanation)
+
+
+def _choose_protected(column: Any, shelf: Shelf) -> list[list[Partitioning]]:
+    """Each choice's partitionings: a family has several."""
+    entries, key = shelf.entries(), f"protect-{shelf.folder.name}"
+    groups = {name: list(entry.partitionings) for name, entry in entries.items()}
+    groups |= {name: [each] for name, each in shelf.by_name().items() if name not in entries}
+    names = column.multiselect(
+        "Protect",
+        groups,
+        widgets.unless_set(key, [DEFAULT_FAMILY] if DEFAULT_FAMILY in groups else []),
+        select_all=False,
+        help="The borders to be fair across. Add more on the Partitionings page.",
+        **_kept(key),
+    )
+    return [groups[name] for name in names]
+
+
+def _start_button(row: Any) -> bool:
+    busy = session.busy()
+    explanation = "Other work is running." if busy else None
+    return row.button("Start", type="primary", disabled=busy, help=explanation)
+
+
+def _ask_about_place(row: Any) -> bool:
+    return row.toggle("May it use where a pixel lies?", True, help=_PLACE_HELP, **_kept("place"))
+
+
+def _request(
+    scene: Scene,
+    chosen: dict[str, Any],
+    groups: list[list[Partitioning]],
+    target: Partitioning | None,
+) -> Request | None:
+    """None, with the reason shown, if it is not sound."""
+    with session.showing_errors():
+        # A family stands for "the others", but a target that was itself chosen is refused.
+        members = [
+            each
+            for group in groups
+            for each in group
+            if not (target and len(group) > 1 and same_borders(each, target))
+        ]
+        settings = Settings(**chosen)
+        RunConfig.resolve(scene.frame, scene.legend, settings, members, target)
+        return Request(settings, members, target)
+    return None
 
 
 def _attack_form(
@@ -159,7 +191,7 @@ def _expert_form(chosen: dict[str, Any], with_method: bool) -> None:
         )
     if not with_method:
         return
-    chosen["method"] = _choose(second[0], "Method", METHOD_TITLES, "method", _METHOD_HELP)
+    chosen["method"] = _choose(second[0], "Method", _METHODS, "method", _METHOD_HELP)
     alpha_help = "The most that the overall score may fall below the base model's."
     alpha = second[1].number_input(
         "α, in points", 0.0, 50.0, 1.0, 0.5, help=alpha_help, **_kept("alpha")
@@ -186,6 +218,7 @@ def _kept(key: str) -> dict[str, Any]:
 
 
 _SPLITS = {"auto": "Automatic", "random": "By pixels", "blocks": "By blocks"}
+_METHODS = {"auto": "Automatic"} | METHOD_TITLES
 _DEVICES = {"auto": "Automatic", "cpu": "CPU", "cuda": "NVIDIA GPU"}
 _MODELS = {"dnn": "DNN", "lstm": "LSTM over dates"}
 _GOAL_HELP = (
@@ -195,8 +228,16 @@ _GOAL_HELP = (
 _SPLIT_HELP = (
     "20% of the pixels train the model, 20% choose the best one, and 60% test it. Picked one "
     "by one, they describe this scene. In blocks, they test new ground, and gains are smaller. "
-    "Automatic picks whole fields where the labels are polygons, and otherwise pixels."
+    "Automatic picks blocks for regional repair, and otherwise whole fields or pixels."
 )
 _DEVICE_HELP = "Automatic is the CPU. The GPU needs a build of PyTorch with CUDA."
 _MODEL_HELP = "The DNN reads a pixel's bands all at once. The LSTM reads them date by date."
-_METHOD_HELP = "Steering is SpatialFair's own method. The others are there for comparison."
+_METHOD_HELP = (
+    "Automatic is regional repair for lifting the worst served, and otherwise steering, which is "
+    "blind to place. The others are there for comparison."
+)
+_PLACE_HELP = (
+    "With it, each region gets its own correction, which suits a map of land. Without it, only a "
+    "pixel's surroundings count, and one rule holds everywhere. In decisions about people, using "
+    "place can be unlawful, or stand in for race."
+)

@@ -1,0 +1,70 @@
+"""What a regional repair gained and where it still falls short, in plain sentences."""
+
+import functools
+
+import numpy as np
+
+from spatialfair_core.audit.partition_detail import partition_detail
+from spatialfair_core.data.observations import Observations
+from spatialfair_core.data.split import TRAINING
+from spatialfair_core.geometry.partitioning import Partitioning
+from spatialfair_core.metrics.changes import NOTABLE, BeforeAfter
+from spatialfair_core.metrics.metric import MIN_SUPPORT
+from spatialfair_core.metrics.units import points
+from spatialfair_core.names import counted
+from spatialfair_core.presentation.findings.wording import moved, place
+from spatialfair_core.store.run import Run
+
+_MOST_NAMED = 3
+
+
+def sources_of_gain(scores: BeforeAfter) -> str:
+    """The fall in the shortfall, split into "better everywhere" and "more even"."""
+    before, after = scores.base.shortfall or 0, scores.model.shortfall or 0
+    uniform = scores.shortfall_if_uniform
+    opening = f"The poorly served partitions' shortfall {moved(before, after)} points."
+    everywhere = f"Better everywhere: an equal gain in each would have left {points(uniform)}."
+    if uniform - after > NOTABLE:
+        evenness = "More even: the rest came from those partitions gaining more than others."
+    elif after - uniform > NOTABLE:
+        evenness = "Not more even: those partitions gained less than others."
+    else:
+        evenness = "Those partitions gained no more than others."
+    return f"{opening} {everywhere} {evenness}"
+
+
+@functools.lru_cache(maxsize=2)
+def still_poorly_served(run: Run) -> str:
+    """The partitions that are worse by more than chance, in the partitioning with the worst one."""
+    audit = run.audit.among_all
+    if (worst := audit.worst_served()) is None:
+        return "No partition can now be shown to be worse than the whole by more than chance."
+    borders = next(each for each in audit.partitionings if each.name == worst.partitioning)
+    found = audit.clearly_worse(borders.name)
+    alone = len(audit.partitionings) == 1
+    sentences = [
+        f"{place(each.name, borders.name, alone or at > 0)} scores {points(each.score)}: "
+        f"{_what_it_lacks(run, borders, borders.partition_names.index(each.name))}."
+        for at, each in enumerate(found[:_MOST_NAMED])
+    ]
+    more = f" ({len(found)} in all)" if len(found) > _MOST_NAMED else ""
+    return " ".join([f"Still poorly served{more}:", *sentences])
+
+
+def _what_it_lacks(run: Run, borders: Partitioning, partition: int) -> str:
+    """Its commonest mistake, beside the labels of that class that it had to learn from."""
+    confusion = partition_detail(run.scored_map, run.config.score, borders, partition).confusion
+    classes = np.arange(len(confusion), dtype=np.uint8)
+    pairs = Observations(classes, classes, *np.meshgrid(classes, classes, indexing="ij"))
+    mistakes = confusion * run.config.score.mistakes(pairs)
+    true, mapped = np.unravel_index(mistakes.argmax(), mistakes.shape)
+    labels = run.labels_of(TRAINING).read()
+    own = labels.where(labels.actual == true)
+    count = int(np.count_nonzero(borders.zones(own.rows, own.cols) == partition))
+    true_name, mapped_name = (run.record.scene.legend[int(each)].name for each in (true, mapped))
+    mistake = f"{true_name} is mapped as {mapped_name}"
+    if count < MIN_SUPPORT:
+        there = counted(count, "training label") if count else "none to learn from"
+        return f"{mistake}, and it lacks labels of {true_name} ({there})"
+    inputs = "map" if run.record.scene.repaired else "image"
+    return f"{mistake} despite {count:,} labels there, so the {inputs} hardly tells them apart"
