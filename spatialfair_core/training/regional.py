@@ -33,7 +33,8 @@ LINEAR_STEPS, LINEAR_RATE = 200, 5e-2
 RIDGE, FIELD_RIDGE = 1.0, 1.5
 FIELD_LEVELS, NEWTON_STEPS = (2, 4, 8, 16, 32, 64), 3  # cells across, and steps at each
 LEAST_EVIDENCE = 5  # labels that are a class, or are mapped as it
-STEERING_EFFORT = 0.5
+# Steering takes its whole budget from this many pixels, and with fewer a share: they gain less.
+FULL_STEERING_PIXELS, LEAST_STEERING = 150_000, 0.25
 
 _CLUMP_SIDE = 8
 _FIT_CHECKPOINTS = 8
@@ -63,7 +64,8 @@ def train_regionally(task: Task) -> Iterator[Checkpoint]:
     if not best.layout.hidden:
         return
     best.steered.requires_grad_(best.layout.place)
-    shorter = replace(task, network=best, share=STEERING_EFFORT)
+    share = min(1, max(LEAST_STEERING, len(task.pixels) / FULL_STEERING_PIXELS))
+    shorter = replace(task, network=best, share=share)
     for checkpoint in steer(shorter):
         yield replace(checkpoint, progress=_FIT_SHARE + (1 - _FIT_SHARE) * checkpoint.progress)
         shorter.standing = task.standing

@@ -79,7 +79,8 @@ class Surroundings:
             for cols in self._column_ranges():
                 if len(own := inside[(across >= cols.start) & (across < cols.stop)]):
                     tile = _Tile(self, strip, top, cols)
-                    found[own] = torch.cat([*tile.features(labels.rows[own], labels.cols[own])])
+                    features = torch.cat([*tile.features(labels.rows[own], labels.cols[own])])
+                    found.index_copy_(0, torch.from_numpy(own).to(found.device), features)
 
     def _read(self, rows: slice) -> tuple[np.ndarray, int]:
         """A strip with its halo, and the row at which that starts."""
@@ -106,7 +107,7 @@ class _Tile:
 
         present = np.flatnonzero(has_data(values))
         pixels = torch.from_numpy(values.reshape(len(values), -1).take(present, 1)).to(device).T
-        bands = list(correction.layout.bands)
+        bands = torch.tensor(correction.layout.bands, dtype=torch.long).to(device)
         layers, predicted = [], []
         for batch in pixels.split(self._batch):
             logits = owner.model(batch)

@@ -65,11 +65,15 @@ def test_a_teacher_takes_the_tour_on_a_projector(visitor, server):
     leads_to("Gerrymander", "under the unfairest borders found")
 
     visitor.press("Next →")
-    concludes("average gap between states fell")
-    assert visitor.fills(1) != visitor.fills(0)
+    concludes("states gained a point or more and [1-9]\\d* paid")
+    blind = visitor.fills(1)
+    page.get_by_text("Let the model know the place").click()
+    visitor.sees("Knowing the place")
+    concludes(r"[34]\d states gained .* the overall score rose")
+    assert visitor.fills(0) != visitor.fills(1) != blind
     visitor.press("Replay")
     visitor.sees("Replaying a finished run")
-    concludes("average gap between states fell .* Texas")
+    concludes("states gained .* Texas")
     leads_to("Train", "over the 25 protected partitionings")
 
     visitor.press("Next →")
@@ -87,10 +91,10 @@ def test_a_teacher_takes_the_tour_on_a_projector(visitor, server):
     made = {path: path.stat().st_mtime_ns for path in server.workspace.glob("replays/*/run.json")}
     visitor.view("4. Repair")
     page.reload()
-    concludes("average gap between states")
+    concludes("states gained a point or more")
     assert [path.stat().st_mtime_ns for path in made] == list(made.values())
     visitor.open("Runs")
-    visitor.sees(f"Saved runs ({len(made)})")
+    visitor.sees(f"Saved runs ({len(made) - 1})")
 
 
 @pytest.mark.parametrize("screen", [(1920, 1080, "dark")])
@@ -162,7 +166,12 @@ def test_an_analyst_audits_a_map_and_forwards_a_report(visitor, land_files, tmp_
     visitor.drag((1.02, 1.02), (0.5, -0.02))
     visitor.sees("Your borders: these borders look less fair than")
     visitor.open("Train")
-    visitor.sees("A finished map has no image to train on")
+    visitor.sees("Press Start to repair “map”")
+    visitor.press("Start")
+    visitor.sees(re.compile("On cross-validated labels.* overall F1 rose"))
+    visitor.sees("Better everywhere")
+    assert visitor.fills(0) != visitor.fills(1)
+    assert read_raster(visitor.download("Repaired map (GeoTIFF)", tmp_path)).shape == (90, 120)
 
 
 @pytest.mark.slow
@@ -205,7 +214,7 @@ def test_a_researcher_hides_an_attack_applies_the_model_and_compares_methods(
     visitor.type("Effort", "0.1")
     page.keyboard.press("Escape")
     visitor.press("Start")
-    visitor.sees("10 of 10 runs")
+    visitor.sees("12 of 12 runs")
     visitor.sees(re.compile("Shortfall on test pixels.*with Steering"))
     expect(page.locator(".js-plotly-plot .errorbar").first).to_be_attached()
     assert "spatialfair compare" in visitor.download("Download the report", tmp_path).read_text(

@@ -201,12 +201,13 @@ def test_searched_borders_are_refused_wherever_the_test_pixels_differ(
         for options, settings in (
             ({"ignore": [7]}, {}),
             ({}, {"seed": 1}),
-            ({}, {"split": "blocks"}),
+            ({}, {"block_size": 16}),
+            ({}, {"split": "random" if plan is found else "blocks"}),
         ):
             scene = sf.load_scene(*land_files, **options)
             with pytest.raises(sf.InputError, match="may have seen this run's test pixels"):
                 sf.train(scene, tmp_path / "no", sf.Settings(**settings), protect=plan)
-    same_pixels = sf.Settings(goal="none", split="random")
+    same_pixels = sf.Settings(goal="none")
     run = sf.train(
         sf.load_scene(*land_files), tmp_path / "yes", same_pixels, protect=[found, stored]
     )

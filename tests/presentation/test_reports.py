@@ -10,6 +10,7 @@ import shlex
 import shutil
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import pyogrio
@@ -129,7 +130,7 @@ def test_a_runs_report_gives_the_command_that_trains_it(
 
     reproduce(page, tmp_path / "again", land_files, monkeypatch)
     again = sf.open_run(tmp_path / "again/run")
-    assert again.record.settings == settings
+    assert again.record.settings == run.record.settings == replace(settings, method="steer")
     assert (again.prediction.values == run.prediction.values).all()
     assert sf.headline(again) in text_of((tmp_path / "again/report.html").read_text("utf-8"))
 

@@ -62,7 +62,7 @@ def described():
 
 
 def test_no_schema_has_changed():
-    """A new version is added to the file. What is there already is never edited."""
+    """A new version is added to the file. One that has been released is never edited."""
     assert described() == json.loads(FROZEN.read_text("utf-8"))
 
 

@@ -50,7 +50,7 @@ def test_a_killed_run_resumes_to_the_same_result(land_files, fair_run, tmp_path,
 def test_a_run_that_a_closing_server_ends_goes_on_from_the_base_that_it_was_given(
     land, fair_run, tmp_path
 ):
-    jobs, training, base = Jobs(), threading.Event(), sf.load_model(fair_run)
+    jobs, training, base = Jobs(), threading.Event(), sf.load_model(fair_run, base=True)
 
     def work(on_progress, stop):
         def report(progress):
@@ -69,7 +69,7 @@ def test_a_run_that_a_closing_server_ends_goes_on_from_the_base_that_it_was_give
         jobs.cancel_all()
     run = sf.resume(tmp_path)
     assert not run.record.stopped
-    assert (run.base_map.values == fair_run.prediction.values).all()
+    assert (run.base_map.values == fair_run.base_map.values).all()
 
 
 @pytest.mark.parametrize("room", [400, 50_000])

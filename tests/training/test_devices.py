@@ -5,7 +5,7 @@ import pytest
 import torch
 
 import spatialfair_core as sf
-from spatialfair_core.training import base_model, steering
+from spatialfair_core.training import base_model, regional, steering
 from spatialfair_core.training.config import RunConfig
 from spatialfair_core.training.devices import single_threaded
 from spatialfair_core.training.loop import Trainer
@@ -26,17 +26,19 @@ def predictions(land, settings):
 
 
 @pytest.mark.parametrize(
-    "options", [{}, RELABEL, *({"method": m} for m in ("paper", "reg", "adl"))], ids=str
+    "options", [{}, RELABEL, *({"method": m} for m in ("steer", "paper", "reg", "adl"))], ids=str
 )
 def test_replayed_graphs_on_a_strict_device_match_the_cpu(land, monkeypatch, options):
     monkeypatch.setattr(base_model, "MAX_STEPS", 50)
     monkeypatch.setattr(steering, "REPRICE_STEPS", 8)
-    settings = sf.Settings(effort=0.03 if "method" not in options else 0.005, **options)
+    monkeypatch.setattr(regional, "MANY_LABELS", 0)
+    replayed = options.get("method", "steer") == "steer"
+    settings = sf.Settings(effort=0.03 if replayed else 0.005, **options)
     expected = predictions(land, settings)
     with SimulatedGpu() as gpu:
         gpu.install(monkeypatch)
         found = predictions(land, settings)
-    assert gpu.replays > (70 if settings.method == "steer" else 30)
+    assert gpu.replays > (70 if replayed else 30)
     assert (expected[0] != expected[-1]).mean() > 0.05
     assert (found != expected).mean() < 0.001
 

@@ -1,6 +1,7 @@
 """The judge, the multipliers and the prices, each against a slow and obvious calculation."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from spatialfair_core.data.observations import Observations
 from spatialfair_core.data.sampling_units import SamplingUnits
 from spatialfair_core.training import multipliers as feedback
 from spatialfair_core.training.config import RunConfig
-from spatialfair_core.training.judge import MARGIN_ERRORS, Judge, Verdict
+from spatialfair_core.training.judge import MARGIN_ERRORS, Judge
 from spatialfair_core.training.multipliers import Multipliers
 from spatialfair_core.training.settings import Settings
 from spatialfair_core.training.steering import _Pricer
@@ -112,7 +113,7 @@ def test_only_a_better_goal_within_alpha_wins(land):
     assert base.goal == pytest.approx(oracle.shortfall(TRUTH, BASE, BASE, EAST.astype(int)))
     assert (lifted.beats(base), base.beats(lifted), base.beats(base)) == (True, False, False)
     assert not ruined.within_alpha
-    assert not Verdict(lifted.goal, ruined.standing).beats(base)
+    assert not replace(ruined, goal=lifted.goal).beats(base)
 
 
 @pytest.mark.parametrize("goal", ["fair", "level", "bias"])

@@ -168,8 +168,8 @@ def test_any_untrained_module_can_be_the_base_model(land, tmp_path):
     assert runs[0].scores.base.overall > 0.65
     assert runs[0].scores == runs[1].scores
     assert torch.equal(network[0].weight, before)
-    with pytest.raises(sf.InputError, match="your own network"):
-        sf.load_model(runs[0])
+    with pytest.raises(sf.InputError, match="a model of your own"):
+        sf.load_model(runs[0], base=True)
     sf.predict(runs[0], land.imagery.paths, tmp_path / "a.tif", network=network)
     assert (read_raster(tmp_path / "a.tif") == read_raster(tmp_path / "a/prediction.tif")).all()
 
@@ -214,7 +214,10 @@ def test_a_comparison_shares_a_base_and_equals_single_runs(land, land_files, tmp
     assert len({path.read_bytes() for path in tmp_path.glob("all/*/base.tif")}) == 2
 
     alone = sf.train(
-        land, tmp_path / "one", sf.Settings(seed=1, alpha=0.05, effort=0.1), protect="1x4"
+        land,
+        tmp_path / "one",
+        sf.Settings(method="steer", seed=1, alpha=0.05, effort=0.1),
+        protect="1x4",
     )
     assert (
         comparison.values("steer", 0.05, lambda t: t.shortfall)[1] == alone.scores.model.shortfall

@@ -43,7 +43,7 @@ def test_outputs_lie_on_the_labels_grid_with_their_values(fair_run):
         assert np.unique(dataset.read(masked=True)).tolist() == [0, 7, 200]
 
 
-def test_steering_lifts_the_badly_served_east_within_alpha(fair_run):
+def test_the_default_method_lifts_the_badly_served_east_within_alpha(fair_run):
     base, model = fair_run.scores.base, fair_run.scores.model
     assert (base.worst.partitioning, base.worst.name) == ("1x4", "r1c4")
     assert model.worst.score > base.worst.score + 0.05

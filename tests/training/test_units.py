@@ -86,7 +86,8 @@ def test_predict_stops_before_it_writes_unless_the_units_are_vouched_for(fair_ru
     assert not out.parent.exists()
     assert "may be wrong" in command(*predict, "--same-units").stdout
 
-    assert sf.predict(fair_run, write_raster(new, image), out, overwrite=True) == []
+    (note,) = sf.predict(fair_run, write_raster(new, image), out, overwrite=True)
+    assert note.startswith("This image lies on the ground")
     assert np.mean(read_raster(out) == labels) > 0.65
     with pytest.raises(sf.InputError, match="needs 3 bands, and found 2"):
         sf.predict(fair_run, write_raster(new, image[:2]), tmp_path / "other.tif")
