@@ -51,7 +51,7 @@ class Correction(nn.Module):
         super().__init__()
         self.layout, classes = layout, layout.classes
         self.scaling = Scaling(len(layout.bands))
-        self.pooling = nn.Parameter(torch.zeros(SCALES, 1))
+        self.pooling = nn.Parameter(torch.zeros(SCALES))
         if layout.hidden:
             first = nn.Linear(SCALES * (classes + len(layout.bands)), layout.hidden)
             initialise(first, first.in_features, generator)
@@ -88,24 +88,26 @@ class Correction(nn.Module):
         return torch.cat([logs.flatten(1), bands.flatten(1), places], 1)
 
     def base_classes(self, features: Tensor) -> Tensor:
-        return features[:, : self.layout.classes].argmax(1)
+        return features[:, : self.layout.classes].max(1).indices
 
     def forward(self, features: Tensor) -> Tensor:
-        logs = features[:, : SCALES * self.layout.classes].unflatten(1, (SCALES, -1))
-        own = _LOG_UNIT * logs[:, 0]
-        pooled = (_LOG_UNIT * self.pooling.T @ logs)[:, 0]
+        classes = self.layout.classes
+        logs = features[:, : SCALES * classes]
         # With few labels, a class mapped as another is best learnt from plain probabilities.
         inputs = features[:, :-2] if self.layout.hidden else (_LOG_UNIT * (logs - 1)).exp()
-        change = pooled + self.network(inputs.flatten(1)) + self.offsets(features[:, -2:])
-        return own + change * self.judged[self.base_classes(features), None]
+        change = self.network(inputs) + self.offsets(features[:, -2:])
+        for scale, weight in zip(logs.split(classes, 1), _LOG_UNIT * self.pooling, strict=True):
+            change = change.addcmul(scale, weight)
+        judged = self.judged.index_select(0, self.base_classes(features))
+        return (change * judged[:, None]).add(logs[:, :classes], alpha=_LOG_UNIT)
 
     def offsets(self, places: Tensor) -> Tensor | float:
         """(pixels, classes) offsets, which are 0 off the ground where they were fitted."""
         if not self.layout.place:
             return 0.0
         inside = ((places >= -1) & (places <= self.extent)).all(1)
-        total = interpolate(self.fitted, places) + _STEERED_GAIN * interpolate(self.steered, places)
-        return (total * inside).T
+        fitted, steered = interpolate(self.fitted, places), interpolate(self.steered, places)
+        return (fitted.add(steered, alpha=_STEERED_GAIN) * inside).T
 
 
 def interpolate(grid: Tensor, places: Tensor) -> Tensor:

@@ -28,9 +28,9 @@ from spatialfair_core.training.task import Checkpoint, PixelSet, Task
 # With fewer independent labels than this, the correction is linear and is not steered.
 MANY_LABELS = 1000
 STEPS, RATE, WEIGHT_DECAY = 1000, 4e-3, 0.05
-LINEAR_STEPS, LINEAR_RATE = 200, 5e-2
+LINEAR_STEPS, LINEAR_RATE = 100, 5e-2
 # Ridges, in independent labels.
-RIDGE, FIELD_RIDGE = 1.0, 1.5
+RIDGE, FIELD_RIDGE = 1.0, 2.0
 FIELD_LEVELS, NEWTON_STEPS = (2, 4, 8, 16, 32, 64), 3  # cells across, and steps at each
 LEAST_EVIDENCE = 5  # labels that are a class, or are mapped as it
 # Steering takes its whole budget from this many pixels, and with fewer a share: they gain less.

@@ -137,7 +137,7 @@ class _Tile:
         flat = torch.from_numpy(self._flat(rows, cols)).to(device)
         for batch, own in zip(flat.split(self._batch), places.split(self._batch), strict=True):
             sums = torch.stack([each.index_select(0, batch) for each in self._sums], 1)
-            means = sums / sums[..., -1:]
+            means = sums.mul_(sums[..., -1:].reciprocal())
             yield owner.correction.features(means[..., :classes], means[..., classes:-1], own)
 
     def _flat(self, rows: np.ndarray, cols: np.ndarray) -> np.ndarray:
@@ -166,8 +166,9 @@ def _with_halo(span: slice, size: int) -> slice:
 def _box_sums(image: Tensor, step: int) -> Tensor:
     """(rows, columns, layers) sums of each pixel and the eight that lie `step` away."""
     for _ in range(2):
-        sums = image.clone()
-        sums[step:] += image[:-step]
+        sums = torch.empty_like(image)
+        sums[:step] = image[:step]
+        torch.add(image[step:], image[:-step], out=sums[step:])
         sums[:-step] += image[step:]
         image = sums.transpose(0, 1)
     return image

@@ -28,8 +28,9 @@ class OnDevice(torch.Tensor):
 
     def __deepcopy__(self, memo):
         clone = self.detach().clone()
-        is_parameter = isinstance(self, torch.nn.Parameter)
-        return memo.setdefault(id(self), torch.nn.Parameter(clone) if is_parameter else clone)
+        if isinstance(self, torch.nn.Parameter):
+            clone = torch.nn.Parameter(clone, self.requires_grad)
+        return memo.setdefault(id(self), clone)
 
     @classmethod
     def __torch_dispatch__(cls, function, types, args=(), kwargs=None):
