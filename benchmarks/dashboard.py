@@ -110,7 +110,7 @@ def tour(visitor: Visitor) -> list[list[str]]:
     endings = (
         "One overall",
         "With the model and",
-        "gap between states",
+        "states gained",
         "On the announced",
         "were married",
     )

@@ -194,7 +194,11 @@ def split_caveat(run: Run) -> str:
             "labels would flatter it."
         )
     if record.whole_fields == FIELDS or record.block_size > 1:
-        return f"The split was by {units}, so these figures are for ground the model never saw."
+        unseen = f"The split was by {units}, so these figures are for ground the model never saw."
+        near = (
+            "That ground lies between labelled places. Far from any label, expect a smaller gain."
+        )
+        return f"{unseen} {near}" if record.is_corrected and record.settings.place else unseen
     if record.is_corrected:
         return (
             f"{units.capitalize()} were split at random, and a regional repair learns from "
