@@ -95,8 +95,11 @@ def resume(
 
 
 def predict(
-    run: Annotated[Path, typer.Option(help="The folder that train wrote.")],
-    images: Annotated[list[Path], typer.Option("--image", help="The new image. Repeatable.")],
+    run: Annotated[Path, typer.Option(help="The folder that train or repair wrote.")],
+    images: Annotated[
+        list[Path],
+        typer.Option("--image", help="The new image, or for a repair a map. Repeatable."),
+    ],
     out: Annotated[Path, typer.Option(help="The GeoTIFF to write.")],
     same_units: Annotated[
         bool, typer.Option("--same-units", help="Vouch for an image that seems rescaled.")
@@ -106,7 +109,7 @@ def predict(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Map a new image with a saved model."""
-    from spatialfair_core.jobs import prediction
+    from spatialfair_core.jobs import model_inputs, prediction
     from spatialfair_core.store.run import open_run
 
     with cluster(scheduler) as executor, progress_bar() as on_progress:
@@ -121,6 +124,6 @@ def predict(
                 executor=executor,
                 on_progress=on_progress,
             )
-        except prediction.OtherUnitsError as error:
+        except model_inputs.OtherUnitsError as error:
             raise InputError(f"{error} If it is in them already, add --same-units.") from error
     print(*warnings, f"Saved as {out}", sep="\n")

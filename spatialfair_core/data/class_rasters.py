@@ -51,7 +51,7 @@ def read_classes_at(path: Path, points: Layer) -> Layer:
     def read(rows: slice) -> tuple[np.ndarray, list[int]]:
         codes, meanings = read_codes(path, frame, rows)
         kept = np.r_[points.read(rows).pick(codes, rows.start), thinned(codes, rows, step).ravel()]
-        return renumbered(kept[:, None], meanings, np.flatnonzero(np.bincount(kept)).tolist())
+        return renumbered(kept[:, None], meanings, _occurring(codes))
 
     parts = list(parallel_map(read, strips))
     refuse_measurement_among(path, frame, strips, parts)
@@ -85,8 +85,12 @@ def class_frame(path: Path) -> Frame:
 def read_class_strip(path: Path, frame: Frame, rows: slice) -> tuple[np.ndarray, list[int]]:
     """Each pixel's position among the class values in a strip, or MASKED, and those values."""
     codes, meanings = read_codes(path, frame, rows)
-    histogram = Image.fromarray(codes).histogram()  # several times quicker than NumPy's
-    return renumbered(codes, meanings, np.flatnonzero(histogram).tolist())
+    return renumbered(codes, meanings, _occurring(codes))
+
+
+def _occurring(codes: np.ndarray) -> list[int]:
+    """Pillow's histogram is several times quicker than NumPy's."""
+    return np.flatnonzero(Image.fromarray(codes).histogram()).tolist()
 
 
 def renumbered(

@@ -1,7 +1,7 @@
 """Finished maps as probabilities: rasters with one band a class, or classes read as certain."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
@@ -41,7 +41,7 @@ class Probabilities(Imagery):
         frame: Frame,
         legend: Legend,
         positions: dict[int, int],
-        band_values: list[int] | None,
+        band_values: Sequence[int] | None,
     ) -> Self:
         names = tuple(each.name for each in legend.classes)
         return cls(

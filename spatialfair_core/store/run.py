@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -85,10 +85,17 @@ class Scores:
 
 @dataclass(frozen=True)
 class Repaired:
-    """The finished map that a run repaired: a file's, or an earlier run's."""
+    """The finished map that a run repaired: a file's, or one `of_run`.
 
-    holds: Literal["classes", "probabilities", "run"]
+    A map of probabilities has `band_values`. `positions` pairs its class values with positions in
+    the legend. It was `resampled` if the labels lay on another grid.
+    """
+
+    of_run: bool
     match: tuple[str, ...]
+    band_values: tuple[int, ...]
+    positions: tuple[tuple[int, int], ...]
+    resampled: bool
 
 
 @dataclass(frozen=True)
@@ -135,6 +142,10 @@ class RunRecord:
     cross_validated: bool = False
 
     @property
+    def whole_fields(self) -> str | None:
+        return None if self.settings.split == "random" else self.scene.fields
+
+    @property
     def names(self) -> tuple[str, str]:
         """Of what the run started from, and of its result."""
         return model_names(repair=self.scene.repaired is not None)
@@ -146,14 +157,9 @@ class RunRecord:
 
     @property
     def weight_files(self) -> list[str]:
-        """A repair has no model of an image, and so none."""
-        if self.scene.repaired:
-            return []
-        return [BASE_WEIGHTS, WEIGHTS, *([CORRECTION] if self.is_corrected else [])]
-
-    @property
-    def whole_fields(self) -> str | None:
-        return None if self.settings.split == "random" else self.scene.fields
+        """A repair has no model of an image."""
+        models = [] if self.scene.repaired else [BASE_WEIGHTS, WEIGHTS]
+        return [*models, CORRECTION] if self.is_corrected else models
 
 
 @dataclass(frozen=True)

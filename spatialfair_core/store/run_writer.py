@@ -16,7 +16,9 @@ from spatialfair_core.data.probabilities import Probabilities
 from spatialfair_core.data.samples import SAMPLES
 from spatialfair_core.data.scene import Scene
 from spatialfair_core.data.split import TEST
+from spatialfair_core.io.alignment import shares_grid
 from spatialfair_core.io.csv_files import to_csv, with_notice
+from spatialfair_core.io.imagery import Imagery
 from spatialfair_core.io.input_files import InputFiles
 from spatialfair_core.io.rasters import create_geotiff
 from spatialfair_core.metrics.changes import BeforeAfter
@@ -154,11 +156,16 @@ def _notice(trainer: Trainer, scene: Scene) -> str | None:
 
 
 def _repaired(scene: Scene) -> Repaired | None:
-    if not (scene.origin and isinstance(scene.imagery, Probabilities)):
+    origin, imagery = scene.origin, scene.imagery
+    if not (origin and isinstance(imagery, Probabilities)):
         return None
-    if scene.origin.run:
-        return Repaired("run", ())
-    return Repaired("probabilities" if scene.imagery.bands else "classes", scene.origin.match)
+    return Repaired(
+        of_run=origin.run is not None,
+        match=origin.match,
+        band_values=imagery.values,
+        positions=tuple(imagery.positions.items()),
+        resampled=not shares_grid(Imagery.open(imagery.paths).frame, scene.frame),
+    )
 
 
 def _scores(config: RunConfig, base: np.ndarray, model: np.ndarray) -> Scores:

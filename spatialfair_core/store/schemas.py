@@ -314,8 +314,11 @@ class Settings2(Settings):
 
 
 class Repaired(Schema):
-    holds: Literal["classes", "probabilities", "run"]
+    of_run: bool
     match: list[str]
+    band_values: list[int]
+    positions: list[tuple[int, int]]
+    resampled: bool
 
 
 class RunScene2(RunScene):

@@ -92,12 +92,17 @@ def test_pairs_of_bytes_are_counted_as_by_hand(monkeypatch, seed, large_cell):
         assert found.tolist() == [np.sum(m & (first == a) & (second == b)) for m in [*masks, True]]
 
 
-def test_a_run_in_strips_scores_what_its_files_hold(tmp_path, narrow_strips, land, fair_run):
+@pytest.mark.parametrize("method", ["steer", "regional"])
+def test_a_run_in_strips_scores_what_its_files_hold(
+    tmp_path, narrow_strips, land, fair_run, method
+):
     base = sf.load_model(fair_run, base=True)
-    run = sf.train(land, tmp_path, sf.Settings(effort=0.1), protect="3x3", base=base)
+    run = sf.train(land, tmp_path, sf.Settings(method=method, effort=0.1), protect="3x3", base=base)
     assert run.scores == run.assess("3x3")
-    plain = sf.load_model(run)(torch.from_numpy(IMAGE.reshape(len(IMAGE), -1).T).float())
-    assert (run.prediction.values.ravel() != plain.argmax(1).numpy()).sum() <= 1
+    module = sf.load_model(run, base=method == "regional")
+    plain = module(torch.from_numpy(IMAGE.reshape(len(IMAGE), -1).T).float())
+    own = run.base_map if method == "regional" else run.prediction
+    assert (own.values.ravel() != plain.argmax(1).numpy()).sum() <= 1
 
 
 def test_reading_reports_its_progress_and_can_be_cancelled(land_files, narrow_strips):
@@ -127,7 +132,8 @@ def test_cancelling_while_the_scene_is_mapped_saves_no_half_run(tmp_path, land, 
     job.cancel()
     pressed.set()
     job.wait()
-    assert (job.state, [path.name for path in tmp_path.iterdir()]) == ("done", ["pending.json"])
+    left = {path.name for path in tmp_path.iterdir()}
+    assert (job.state, left) == ("done", {"pending.json", "checkpoint.safetensors"})
 
 
 def test_streaming_asks_the_same_questions(tmp_path):

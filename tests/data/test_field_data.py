@@ -207,10 +207,10 @@ def test_searched_borders_are_refused_wherever_the_test_pixels_differ(
             scene = sf.load_scene(*land_files, **options)
             with pytest.raises(sf.InputError, match="may have seen this run's test pixels"):
                 sf.train(scene, tmp_path / "no", sf.Settings(**settings), protect=plan)
-    same_pixels = sf.Settings(goal="none")
-    run = sf.train(
-        sf.load_scene(*land_files), tmp_path / "yes", same_pixels, protect=[found, stored]
-    )
+    for plan, method, block_size in ((found, "regional", 8), (stored, "steer", 1)):
+        scene, out = sf.load_scene(*land_files), tmp_path / plan.name
+        run = sf.train(scene, out, sf.Settings(effort=0.02), protect=plan)
+        assert (run.record.settings.method, run.record.block_size) == (method, block_size)
     assert any("found by release 0.1.0" in note for note in sf.caveats(run))
 
 

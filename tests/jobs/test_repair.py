@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 
 import spatialfair_core as sf
 from spatialfair_core.cli import app
+from spatialfair_core.data import previews
 from spatialfair_core.presentation.reports.recipes import run_recipe
 from tests.support import oracle
 from tests.support.finished_maps import VALUES, noisy_map, unimprovable_map, write_points
@@ -88,6 +89,25 @@ def test_a_class_that_no_point_falls_on_is_not_smoothed_away(tmp_path):
     assert (repaired[:, 77] == 40).all()
 
 
+def test_a_class_too_rare_to_show_in_a_preview_is_kept(tmp_path, monkeypatch):
+    monkeypatch.setattr(previews, "PREVIEW_SIZE", 50)
+    mapped = CLASSES.copy()
+    mapped[33, 77] = 40
+    repaired = read_raster(repair(tmp_path, mapped, TRUTH, points=300).folder / "prediction.tif")
+    assert repaired.filled()[33, 77] == 40
+
+
+@pytest.mark.parametrize("mapped", [PROBABILITIES, CLASSES], ids=["probabilities", "classes"])
+def test_a_repair_from_labels_of_one_part_is_applied_to_the_whole_map(tmp_path, mapped):
+    run = repair(tmp_path, mapped, TRUTH[:80])
+    assert any("apply this run to it" in note for note in sf.caveats(run))
+    notes = sf.predict(run, tmp_path / "map.tif", tmp_path / "whole.tif")
+    whole = read_raster(tmp_path / "whole.tif")
+    assert (whole[:65] == read_raster(run.folder / "prediction.tif")[:65]).mean() > 0.999
+    assert (whole[80:] == TRUTH[80:]).mean() > (CLASSES[80:] == TRUTH[80:]).mean() + 0.1
+    assert notes[-1].startswith("40% of this image")
+
+
 def test_holes_in_the_map_stay_holes(tmp_path):
     holed = PROBABILITIES.copy()
     holed[:, 50:90, 20:60] = np.nan
@@ -143,7 +163,7 @@ def test_an_image_is_not_taken_for_probabilities(tmp_path):
 
 
 def test_a_repair_has_no_model_to_apply_and_no_test_pixels_to_certify(from_points, tmp_path):
-    with pytest.raises(sf.InputError, match="no model of an image"):
+    with pytest.raises(sf.InputError, match="holds something else"):
         sf.predict(from_points, from_points.folder / "base.tif", tmp_path / "map.tif")
     with pytest.raises(sf.InputError, match="no model of an image"):
         sf.load_model(from_points)

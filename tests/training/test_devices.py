@@ -33,7 +33,7 @@ def test_replayed_graphs_on_a_strict_device_match_the_cpu(land, monkeypatch, opt
     monkeypatch.setattr(steering, "REPRICE_STEPS", 8)
     monkeypatch.setattr(regional, "MANY_LABELS", 0)
     replayed = options.get("method", "steer") == "steer"
-    settings = sf.Settings(effort=0.03 if replayed else 0.005, **options)
+    settings = sf.Settings(effort=0.04 if replayed else 0.005, **options)
     expected = predictions(land, settings)
     with SimulatedGpu() as gpu:
         gpu.install(monkeypatch)

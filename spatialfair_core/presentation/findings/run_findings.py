@@ -169,7 +169,12 @@ def caveats(run: Run) -> list[str]:
             "The labels are polygons, so the scores say little about the edges between fields and "
             "about narrow features, which a regional repair may smooth away."
         )
-    if record.scene.repaired and record.scene.repaired.holds != "run":
+    if (repaired := record.scene.repaired) and repaired.resampled:
+        notes.append(
+            "The labels lie on another grid, and so does the repaired map. For all of the map on "
+            "its own grid, apply this run to it, as you would a model to an image."
+        )
+    if repaired and not repaired.of_run:
         notes.append("If the map's own model learnt from these labels, both scores are too good.")
     return [*notes, split_caveat(run)]
 

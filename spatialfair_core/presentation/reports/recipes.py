@@ -58,7 +58,7 @@ def run_recipe(run: Run, audit: Audit, *, of_run: bool) -> Recipe:
         note = "The run used its author's own network. Train that from Python, into the folder run."
         return Recipe(facts, [last], borders.files, [note])
     notes = _name_clashes([*run.record.scene.images, run.record.scene.labels])
-    if repaired and repaired.holds == "run":
+    if repaired and repaired.of_run:
         notes.append(f"{_EARLIER_RUN} stands for the folder of the run whose map was repaired.")
     if run.record.stopped:
         notes.append("The run was stopped early, and this trains it to its end.")
@@ -189,7 +189,7 @@ def _source_options(scene: SceneRecord) -> dict[str, Any]:
     if not scene.repaired:
         files = {"image": scene.images, "labels": scene.labels}
         return ({"sample": scene.sample} if scene.sample else files) | reading
-    if scene.repaired.holds == "run":
+    if scene.repaired.of_run:
         return {"run": _EARLIER_RUN}
     return {
         "prediction": scene.images,

@@ -29,8 +29,12 @@ class _Mapped:
 
 def apply_form(run: Run) -> None:
     bands, job, key = run.record.scene.bands, session.job(_KIND), f"mapped-{run.folder}"
-    st.caption(f"It needs the same {len(bands)} bands, in the same order and units.")
-    files = choose_files("New image", session.literal(", ".join(bands)), local_files_toggle("new"))
+    if run.record.scene.repaired:
+        st.caption("It needs the same classes, as probabilities if the first map had them.")
+    else:
+        st.caption(f"It needs the same {len(bands)} bands, in the same order and units.")
+    label = "Map to repair" if run.record.scene.repaired else "New image"
+    files = choose_files(label, session.literal(", ".join(bands)), local_files_toggle("new"))
     if job and job.active:
         watch_until_done(job)
         return
@@ -55,6 +59,7 @@ def _start(run: Run, files: list[Path | Upload], same_units: bool) -> _Mapped:
 
     def work(on_progress: OnProgress, stop: threading.Event) -> None:
         from spatialfair_core.jobs import (
+            model_inputs,
             prediction,  # torch loads off the page's thread
         )
 
@@ -65,7 +70,7 @@ def _start(run: Run, files: list[Path | Upload], same_units: bool) -> _Mapped:
                 mapped.warnings = prediction.predict(
                     run, paths, out, same_units=same_units, on_progress=report
                 )
-            except prediction.OtherUnitsError:
+            except model_inputs.OtherUnitsError:
                 mapped.units_doubted = True
                 raise
             mapped.stem = paths[0].stem

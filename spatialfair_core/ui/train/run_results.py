@@ -58,9 +58,9 @@ def run_details(run: Run, shown: Partitioning) -> None:
     }
     rows.sort(key=lambda row: (row["model"] is None, row["model"]))
     widgets.score_table(rows, titles, scores=("base", "model", "change"))
-    if not record.scene.repaired:
-        with st.expander("Apply this model to a new image"):
-            apply_form(run)
+    what = "repair to another map" if record.scene.repaired else "model to a new image"
+    with st.expander(f"Apply this {what}"):
+        apply_form(run)
 
 
 def _downloads(run: Run, shown: Partitioning) -> None:
