@@ -33,3 +33,10 @@ def fair_run(land, tmp_path_factory):
 def own_main_module(monkeypatch):
     """AppTest leaves its script as __main__, which spawned workers would then run."""
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
+
+
+@pytest.fixture(scope="session")
+def steered_run(land, tmp_path_factory):
+    """It is split by pixels, where `fair_run` has blocks."""
+    settings = sf.Settings(method="steer", effort=0.3, alpha=0.03)
+    return sf.train(land, tmp_path_factory.mktemp("steered"), settings, protect=["1x4", "2x2"])

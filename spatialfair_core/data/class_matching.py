@@ -22,6 +22,7 @@ _VALUES = r"(\*|-?\d+(?:,-?\d+)*|)"
 _SAMPLE_SIDE = 500
 _FOREIGN_SHARE = 0.5
 _KAPPA_GAIN = 0.3
+_SWAPPED, _LEAST_SWAPPED = 3, 5
 
 
 @dataclass(frozen=True)
@@ -142,6 +143,39 @@ def check_same_legend(reference: Layer, maps: list[Layer], paths: list[Path]) ->
         f"--match {SAME}.",
         reference.legend,
         found,
+    )
+
+
+def check_band_order(
+    reference: Layer, mapped: Layer, paths: list[Path], band_values: list[int], *, sure: bool
+) -> None:
+    """Raise unless the `band_values` of probabilities are `sure`, and no other order fits better.
+
+    The reference's path is first.
+    """
+    from scipy.optimize import linear_sum_assignment  # slow to import
+
+    found = _overlap(mapped, reference, paths[1])
+    as_read = np.equal.outer(reference.legend.values, mapped.legend.values)
+    best = np.zeros_like(as_read)
+    best[linear_sum_assignment(found.pixels, maximize=True)] = True
+    gained, lost = found.pixels[best & ~as_read].sum(), found.pixels[as_read & ~best].sum()
+    # A weak model may confuse two classes more often than not, but seldom so lopsidedly.
+    swapped = gained > _SWAPPED * lost + _LEAST_SWAPPED and gained > found.pixels.sum() / 100
+    if sure and not swapped:
+        return
+    classes = [f"{c.value} ({c.name})" if c.is_named else c.value for c in reference.legend.classes]
+    cause = "seem to be in another order than" if sure else "cannot be paired with"
+    # The answer names bands by their numbers.
+    bands = [
+        LabelClass(at, f"Band {at}", default_colour(at)) for at in range(1, len(band_values) + 1)
+    ]
+    pixels = found.pixels[:, [mapped.legend.values.index(each) for each in band_values]]
+    raise LegendsDifferError(
+        f"The bands of {paths[1].name} {cause} the classes of {paths[0].name}: {listed(classes)}. "
+        "Name each band after its class, or give --match NAME=BAND NUMBER:VALUE for each.",
+        reference.legend,
+        [Overlap(paths[1], Legend((*bands,)), pixels, differs=True)],
     )
 
 

@@ -8,6 +8,7 @@ from typing import Unpack
 
 from spatialfair_core.data.class_matching import (
     Match,
+    check_band_order,
     check_same_legend,
     listed_values,
     matched_legend,
@@ -36,6 +37,7 @@ from spatialfair_core.data.origin import Origin
 from spatialfair_core.data.probabilities import (
     Probabilities,
     band_legend,
+    band_values,
     has_a_band_for_each_class,
     is_one_probability,
     map_frame,
@@ -87,7 +89,10 @@ def _load_classes(
         read = read.without_likely_fills({"is_class": [*stated_classes(options), *matched]})
     reference, frame = read.layer, read.layer.frame
     notes = read.notes + alignment_notes([(path, None) for path in paths], read.path, frame)
-    found = [_read_map(*each, reference, match) for each in zip(paths, by_band, strict=True)]
+    found = [
+        _read_map([read.path, path], banded, reference, match)
+        for path, banded in zip(paths, by_band, strict=True)
+    ]
     maps, notes = [each.layer for each in found], notes + [n for each in found for n in each.notes]
     options = narrowed(options, *(each.legend for each in (reference, *maps)))
     common = reconcile(reference, maps, read.path, paths, match, options)
@@ -124,7 +129,11 @@ class _Map:
     notes: tuple[str, ...] = ()
 
 
-def _read_map(path: Path, by_band: bool, reference: Layer, match: Sequence[str | Match]) -> _Map:
+def _read_map(
+    paths: list[Path], by_band: bool, reference: Layer, match: Sequence[str | Match]
+) -> _Map:
+    """`paths` are the reference's and the map's."""
+    path = paths[1]
     if not by_band:
         try:
             if reference.points:
@@ -133,8 +142,12 @@ def _read_map(path: Path, by_band: bool, reference: Layer, match: Sequence[str |
         except MeasurementError:
             if len(reference.legend) != 2 or not is_one_probability(path):
                 raise
-    legend, values, note = band_legend(path, reference.legend, numbered=bool(parse_matches(match)))
-    return _Map(read_likeliest(path, reference, legend, values), values, (note,))
+    values = None if parse_matches(match) else band_values(path, reference.legend)
+    legend, own, note = band_legend(path, reference.legend, values)
+    layer = read_likeliest(path, reference, legend, own)
+    if not match or (values is None and not parse_matches(match)):
+        check_band_order(reference, layer, paths, own, sure=values is not None)
+    return _Map(layer, own, (note,))
 
 
 def _is_measurement(path: Path) -> bool:

@@ -130,7 +130,8 @@ def interpret_labels(labels: Layer, path: Path, options: LabelOptions) -> Labels
     if legend := options.get("legend"):
         from spatialfair_core.data.legend_files import apply_legend_file  # imports pandas
 
-        labels = replace(labels, legend=apply_legend_file(labels.legend, Path(legend)))
+        by_name = is_field_data(path) and all(each.is_named for each in labels.legend.classes)
+        labels = apply_legend_file(labels, Path(legend), by_name=by_name)
     labels, assumed = without_usual_nodata(labels, path, stated_classes(options))
     labelled = labels.pixel_count()
     labels = labels.without(ignore)

@@ -1,14 +1,17 @@
 """Class names and colours from a table."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from spatialfair_core.data.layers import Layer
 from spatialfair_core.data.legend import LabelClass, Legend
 from spatialfair_core.errors import InputError
 from spatialfair_core.io.tables import MISSING, Column, Table, read_table
 from spatialfair_core.io.vectors import COORDINATE_NAMES
+from spatialfair_core.names import folded
 
 _HEX = re.compile("#?[0-9a-fA-F]{6}")
 _VALUE_NAMES = ("value", "code", "class", "gridcode", "grid_code")
@@ -17,8 +20,12 @@ _CHANNELS = (("red", "r"), ("green", "g"), ("blue", "b"))
 _SHORT_TABLE = 60  # rows; in a longer legend, names do not recur
 
 
-def apply_legend_file(legend: Legend, path: Path) -> Legend:
-    """The table has values, names, and perhaps #rrggbb or red, green and blue."""
+def apply_legend_file(labels: Layer, path: Path, *, by_name: bool) -> Layer:
+    """The table has values, names, and perhaps #rrggbb or red, green and blue.
+
+    Labels that are known `by_name` take their values from it, if it has all of their names.
+    """
+    legend = labels.legend
     table = read_table(path, header_optional=True)
     columns, channels = table.columns, [*filter(None, map(table.any_of, _CHANNELS))]
     hexes = next((c for c in columns if c.levels and all(map(_HEX.fullmatch, c.levels))), None)
@@ -31,6 +38,9 @@ def apply_legend_file(legend: Legend, path: Path) -> Legend:
     values = max(numeric, key=likelihood, default=None)
     texts = [c for c in columns if c is not hexes and any(map(str.isalpha, "".join(c.levels)))]
     names = max((c for c in texts if not c.is_numeric), key=lambda c: len(c.levels), default=None)
+    if by_name and values and names:
+        labels = _with_values(labels, values, names)
+        legend = labels.legend
     if values is None or names is None or not likelihood(values)[0]:
         raise InputError(
             f"{path.name} is no legend for these labels. It needs a column with their values, and "
@@ -53,7 +63,22 @@ def apply_legend_file(legend: Legend, path: Path) -> Legend:
         LabelClass(c.value, name_of.get(c.value) or c.name, colour_of.get(c.value) or c.colour)
         for c in legend.classes
     )
-    return Legend(tuple(classes))
+    return replace(labels, legend=Legend(tuple(classes)))
+
+
+def _with_values(labels: Layer, values: Column, names: Column) -> Layer:
+    pairs = zip(names.texts.tolist(), values.values.tolist(), strict=True)
+    value_of = {folded(name): int(value) for name, value in pairs if value.is_integer()}
+    found = [value_of.get(folded(each.name)) for each in labels.legend.classes]
+    if len({*found} - {None}) < len(found):
+        return labels
+    classes = {
+        old.value: replace(old, value=value_of[folded(old.name)]) for old in labels.legend.classes
+    }
+    ordered = sorted(classes.values(), key=lambda each: each.value)
+    return labels.matched(
+        {old: ordered.index(new) for old, new in classes.items()}, Legend((*ordered,))
+    )
 
 
 def _why_records(table: Table, values: Column, names: Column) -> str | None:

@@ -1,5 +1,6 @@
 """Finished maps as probabilities: rasters with one band a class, or classes read as certain."""
 
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -41,7 +42,7 @@ class Probabilities(Imagery):
         frame: Frame,
         legend: Legend,
         positions: dict[int, int],
-        band_values: Sequence[int] | None,
+        values: Sequence[int] | None,
     ) -> Self:
         names = tuple(each.name for each in legend.classes)
         return cls(
@@ -49,8 +50,8 @@ class Probabilities(Imagery):
             frame,
             names,
             (len(names),),
-            bands=replace(Imagery.open(path), frame=frame) if band_values else None,
-            values=tuple(band_values or ()),
+            bands=replace(Imagery.open(path), frame=frame) if values else None,
+            values=tuple(values or ()),
             positions=positions,
         )
 
@@ -100,37 +101,54 @@ def map_frame(path: Path, *, by_band: bool) -> Frame:
     return Imagery.open(path).frame if by_band else class_frame(path)
 
 
-def band_legend(path: Path, labels: Legend, *, numbered: bool) -> tuple[Legend, list[int], str]:
-    """The classes of a raster of probabilities, the class value of each band, and a note.
+def band_values(path: Path, labels: Legend) -> list[int] | None:
+    """The class value of each band of probabilities, or None where that cannot be told.
 
-    Bands go by their names or else by the order of the labels' values. Failing that, or where they
-    are to be `numbered` for a match, they count from 1, or from 0 if that is a label.
+    Bands go by their names, or by the order of the labels' values, or else count from 0 or 1. A
+    single band stands for both of two classes.
     """
     names, values = Imagery.open(path).band_names, labels.values
     if len(names) == 1:
-        note = f"{path.name} is read as the probability of {labels[1].name}."
-        return labels, values, note
-    order = None if numbered else _by_name(names, labels)
-    if order is None and not numbered and len(names) == len(values):
-        order = values
-    first = 0 if 0 in values and not numbered else 1
-    order = order or list(range(first, first + len(names)))
-    known = {} if numbered else {each.value: each for each in labels.classes}
+        return values
+    by_name = {folded(each.name): each.value for each in labels.classes}
+    if by_name.keys() <= {*map(folded, names)}:
+        spare = itertools.count(max(values) + 1)
+        return [
+            by_name.pop(name) if name in by_name else next(spare) for name in map(folded, names)
+        ]
+    numbers = [int(found[0]) for name in names if (found := re.search(r"\d{1,9}$", name))]
+    if len({*numbers}) == len(names) and numbers not in (_counted(names, 0), _counted(names, 1)):
+        return numbers if len({*numbers} & {*values}) > 1 else None
+    if len(names) == len(values):
+        return values
+    numbers = _counted(names, 0 if 0 in values else 1)
+    return numbers if {*values} <= {*numbers} else None
+
+
+def band_legend(
+    path: Path, labels: Legend, values: list[int] | None
+) -> tuple[Legend, list[int], str]:
+    """The classes of probabilities, each band's value, and a note. With no `values`, they count."""
+    own = Imagery.open(path).band_names
+    names = own if len(own) > 1 else ("band 1", "band 2")
+    known = {each.value: each for each in labels.classes} if values else {}
+    values = values or _counted(names, 1)
     classes = [
         known.get(value) or LabelClass(value, _name(name, value), default_colour(at))
-        for at, (value, name) in enumerate(zip(order, names, strict=True))
+        for at, (value, name) in enumerate(zip(values, names, strict=True))
     ]
-    note = (
-        f"The bands of {path.name} are read as probabilities of {listed(c.name for c in classes)}."
-    )
-    return Legend(tuple(sorted(classes, key=lambda each: each.value))), order, note
+    found = listed(each.name for each in classes)
+    note = f"The bands of {path.name} are read as probabilities of {found}."
+    if len(own) == 1:
+        note = f"{path.name} is read as the probability of {classes[1].name}."
+    return Legend(tuple(sorted(classes, key=lambda each: each.value))), values, note
 
 
-def read_likeliest(path: Path, reference: Layer, legend: Legend, band_values: list[int]) -> Layer:
+def read_likeliest(path: Path, reference: Layer, legend: Legend, values: list[int]) -> Layer:
     """The likeliest class, on the reference's frame or at its points."""
     frame, positions = reference.frame, {value: at for at, value in enumerate(legend.values)}
     frame.check_fits_in_memory(path.name)
-    probabilities = Probabilities.of(path, frame, legend, positions, band_values)
+    probabilities = Probabilities.of(path, frame, legend, positions, values)
     strips = parallel_map(probabilities.likeliest, probabilities.row_ranges())
     layer = Layer(frame, legend, np.concatenate(list(strips)))
     if not reference.points:
@@ -148,15 +166,8 @@ def _as_classes(bands: np.ndarray, path: Path) -> np.ndarray:
     return np.nan_to_num(bands, copy=False)
 
 
-def _by_name(names: tuple[str, ...], labels: Legend) -> list[int] | None:
-    """Where the bands' names, or the numbers that end them, include every class of the labels."""
-    values = {folded(each.name): each.value for each in labels.classes}
-    if values.keys() <= {*map(folded, names)}:
-        spare = iter(range(max(labels.values) + 1, max(labels.values) + 1 + len(names)))
-        return [values.pop(name) if name in values else next(spare) for name in map(folded, names)]
-    numbers = [int(found[0]) for name in names if (found := re.search(r"\d{1,9}$", name))]
-    distinct = len({*numbers}) == len(names)
-    return numbers if distinct and {*labels.values} <= {*numbers} else None
+def _counted(names: Sequence[str], first: int) -> list[int]:
+    return list(range(first, first + len(names)))
 
 
 def _name(band_name: str, value: int) -> str:

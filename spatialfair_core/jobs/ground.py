@@ -52,7 +52,7 @@ class Ground:
         return notes
 
     def _on_place(self) -> str:
-        alone = "each pixel is corrected from its surroundings alone"
+        alone = "each pixel is corrected from its surroundings alone, which no score has tested"
         if self.fitted_on is None:
             return (
                 "Without a CRS, this image cannot be placed on the ground that the model was "

@@ -88,7 +88,8 @@ class Repaired:
     """The finished map that a run repaired: a file's, or one `of_run`.
 
     A map of probabilities has `band_values`. `positions` pairs its class values with positions in
-    the legend. It was `resampled` if the labels lay on another grid.
+    the legend. It was `resampled` if the labels lay on another grid. `untested_share` of it
+    lies too far from them to be changed.
     """
 
     of_run: bool
@@ -96,6 +97,7 @@ class Repaired:
     band_values: tuple[int, ...]
     positions: tuple[tuple[int, int], ...]
     resampled: bool
+    untested_share: float
 
 
 @dataclass(frozen=True)

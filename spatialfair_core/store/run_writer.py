@@ -33,6 +33,7 @@ from spatialfair_core.store.run import (
     Scores,
 )
 from spatialfair_core.training.config import RunConfig
+from spatialfair_core.training.correction import Correction
 from spatialfair_core.training.loop import Trainer
 from spatialfair_core.training.networks import is_built_in
 from spatialfair_core.training.prediction import (
@@ -104,7 +105,7 @@ def describe_run(
             {k: v for k, v in shareable(scene.source.options).items() if k != "ignore"},
             fields=scene.field_noun,
             has_points=scene.labels.points is not None,
-            repaired=_repaired(scene),
+            repaired=_repaired(scene, trainer.correction),
             image_digests=InputFiles.of(scene.imagery.paths).contents,
         ),
         settings=replay.config.settings,
@@ -155,7 +156,7 @@ def _notice(trainer: Trainer, scene: Scene) -> str | None:
     return scene.origin.notice if scene.origin else trainer.replay.config.settings.notice
 
 
-def _repaired(scene: Scene) -> Repaired | None:
+def _repaired(scene: Scene, correction: Correction | None) -> Repaired | None:
     origin, imagery = scene.origin, scene.imagery
     if not (origin and isinstance(imagery, Probabilities)):
         return None
@@ -165,6 +166,7 @@ def _repaired(scene: Scene) -> Repaired | None:
         band_values=imagery.values,
         positions=tuple(imagery.positions.items()),
         resampled=not shares_grid(Imagery.open(imagery.paths).frame, scene.frame),
+        untested_share=correction.untested_share(scene.preview != MASKED) if correction else 0,
     )
 
 

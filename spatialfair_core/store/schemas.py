@@ -319,6 +319,7 @@ class Repaired(Schema):
     band_values: list[int]
     positions: list[tuple[int, int]]
     resampled: bool
+    untested_share: float
 
 
 class RunScene2(RunScene):

@@ -32,6 +32,7 @@ from spatialfair_core.training.networks import Model, classify_on_all_cores
 from spatialfair_core.training.prediction import surroundings_of
 from spatialfair_core.training.regional import cross_validate, layout_for
 from spatialfair_core.training.replay import Moment, Replay, Snapshot
+from spatialfair_core.training.safeguards import tested_ground, vanishing
 from spatialfair_core.training.searched_borders import check_unseen
 from spatialfair_core.training.starts import starting_model
 from spatialfair_core.training.task import Checkpoint, PixelSet, Task, check_scorable
@@ -155,13 +156,18 @@ class Trainer:
             checkpoints = METHODS[self._config.method](task)
         for checkpoint in checkpoints:
             predicted, counts = self._evaluate(checkpoint.network, checkpoint.cross_validated)
+            network, spared = checkpoint.network, vanishing(base_counts[0, WHOLE], counts[0, WHOLE])
+            if isinstance(network, Correction) and self._config.settings.repairs and spared.any():
+                network = network.sparing(spared)
+                predicted = np.where(spared[base_predicted], base_predicted, predicted)
+                predicted, counts = self._evaluate(network, predicted)
             verdict = judge(predicted, counts)
             task.standing = verdict.standing
             progress = done + (1 - done) * checkpoint.progress
             self._record(progress, predicted, counts, base_counts, verdict)
             if verdict.beats(best):
                 best = verdict
-                self._keep(checkpoint.network)
+                self._keep(network)
             yield self.replay
 
     def _new_correction(self, training: Pixels, rng: np.random.Generator) -> Correction | None:
@@ -171,7 +177,11 @@ class Trainer:
         with_bands = not scene.is_finished_map
         layout = layout_for(training, len(scene.legend), settings.place, with_bands=with_bands)
         generator = torch.Generator().manual_seed(int(rng.integers(2**63)))
-        return Correction.start(layout, scene.frame, training, generator)
+        correction = Correction.start(layout, scene.frame, training, generator)
+        if scene.is_finished_map:  # its own model may know ground that these labels do not
+            labels = training.labels.take(rng.permutation(len(training))[:FEW_LABELS])
+            correction.tested = tested_ground(labels, self.split.folds(labels, rng), scene.frame)
+        return correction
 
     def _read_surroundings(self, correction: Correction) -> None:
         """From here on, a pixel's features are the correction's."""

@@ -9,7 +9,6 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from spatialfair_core.data.observations import Observations
 from spatialfair_core.data.split import Pixels
 from spatialfair_core.training.correction import (
     FIELD_CELLS,
@@ -22,6 +21,7 @@ from spatialfair_core.training.correction import (
 from spatialfair_core.training.devices import copy_to, device_of
 from spatialfair_core.training.learner import Learner, cross_entropy, log_probabilities, one_cycle
 from spatialfair_core.training.networks import classify
+from spatialfair_core.training.safeguards import redundancy, well_labelled
 from spatialfair_core.training.steering import steer
 from spatialfair_core.training.task import Checkpoint, PixelSet, Task
 
@@ -32,18 +32,16 @@ LINEAR_STEPS, LINEAR_RATE = 100, 5e-2
 # Ridges, in independent labels.
 RIDGE, FIELD_RIDGE = 1.0, 2.0
 FIELD_LEVELS, NEWTON_STEPS = (2, 4, 8, 16, 32, 64), 3  # cells across, and steps at each
-LEAST_EVIDENCE = 5  # labels that are a class, or are mapped as it
 # Steering takes its whole budget from this many pixels, and with fewer a share: they gain less.
 FULL_STEERING_PIXELS, LEAST_STEERING = 150_000, 0.25
 
-_CLUMP_SIDE = 8
 _FIT_CHECKPOINTS = 8
 _WATCHED_PIXELS = 50_000
 _NEIGHBOURHOOD_SHARE, _FIT_SHARE = 0.3, 0.45  # of the method's time
 
 
 def layout_for(training: Pixels, classes: int, place: bool, *, with_bands: bool) -> Layout:
-    if len(training) / _redundancy(training.labels) < MANY_LABELS:
+    if len(training) / redundancy(training.labels) < MANY_LABELS:
         return Layout(classes, (), 0, place)
     bands = spread_bands(training.features.shape[1]) if with_bands else ()
     return Layout(classes, bands, HIDDEN_WIDTH, place)
@@ -99,15 +97,13 @@ def fit_neighbourhood(task: Task, pixels: PixelSet) -> Iterator[Checkpoint[Corre
     """Cross-entropy. A linear correction has a ridge, which draws it towards no change."""
     assert isinstance(task.network, Correction)
     start = copy_to(task.network, device_of(task.network))
-    mapped = start.base_classes(pixels.features)
-    evidence = torch.cat([mapped, pixels.truth[pixels.truth != mapped]])
-    start.judged = evidence.bincount(minlength=pixels.n_classes) >= LEAST_EVIDENCE
+    start.judged.copy_(torch.from_numpy(well_labelled(pixels.labels, pixels.n_classes)))
 
     if start.layout.hidden:
         steps, rate, decay, ridge = STEPS * task.config.settings.effort, RATE, WEIGHT_DECAY, 0.0
     else:
         steps, rate, decay = LINEAR_STEPS, LINEAR_RATE, 0.0
-        ridge = RIDGE * _redundancy(pixels.labels) / len(pixels)
+        ridge = RIDGE * redundancy(pixels.labels) / len(pixels)
     steps = math.ceil(steps)
     learner = Learner(start, memory=max(1, steps / 20), weight_decay=decay)
 
@@ -136,7 +132,7 @@ def fit_field(
         return
     training = _Residuals(correction, pixels)
     held_out = _Residuals(correction, watched) if watched else None
-    field, ridge = correction.fitted, FIELD_RIDGE * _redundancy(pixels.labels)
+    field, ridge = correction.fitted, FIELD_RIDGE * redundancy(pixels.labels)
     lowest = held_out.loss(field) if held_out else math.inf
     for number, cells in enumerate(FIELD_LEVELS, 1):
         for _ in range(NEWTON_STEPS):
@@ -184,9 +180,3 @@ def _blurred(grids: Tensor, sigma: float) -> Tensor:
     window = (-0.5 * ((cells[:, None] - cells) / sigma) ** 2).exp()
     window[window < 1e-6] = 0  # denormal numbers are very slow
     return window @ grids @ window
-
-
-def _redundancy(labels: Observations) -> float:
-    """How many labels say about as much as one: 1 for scattered points, and 8 for a full raster."""
-    clumps = (labels.rows // _CLUMP_SIDE).astype(np.int64) << 32 | labels.cols // _CLUMP_SIDE
-    return math.sqrt(len(labels) / len(np.unique(clumps)))

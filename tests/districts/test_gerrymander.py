@@ -145,9 +145,9 @@ def test_an_exported_plan_is_untested_and_protected_only_on_its_own_split(
         sf.train(land, tmp_path / "other", sf.Settings(seed=1), protect=plan)
 
 
-def test_real_borders_are_ranked_among_plans_of_their_own_units(fair_run, tmp_path):
+def test_real_borders_are_ranked_among_plans_of_their_own_units(steered_run, tmp_path):
     counties = shapely.transform(
-        sf.Grid(fair_run.frame, 6, 8).shapes(), lambda xy: np.column_stack(ORIGIN @ tuple(xy.T))
+        sf.Grid(steered_run.frame, 6, 8).shapes(), lambda xy: np.column_stack(ORIGIN @ tuple(xy.T))
     )
     columns = {"STRIPE": np.arange(48) % 8 // 2, "LOPSIDED": (np.arange(48) // 6).clip(max=3)}
     (tmp_path / "parts").mkdir()
@@ -164,13 +164,13 @@ def test_real_borders_are_ranked_among_plans_of_their_own_units(fair_run, tmp_pa
             archive.write(part, f"../deep/{part.name}")
 
     def read(suffix):
-        return resolve_one(f"{tmp_path}/counties.zip{suffix}", fair_run.frame)
+        return resolve_one(f"{tmp_path}/counties.zip{suffix}", steered_run.frame)
 
-    search = sf.Gerrymander(fair_run.scored_map, sf.Rules(parts=4, balance=0.1), units=read(""))
+    search = sf.Gerrymander(steered_run.scored_map, sf.Rules(parts=4, balance=0.1), units=read(""))
     assert len(search.units) == 48
     assert "look less fair than" in sf.place(search, read("#STRIPE")).sentence
     assert "its areas differ by up to" in sf.place(search, read("#LOPSIDED")).sentence
-    assert "it has 6 partitions" in sf.place(search, sf.Grid(fair_run.frame, 2, 3)).sentence
+    assert "it has 6 partitions" in sf.place(search, sf.Grid(steered_run.frame, 2, 3)).sentence
 
 
 def test_rules_that_cannot_be_met_say_so(tmp_path):

@@ -175,12 +175,12 @@ def test_a_reader_can_recompute_a_certificate_from_its_files(tmp_path):
         assert hashlib.sha256((tmp_path / name).read_bytes()).hexdigest() in text
 
 
-def test_a_maps_result_names_its_run_and_borders_even_without_a_solution(fair_run):
-    certificate = sf.certify_map(fair_run, "1x4", epsilon=0.001)
-    prediction = hashlib.sha256((fair_run.folder / "prediction.tif").read_bytes()).hexdigest()
+def test_a_maps_result_names_its_run_and_borders_even_without_a_solution(steered_run):
+    certificate = sf.certify_map(steered_run, "1x4", epsilon=0.001)
+    prediction = hashlib.sha256((steered_run.folder / "prediction.tif").read_bytes()).hexdigest()
     assert re.match("No solution found for .* on 1x4", certificate.headline)
     assert "gap is itself over the limit" in certificate.advice
-    for part in (f"Run: {fair_run.folder.name}", "Seed: 0", prediction, "bound is approximate"):
+    for part in (f"Run: {steered_run.folder.name}", "Seed: 0", prediction, "bound is approximate"):
         assert part in certificate.to_text()
 
 
@@ -446,7 +446,7 @@ def test_a_maps_certificate_reweights_its_classes(fair_run):
     assert (stricter.certified, stricter.attempts) == (False, 1)
 
 
-def test_a_block_split_is_bounded_by_its_blocks(land, fair_run, tmp_path):
+def test_a_block_split_is_bounded_by_its_blocks(land, steered_run, tmp_path):
     sf.train(land, tmp_path, sf.Settings(goal="none", split="blocks"))
     done = spatialfair(
         "certify",
@@ -460,7 +460,7 @@ def test_a_block_split_is_bounded_by_its_blocks(land, fair_run, tmp_path):
         "r1c1=+20%",
         "--json",
     )
-    by_blocks, by_pixels = json.loads(done.stdout), sf.certify_map(fair_run, "1x4")
+    by_blocks, by_pixels = json.loads(done.stdout), sf.certify_map(steered_run, "1x4")
     assert by_blocks["units"] == "108 held-out blocks of 8 × 8 pixels"
     assert by_blocks["upper_bound"] - by_blocks["gap"] > 2 * (by_pixels.upper_bound - by_pixels.gap)
     assert [each["high"] for each in by_blocks["strata"]] == pytest.approx([0.6, 0.5])

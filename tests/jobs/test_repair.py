@@ -108,6 +108,30 @@ def test_a_repair_from_labels_of_one_part_is_applied_to_the_whole_map(tmp_path, 
     assert notes[-1].startswith("40% of this image")
 
 
+def test_ground_far_from_the_labels_is_left_alone(tmp_path):
+    """In the labelled corner the map's first class is mostly wrong, and elsewhere it is not."""
+    corner = np.full_like(TRUTH, 255)
+    corner[:60, 140:] = TRUTH[:60, 140:]
+    labels = write_raster(tmp_path / "corner.tif", corner, nodata=255)
+    scored = sf.load_map(write_raster(tmp_path / "map.tif", PROBABILITIES), labels)
+    run = sf.repair(scored, tmp_path / "run", protect="1x6")
+    repaired = read_raster(run.folder / "prediction.tif")
+    assert (repaired != CLASSES)[:60, 140:].mean() > 0.2
+    assert (repaired == CLASSES)[:, :110].all()
+    (share,) = re.findall(r"(\d+)% of the map lies far", " ".join(sf.caveats(run)))
+    assert 80 <= int(share) < 91
+
+
+def test_a_class_is_not_given_up_for_the_sake_of_the_overall_score(tmp_path):
+    """A rare class that the map finds, among many false alarms that no neighbour can tell."""
+    rng, truth, mapped = np.random.default_rng(0), TRUTH.copy(), CLASSES.copy()
+    mapped[rng.random(TRUTH.shape) < 0.04] = 40
+    truth[(mapped == 40) & (rng.random(TRUTH.shape) < 0.1)] = 40
+    repaired = read_raster(repair(tmp_path, mapped, truth, effort=0.3).folder / "prediction.tif")
+    assert (repaired != mapped).mean() > 0.1
+    assert (repaired[mapped == 40] == 40).all()
+
+
 def test_holes_in_the_map_stay_holes(tmp_path):
     holed = PROBABILITIES.copy()
     holed[:, 50:90, 20:60] = np.nan
@@ -148,10 +172,30 @@ def test_one_band_is_the_probability_of_the_second_of_two_classes(tmp_path):
 def test_bands_that_cannot_be_told_are_asked_about_and_matched_by_number(tmp_path):
     four = write_raster(tmp_path / "p.tif", np.concatenate([PROBABILITIES, 0 * PROBABILITIES[:1]]))
     labels = write_raster(tmp_path / "t.tif", TRUTH)
-    with pytest.raises(sf.InputError, match="--match"):
-        sf.load_map(four, labels)
+    for match in ([], ["same"]):
+        with pytest.raises(sf.InputError, match="cannot be paired with the classes"):
+            sf.load_map(four, labels, match=match)
     scored = sf.load_map(four, labels, match=["a=1:10", "b=2:20", "c=3,4:30"])
     assert (VALUES[scored.prediction.values] == CLASSES).all()
+
+
+def test_bands_in_another_order_than_named_classes_are_asked_about(tmp_path):
+    """Only two small classes are swapped, so most labels still agree."""
+    bands = np.concatenate([PROBABILITIES, 0 * PROBABILITIES[:2]])
+    truth = TRUTH.copy()
+    for band, value, rows in ((3, 40, np.s_[:10]), (4, 50, np.s_[-10:])):
+        bands[:, rows], truth[rows] = np.eye(5, dtype="float32")[band, :, None, None], value
+    names = {10: "a", 20: "b", 30: "c", 40: "water", 50: "snow"}
+    points = write_points(tmp_path / "points.geojson", truth, 400, names=names)
+    probabilities = write_raster(tmp_path / "p.tif", bands)
+    with pytest.raises(sf.InputError, match="in another order"):
+        sf.load_map(probabilities, points)
+
+    legend = tmp_path / "legend.csv"
+    legend.write_text("value,name\n" + "".join(f"{v},{name}\n" for v, name in names.items()))
+    scored = sf.load_map(probabilities, points, legend=legend)
+    assert {each.value: each.name for each in scored.legend.classes} == names
+    assert (np.array([*names])[scored.labels.values] == truth[scored.labels.points]).all()
 
 
 def test_an_image_is_not_taken_for_probabilities(tmp_path):

@@ -26,10 +26,11 @@ def unimprovable_map(seed, side=200):
     return probabilities.astype("float32"), VALUES[truth]
 
 
-def write_points(path, truth, count, seed=0):
+def write_points(path, truth, count, seed=0, names=None):
+    label = names.get if names else int
     chosen = np.random.default_rng(seed).choice(truth.size, count, replace=False)
     features = [
-        feature(shapely.Point(ORIGIN @ (col + 0.5, row + 0.5)), label=int(truth[row, col]))
+        feature(shapely.Point(ORIGIN @ (col + 0.5, row + 0.5)), label=label(truth[row, col]))
         for row, col in zip(*np.divmod(chosen, truth.shape[1]), strict=True)
     ]
     return write_geojson(path, features, UTM)

@@ -6,16 +6,22 @@ import numpy as np
 
 from spatialfair_core.audit.partition_detail import partition_detail
 from spatialfair_core.data.observations import Observations
+from spatialfair_core.data.sampling_units import FIELDS
+from spatialfair_core.data.sources import LayerPair
 from spatialfair_core.data.split import TRAINING
+from spatialfair_core.geometry.atoms import WHOLE
 from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.metrics.changes import NOTABLE, BeforeAfter
-from spatialfair_core.metrics.metric import MIN_SUPPORT
+from spatialfair_core.metrics.class_scores import TRUE, class_f1
+from spatialfair_core.metrics.metric import MIN_SUPPORT, unweighted
+from spatialfair_core.metrics.totals import tally_sources
 from spatialfair_core.metrics.units import points
-from spatialfair_core.names import counted
+from spatialfair_core.names import counted, listed
 from spatialfair_core.presentation.findings.wording import moved, place
 from spatialfair_core.store.run import Run
 
 _MOST_NAMED = 3
+_GREAT_LOSS = 0.1
 
 
 def sources_of_gain(scores: BeforeAfter) -> str:
@@ -34,7 +40,34 @@ def sources_of_gain(scores: BeforeAfter) -> str:
 
 
 @functools.lru_cache(maxsize=2)
-def still_poorly_served(run: Run) -> str:
+def repair_notes(run: Run) -> list[str]:
+    """On a run that kept a regional correction for the goal fair."""
+    notes = [sources_of_gain(run.scores), _still_poorly_served(run), _classes_that_lost(run)]
+    if run.record.scene.fields == FIELDS:
+        notes.append(
+            "The labels are polygons, so the scores say little about the edges between fields and "
+            "about narrow features, which a regional repair may smooth away."
+        )
+    if (repaired := run.record.scene.repaired) and repaired.untested_share >= 0.01:
+        notes.append(
+            f"{repaired.untested_share:.0%} of the map lies far from every label. No score is "
+            "about that part, and it was left as it was."
+        )
+    return [each for each in notes if each]
+
+
+def _classes_that_lost(run: Run) -> str:
+    sources = [LayerPair(run.test_labels, each) for each in (run.base_map, run.tested_map)]
+    before, after = tally_sources(run.config.score, run.config.protected[:1], sources)[:, WHOLE]
+    old, new, enough = class_f1(before), class_f1(after), unweighted(before)[TRUE] >= MIN_SUPPORT
+    lost = [
+        f"{run.record.scene.legend[at].name} ({points(old[at])} to {points(new[at])})"
+        for at in np.flatnonzero(enough & (new < old - _GREAT_LOSS)).tolist()
+    ]
+    return f"F1 fell sharply for {listed(lost, 5)}." if lost else ""
+
+
+def _still_poorly_served(run: Run) -> str:
     """The partitions that are worse by more than chance, in the partitioning with the worst one."""
     audit = run.audit.among_all
     if (worst := audit.worst_served()) is None:
@@ -66,5 +99,4 @@ def _what_it_lacks(run: Run, borders: Partitioning, partition: int) -> str:
     if count < MIN_SUPPORT:
         there = counted(count, "training label") if count else "none to learn from"
         return f"{mistake}, and it lacks labels of {true_name} ({there})"
-    inputs = "map" if run.record.scene.repaired else "image"
-    return f"{mistake} despite {count:,} labels there, so the {inputs} hardly tells them apart"
+    return f"{mistake}, although it has {count:,} labels of {true_name} to learn from"

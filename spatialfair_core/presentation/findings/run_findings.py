@@ -14,10 +14,7 @@ from spatialfair_core.metrics.metric import Metric
 from spatialfair_core.metrics.units import points
 from spatialfair_core.names import listed
 from spatialfair_core.presentation.findings.audit_findings import worst_finding
-from spatialfair_core.presentation.findings.repair_findings import (
-    sources_of_gain,
-    still_poorly_served,
-)
+from spatialfair_core.presentation.findings.repair_findings import repair_notes
 from spatialfair_core.presentation.findings.wording import moved, place, tested_on
 from spatialfair_core.store.run import Run, RunRecord
 from spatialfair_core.training.replay import Replay
@@ -118,7 +115,7 @@ def caveats(run: Run) -> list[str]:
     if record.kept == record.base and record.history[-1].phase == "goal":
         notes.append(_nothing_kept(record))
     if record.is_corrected and settings.repairs:
-        notes += [sources_of_gain(scores), still_poorly_served(run)]
+        notes += repair_notes(run)
     if target := record.scores.target:
         notes += _attack_notes(run, target)
     if any(each.searched == FINISHED_MAP for each in run.config.protected):
@@ -144,10 +141,14 @@ def caveats(run: Run) -> list[str]:
             "there may have been no unfairness to repair."
         )
     if record.unlearnt:
-        learner = "repair" if record.scene.repaired else "model"
+        result = (
+            "the repair leaves that as it was mapped"
+            if record.scene.repaired
+            else "the model could not learn to map that"
+        )
         notes.append(
-            f"No training pixel is {listed(record.unlearnt)}, so the {learner} could not learn to "
-            "map that. It still counts in the scores."
+            f"No training pixel is {listed(record.unlearnt)}, so {result}. It still counts in the "
+            "scores."
         )
     if settings.goal == "fair" and (scores.model.m_fair or 0) > (scores.base.m_fair or 0) + NOTABLE:
         notes.append(
@@ -163,11 +164,6 @@ def caveats(run: Run) -> list[str]:
         notes.append(
             f"On test pixels the overall score fell by {points(loss)} points, more than α "
             f"({points(settings.alpha)}), although it stayed within α on validation pixels."
-        )
-    if record.is_corrected and record.scene.fields == FIELDS:
-        notes.append(
-            "The labels are polygons, so the scores say little about the edges between fields and "
-            "about narrow features, which a regional repair may smooth away."
         )
     if (repaired := record.scene.repaired) and repaired.resampled:
         notes.append(
