@@ -4,6 +4,7 @@ import streamlit as st
 
 from spatialfair_core.data.samples import SAMPLES
 from spatialfair_core.data.scene import Scene
+from spatialfair_core.names import counted
 from spatialfair_core.presentation.figures.class_table import describe_layer
 from spatialfair_core.ui import maps, session
 from spatialfair_core.ui.inputs.scene_forms import add_scene
@@ -39,7 +40,7 @@ def show_scene() -> None:
         st.markdown(f"{frame.height:,} × {frame.width:,} pixels, {bands}{session.literal(place)}.")
         unscored = frame.height * frame.width - labels.pixel_count()
         st.markdown(
-            f"**Masked:** {unscored:,} pixels, blank in the labels and left out of every score."
+            f"**Masked:** {counted(unscored, 'pixel')}, blank in the labels and not scored."
             if unscored
             else "No pixel is masked."
         )

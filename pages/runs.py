@@ -35,7 +35,7 @@ with row, session.showing_errors():
 
 run = workspace.run(folder)
 run_finding(run)
-shown = run_board(run.replay, run.labels, workspace.partitionings_for(run), folder.name)
+shown = run_board(run.replay, run.labels, workspace.partitionings_for(run), run)
 run_details(run, shown)
 if not access_key():
     st.caption(session.literal(f"Its files are in {folder}"))

@@ -71,9 +71,7 @@ def page() -> None:
         setup()
     if run:
         with board:
-            shown = run_board(
-                run.replay, run.labels, workspace.partitionings_for(run), run.folder.name
-            )
+            shown = run_board(run.replay, run.labels, workspace.partitionings_for(run), run)
         with details:
             run_details(run, shown)
     else:

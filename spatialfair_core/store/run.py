@@ -195,6 +195,18 @@ class Run:
         """Both models on test pixels, over the protected partitionings."""
         return self.record.scores.protected
 
+    @property
+    def final_moments(self) -> list[Moment]:
+        """Those of the base model and of the kept one, with their figures on test pixels."""
+        record, target = self.record, self.record.scores.target
+        aims = (
+            map(self.config.target_figure, (target.base, target.model)) if target else (None, None)
+        )
+        ends = zip(
+            (record.base, record.kept), (self.scores.base, self.scores.model), aims, strict=True
+        )
+        return [replace(record.history[at], figures=own, target=aim) for at, own, aim in ends]
+
     @cached_property
     def frame(self) -> Frame:
         with open_raster(self.folder / LABELS) as dataset:

@@ -43,6 +43,8 @@ def test_upload_draw_train_and_watch_the_map_change(visitor, server, land_files)
     visitor.open("Train")
     visitor.choose("Protect", "My drawing")
     visitor.press("Expert settings")
+    page.get_by_role("combobox", name="Method").click()  # a scene this small is repaired at once
+    page.get_by_role("option", name="Steering").click()
     visitor.type("Effort", "20")
     visitor.type("α, in points", "5")
     page.keyboard.press("Escape")

@@ -208,7 +208,8 @@ def test_a_lack_of_labels_is_named(tmp_path):
 @pytest.mark.parametrize(
     ("after", "left", "verdict"),
     [
-        ((0.6, 1.0), "5.0", "no more than"),
+        ((0.6, 1.0), "5.0", "Not more even"),
+        ((0.9, 1.0), "0.0", "More even too"),
         ((0.8, 0.8), "5.0", "More even"),
         ((0.5, 1), "7.5", "Not"),
     ],
@@ -217,8 +218,8 @@ def test_better_everywhere_is_told_from_more_even(after, left, verdict):
     def assessed(scores):
         partitions = tuple(PartitionScore(str(each), 100, each) for each in scores)
         shortfall = np.mean([max(0, 0.7 - each) for each in scores])
-        own = PartitioningScores("1x2", np.mean(scores), 0, shortfall, partitions)
-        return Assessment(200, own.overall, 0, shortfall, None, (own,))
+        own = PartitioningScores("1x2", np.mean(scores), np.ptp(scores) / 2, shortfall, partitions)
+        return Assessment(200, own.overall, own.m_fair, shortfall, None, (own,))
 
     sentence = sources_of_gain(BeforeAfter(assessed((0.5, 0.9)), assessed(after)))
     assert f"would have left {left}." in sentence

@@ -30,12 +30,14 @@ def sources_of_gain(scores: BeforeAfter) -> str:
     uniform = scores.shortfall_if_uniform
     opening = f"The poorly served partitions' shortfall {moved(before, after)} points."
     everywhere = f"Better everywhere: an equal gain in each would have left {points(uniform)}."
+    gaps = scores.base.m_fair or 0, scores.model.m_fair or 0
     if uniform - after > NOTABLE:
         evenness = "More even: the rest came from those partitions gaining more than others."
     elif after - uniform > NOTABLE:
         evenness = "Not more even: those partitions gained less than others."
-    else:
-        evenness = "Those partitions gained no more than others."
+    else:  # as when either would leave no shortfall at all
+        verdict = "More even too" if gaps[1] < gaps[0] - NOTABLE else "Not more even"
+        evenness = f"{verdict}: the average gap {moved(*gaps)}."
     return f"{opening} {everywhere} {evenness}"
 
 

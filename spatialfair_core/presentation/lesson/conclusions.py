@@ -7,9 +7,11 @@ from spatialfair_core.guarantees.guarantee import Guarantee, Sweep
 from spatialfair_core.metrics.assessment import PartitioningScores
 from spatialfair_core.metrics.changes import BeforeAfter
 from spatialfair_core.metrics.units import points
+from spatialfair_core.names import listed
 from spatialfair_core.presentation.findings.wording import moved
 
 _NOTICEABLE, _A_POINT = 0.005, 0.01
+_MOST_NAMED = 4
 _EVEN, _UNEVEN = 0.05, 0.15
 
 
@@ -47,9 +49,12 @@ def of_search(found: dict[str, Found]) -> str:
 
 def of_training(before: PartitioningScores, after: PartitioningScores, chosen: int) -> str:
     change = after.scores - before.scores
-    gained, paid = (np.count_nonzero(sign * change >= _A_POINT) for sign in (1, -1))
+    gained = np.count_nonzero(change >= _A_POINT)
+    paid = [before.partitions[at].name for at in np.flatnonzero(change <= -_A_POINT)]
+    who = f" ({listed(paid)})" if 0 < len(paid) <= _MOST_NAMED else ""
     return (
-        f"On land that it never saw, {gained} states gained a point or more and {paid} paid. "
+        f"On land that it never saw, {gained} states gained a point or more and {len(paid)} "
+        f"paid{who}. "
         f"{before.partitions[chosen].name} {moved(before.scores[chosen], after.scores[chosen])}, "
         f"the overall score {moved(before.overall, after.overall)}, and the average gap "
         f"{moved(before.m_fair, after.m_fair)}."

@@ -147,6 +147,11 @@ def _run_facts(run: Run) -> dict[str, str]:
     return {
         "Data": f"The sample {scene.name}" if scene.sample else files,
         "Scene": f"{size}; {bands}{len(scene.legend)} classes",
+        **(
+            {"Bands read as": _band_classes(scene)}
+            if scene.repaired and scene.repaired.band_values
+            else {}
+        ),
         "Trained": f"{record.created:%Y-%m-%d}, with SpatialFair {record.version}",
         "Goal": f"{GOAL_TITLES[settings.goal]}, in {run.config.score.title}",
         "Protected": _names(run.config.protected),
@@ -155,6 +160,12 @@ def _run_facts(run: Run) -> dict[str, str]:
         "Split": f"Cross-validated by {split}" if record.cross_validated else f"By {split}",
         "α": f"{100 * settings.alpha:g} of 100 points",
     }
+
+
+def _band_classes(scene: SceneRecord) -> str:
+    assert scene.repaired
+    names = {value: scene.legend[at].name for value, at in scene.repaired.positions}
+    return listed((names.get(each, "unused") for each in scene.repaired.band_values), 255)
 
 
 def _method_title(run: Run) -> str:

@@ -42,11 +42,9 @@ STEPS = (
     ),
     Step(
         "Repair",
-        "Must some places pay for others?",
-        "Now the model trains on, with more attention to the places that it serves badly. Blind "
-        "to place, it has one rule for the whole country, so what helps one state harms another. "
-        "If it knows each spot's surroundings and where that is, states need not compete. That "
-        "suits a map of land; in decisions about people it can be unlawful.",
+        "Must someone pay?",
+        "The model trains on, to lift the places that it serves badly. Blind to place, it has one "
+        "rule for all, so helping one state harms another.",
         "Let it know the place. Who pays now?",
         "Train",
         training_steps.draw_training,

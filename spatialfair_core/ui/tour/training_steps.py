@@ -40,7 +40,8 @@ def draw_training(controls: DeltaGenerator) -> Outcome | Job:
         "Let the model know the place",
         key="tour-place",
         persist_state="session",
-        help="It then also sees the land around each pixel, and where the pixel lies.",
+        help="It then also sees the land around each pixel, and where the pixel lies. That suits a "
+        "map of land. In decisions about people it can be unlawful.",
     )
     experiment = REGIONAL if knows else BLIND
     if not (run := experiment.result()):
@@ -98,7 +99,7 @@ def _live(job: Job, name: str, heading: str) -> Job:
     before, after = replay.compare(experiments.borders()[name], len(replay.snapshots) - 1)
     _pair(name, before[name], after[name], heading)
     st.caption(
-        "While it trains, it is scored on a smaller sample, so the final figures differ a little."
+        "While it trains, it is scored on a smaller sample, so the final figures will differ."
     )
     return job
 

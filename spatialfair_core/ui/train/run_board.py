@@ -1,13 +1,18 @@
 """A run's figures, maps and curves: live while it trains, and with a replay slider afterwards."""
 
+import functools
 from collections.abc import Sequence
 
 import numpy as np
 import streamlit as st
 
 from spatialfair_core.data.layers import Layer
+from spatialfair_core.data.observations import Observations
 from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.io.border_specs import resolve_specs
+from spatialfair_core.metrics.assessment import assess
+from spatialfair_core.metrics.changes import BeforeAfter
+from spatialfair_core.metrics.totals import tally_batches
 from spatialfair_core.metrics.units import points
 from spatialfair_core.names import capitalised, listed
 from spatialfair_core.presentation.figures import score_layers
@@ -15,42 +20,47 @@ from spatialfair_core.presentation.figures.curves import measures, training_curv
 from spatialfair_core.presentation.figures.panels import Panel, row_of
 from spatialfair_core.presentation.figures.scales import Scale
 from spatialfair_core.presentation.figures.score_layers import Shading
+from spatialfair_core.presentation.findings.wording import tested_on, watched_on
+from spatialfair_core.store.run import Run
+from spatialfair_core.training.config import RunConfig
 from spatialfair_core.training.replay import Replay, model_names
 from spatialfair_core.ui import maps, widgets
 from spatialfair_core.ui.session import literal
 
+_tested = functools.lru_cache(maxsize=8)(Run.assess)
+
 
 def run_board(
-    replay: Replay, labels: Layer, others: Sequence[Partitioning], run_key: str | None
+    replay: Replay, labels: Layer, others: Sequence[Partitioning], run: Run | None
 ) -> Partitioning:
-    """`others` can be shown beside the run's own partitionings. A live run has no `run_key`.
+    """`others` can be shown beside the run's own partitionings. Only a finished one has a `run`.
 
     Live and finished runs have the same layout, so that the maps are not reloaded in between.
+    The model that a run kept is shown on test pixels, and other moments on validation pixels.
     Returns the partitioning that is shown.
     """
     notices, pair, figures, chooser, curves = (st.container() for _ in range(5))
     which, how, slider = chooser.columns([3, 3, 6], vertical_alignment="bottom")
     position = len(replay.snapshots) - 1
-    base_ready = run_key is not None or replay.snapshots[-1].moment.phase == "goal"
-    if run_key and position:
+    base_ready = run is not None or replay.snapshots[-1].moment.phase == "goal"
+    if run and position:
         position = slider.select_slider(
             "Replay the run",
             range(position + 1),
             replay.kept,
             format_func=lambda at: _moment_name(replay, at),
-            key=f"replay-{run_key}",
+            key=f"replay-{run.folder.name}",
             help="Drag to see the maps and figures at any moment of the training.",
         )
-    if (notice := replay.config.settings.notice) and not run_key:
+    if (notice := replay.config.settings.notice) and not run:
         notices.warning(notice)
+    final = run if position == replay.kept else None
     with figures:
-        _figures(replay, position, base_ready)
-        st.caption(
-            "Maps and figures are on cross-validated labels, in points."
-            if replay.cross_validated
-            else "Maps and figures are on validation pixels, in points. Final scores are on test "
-            "pixels, and differ a little."
-        )
+        _figures(replay, position, final, base_ready)
+        pixels = (tested_on if final else watched_on)(cross_validated=replay.cross_validated)
+        caption = f"Maps and figures are on {pixels}, in points."
+        differs = "Final scores are on test pixels, and in small partitions can differ widely."
+        st.caption(caption if final or replay.cross_validated else f"{caption} {differs}")
 
     config = replay.config
     choices = {p.name: p for p in resolve_specs([*config.partitionings, *others], labels.frame)}
@@ -58,8 +68,8 @@ def run_board(
         name = st.selectbox(
             "Partitioning on the maps",
             choices,
-            list(choices).index(config.partitionings[-1].name),
-            key=f"shown-{config.partitionings[-1].name}",
+            list(choices).index(first := _first_shown(config, replay.labels).name),
+            key=f"shown-{first}",
             help="Scores are shown for any borders. Add more on the Partitionings page.",
             persist_state="session",
         )
@@ -76,13 +86,15 @@ def run_board(
         # The deception lies in the pair: what the audit sees, beside what it misses.
         shown = [config.protected[-1] if shown[0] is config.target else shown[0], config.target]
     with pair:
-        _maps(replay, position, labels, shown, fitted_scale=base_ready, as_change=as_change)
+        _maps(replay, position, final, labels, shown, fitted_scale=base_ready, as_change=as_change)
     with curves:
         widgets.chart(training_curves(replay, position), "curves")
+        watched = watched_on(cross_validated=replay.cross_validated)
         start = "" if replay.repair else "The base model trains until the upright line. "
         st.caption(
-            f"In points, along the run. {start}The dashed line is the {_base_name(replay)}, the "
-            "dot is the moment on the maps, and the green band is the loss that is allowed."
+            f"In points, along the run, on {watched}. {start}The dashed line is the "
+            f"{_base_name(replay)}, the dot is the moment on the maps, and the green band is the "
+            "loss that is allowed."
         )
     return choices[name]
 
@@ -106,8 +118,20 @@ def empty_board(labels: Layer, partitioning: Partitioning, *, repair: bool) -> N
         widgets.chart(row_of([Panel("", [], {"visible": False}, {"visible": False})], 30), "curves")
 
 
-def _figures(replay: Replay, position: int, base_ready: bool) -> None:
+@functools.lru_cache(maxsize=4)
+def _first_shown(config: RunConfig, labels: Observations) -> Partitioning:
+    """An attack's target, or the last partitioning in which most partitions have a score."""
+    (totals,) = tally_batches(config.score, config.partitionings, [labels])
+    scores = assess(config.score, config.partitionings, totals).partitionings
+    pairs = zip(config.partitionings, scores, strict=True)
+    scorable = [each for each, own in pairs if own.scored > own.left_out or each is config.target]
+    return (scorable or config.partitionings)[-1]
+
+
+def _figures(replay: Replay, position: int, final: Run | None, base_ready: bool) -> None:
     now, base = (replay.snapshots[at].moment for at in (position, replay.base))
+    if final:
+        base, now = final.final_moments
     shown = measures(replay.config)
     for column, measure in zip(st.columns(len(shown)), shown, strict=True):
         value, reference = measure.of(now), measure.of(base)
@@ -120,13 +144,14 @@ def _figures(replay: Replay, position: int, base_ready: bool) -> None:
         better = (change > 0) == measure.higher_is_better
         same = abs(change) < 0.0005
         verdict = "as" if same else "better than" if better else "worse than"
+        rival = _base_name(replay) + ("'s lowest" if measure.names_worst and base_ready else "")
         column.metric(
             literal(title),
             points(value),
             f"{100 * change:+z.1f}",
             "off" if same else "normal" if measure.higher_is_better else "inverse",
             delta_arrow="off",
-            delta_description=f"{verdict if base_ready else 'still'} the {_base_name(replay)}",
+            delta_description=f"{verdict if base_ready else 'still'} the {rival}",
             help=literal(measure.meaning),
         )
 
@@ -134,6 +159,7 @@ def _figures(replay: Replay, position: int, base_ready: bool) -> None:
 def _maps(
     replay: Replay,
     position: int,
+    final: Run | None,
     labels: Layer,
     shown: list[Partitioning],
     *,
@@ -142,7 +168,10 @@ def _maps(
 ) -> None:
     """Base beside current or, for two partitionings, both current maps above both base maps."""
     config, title = replay.config, replay.config.score.title
-    pairs = [[each.partitionings[0] for each in replay.compare(p, position)] for p in shown]
+    pairs = [
+        _tested(final, p).pairs[0] if final else BeforeAfter(*replay.compare(p, position)).pairs[0]
+        for p in shown
+    ]
     base_scores = np.concatenate([before.scores for before, _ in pairs])
     scale = Scale.around(base_scores, may_fall=config.settings.attacks) if fitted_scale else Scale()
     change, first = Scale.of_change(), capitalised(_base_name(replay))

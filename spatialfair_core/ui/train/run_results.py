@@ -75,7 +75,7 @@ def _downloads(run: Run, shown: Partitioning) -> None:
             "Repaired map" if run.record.scene.repaired else "Prediction",
         )
         animate = partial(encode_run, run, ".gif", [shown])
-        explanation = "The two maps above, from the start of the goal to the model that was kept."
+        explanation = "The two maps as they were watched, up to the model that was kept."
         downloads.button("Replay (GIF)", animate, f"{stem}-replay.gif", explanation)
         with st.popover("More files"):
             both = [*run.config.partitionings, shown]
