@@ -19,6 +19,8 @@ from sklearn.ensemble import RandomForestClassifier
 
 import spatialfair_core as sf
 from benchmarks.harness import data_folder, load, print_table, real_scenes
+from benchmarks.large_inputs import PAPER_SIDE, tiled_scene
+from benchmarks.scale import command
 from spatialfair_core.data.layers import Layer
 from spatialfair_core.data.observations import Observations
 from spatialfair_core.data.split import TEST, TRAINING, VALIDATION
@@ -158,8 +160,23 @@ def honesty(case: tuple[str, int]) -> Row:
     }
 
 
+def timings(data: Path | None, folder: Path) -> list[list[str]]:
+    """By command, from launch to exit."""
+    image, labels = tiled_scene(folder, load("crops" if data else "raleigh", data), PAPER_SIDE)
+    large, base = ("--labels", labels), folder / "1" / "base.tif"
+    commands: dict[str, tuple[object, ...]] = {
+        "`train` on the default sample": ("train", "--sample", "united-states"),
+        "`train` at the paper's size": ("train", "--image", image, *large),
+        "`repair` of that base map": ("repair", "--prediction", base, *large),
+    }
+    return [
+        [name, "{:.1f} s, {:.1f} GB".format(*command(*words, "--out", folder / str(number)))]
+        for number, (name, words) in enumerate(commands.items())
+    ]
+
+
 def show(results: pd.DataFrame, by: list[str]) -> None:
-    formats = ["{:+z.0f}%", "{:+z.1f}", "{:.1f}%", "{:+z.0f}%", "{:+z.1f}"]
+    formats = ["{:+z.1f}%", "{:+z.1f}", "{:.1f}%", "{:+z.0f}%", "{:+z.1f}"]
     means = results.groupby(by, sort=False)[COLUMNS].mean().reset_index()
     rows = [
         [
@@ -186,6 +203,8 @@ def main() -> None:
         means = pd.DataFrame(pool.map(honesty, trials)).groupby("Map").mean()
     rows = [[str(kind), *(f"{value:z.1f}" for value in row)] for kind, row in means.iterrows()]
     print_table(["Map", *means.columns], rows)
+    with tempfile.TemporaryDirectory() as scratch:
+        print_table(["What", "Measured"], timings(data, Path(scratch)))
 
 
 if __name__ == "__main__":

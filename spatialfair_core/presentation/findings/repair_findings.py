@@ -43,7 +43,9 @@ def sources_of_gain(scores: BeforeAfter) -> str:
 
 @functools.lru_cache(maxsize=2)
 def repair_notes(run: Run) -> list[str]:
-    """On a run that kept a regional correction for the goal fair."""
+    """There are none unless the run kept a regional correction for the goal fair."""
+    if not (run.record.is_corrected and run.record.settings.repairs):
+        return []
     notes = [sources_of_gain(run.scores), _still_poorly_served(run), _classes_that_lost(run)]
     if run.record.scene.fields == FIELDS:
         notes.append(

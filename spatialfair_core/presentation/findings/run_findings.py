@@ -114,8 +114,7 @@ def caveats(run: Run) -> list[str]:
         notes.append(f"The run was stopped early, {kept}.")
     if record.kept == record.base and record.history[-1].phase == "goal":
         notes.append(_nothing_kept(record))
-    if record.is_corrected and settings.repairs:
-        notes += repair_notes(run)
+    notes += repair_notes(run)
     if target := record.scores.target:
         notes += _attack_notes(run, target)
     if any(each.searched == FINISHED_MAP for each in run.config.protected):

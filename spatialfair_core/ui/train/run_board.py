@@ -144,7 +144,7 @@ def _figures(replay: Replay, position: int, final: Run | None, base_ready: bool)
         better = (change > 0) == measure.higher_is_better
         same = abs(change) < 0.0005
         verdict = "as" if same else "better than" if better else "worse than"
-        rival = _base_name(replay) + ("'s lowest" if measure.names_worst and base_ready else "")
+        rival = "earlier lowest" if measure.names_worst and base_ready else _base_name(replay)
         column.metric(
             literal(title),
             points(value),

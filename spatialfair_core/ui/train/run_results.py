@@ -8,6 +8,7 @@ from spatialfair_core.data.origin import BASE_MAP, PREDICTION
 from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.names import capitalised
 from spatialfair_core.presentation.findings import run_findings as findings
+from spatialfair_core.presentation.findings.repair_findings import repair_notes
 from spatialfair_core.presentation.findings.wording import tested_on
 from spatialfair_core.presentation.reports.builder import report_run
 from spatialfair_core.presentation.reports.exports import encode_run
@@ -32,11 +33,15 @@ def run_finding(run: Run) -> None:
     session.finding(findings.headline(run))
     if run.record.notice:
         st.warning(run.record.notice)
-    st.caption(session.literal(" ".join(findings.caveats(run))))
+    notes = [each for each in findings.caveats(run) if each not in repair_notes(run)]
+    st.caption(session.literal(" ".join(notes)))
 
 
 def run_details(run: Run, shown: Partitioning) -> None:
     """`shown` is the partitioning on the maps."""
+    if notes := repair_notes(run):
+        st.subheader("What the repair did")
+        st.markdown("\n".join(f"- {session.literal(each)}" for each in notes))
     _downloads(run, shown)
     key = f"changes-{run.folder}"
     box = st.expander("Which pixels changed", bool(run.config.relabel), key=key, on_change="rerun")
