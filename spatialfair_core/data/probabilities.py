@@ -15,12 +15,15 @@ from spatialfair_core.data.legend import LabelClass, Legend, default_colour
 from spatialfair_core.data.observations import MASKED
 from spatialfair_core.errors import InputError
 from spatialfair_core.geometry.frame import Frame
+from spatialfair_core.io.bands import Bands
 from spatialfair_core.io.imagery import Imagery, has_data
+from spatialfair_core.io.rasters import open_raster
 from spatialfair_core.names import folded, listed
 from spatialfair_core.workers import parallel_map
 
 # Of the usual sum of a pixel's bands: how far rounding may move it, and in how many it must hold.
 _ROUNDING, _MOST_PIXELS = 0.1, 0.95
+_SAMPLED = 10_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,14 +84,20 @@ class Probabilities(Imagery):
 
 def has_a_band_for_each_class(path: Path) -> bool:
     """Whether a raster has several bands that add up to the same in each pixel, in any unit."""
+    with open_raster(path) as dataset:
+        if len(Bands.of_classes(dataset)) == 1:  # as an image, its palette would be three bands
+            return False
     imagery = Imagery.open(path)
     if not 1 < len(imagery.band_names) <= MAX_CLASSES:
         return False
     for _, values in imagery.strips():
-        if len(sums := (sums := np.nansum(values, axis=0))[sums != 0]):
-            usual = np.median(sums)
+        pixels = np.nan_to_num(values.reshape(len(values), -1))
+        if len(present := np.flatnonzero(pixels.any(axis=0))):
+            # Each distinct pixel counts once, or one prevailing colour would pass for a constant.
+            distinct = np.unique(pixels[:, present[:: 1 + len(present) // _SAMPLED]], axis=1)
+            usual = np.median(sums := distinct.sum(axis=0))
             alike = np.mean(abs(sums - usual) <= _ROUNDING * usual) >= _MOST_PIXELS
-            return bool(alike and np.nanmin(values) >= 0)
+            return bool(alike and distinct.min() >= 0)
     return False
 
 
@@ -111,7 +120,7 @@ def band_values(path: Path, labels: Legend) -> list[int] | None:
     if len(names) == 1:
         return values
     by_name = {folded(each.name): each.value for each in labels.classes}
-    if by_name.keys() <= {*map(folded, names)}:
+    if len(by_name.keys() & {*map(folded, names)}) > 1:
         spare = itertools.count(max(values) + 1)
         return [
             by_name.pop(name) if name in by_name else next(spare) for name in map(folded, names)

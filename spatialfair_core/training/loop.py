@@ -89,7 +89,7 @@ class Trainer:
         start = starting_model(scene, config.settings, pixels[TRAINING], for_start, network, base)
         self.base = self.model = start
         self.correction: Correction | None = None
-        self._untrained = self._new_correction(pixels[TRAINING], for_start)
+        self._untrained = self._new_correction(pixels, for_start)
         self._training, self._validation = (
             PixelSet.of(config, len(scene.legend), pixels[role], start.scaling, self.device)
             for role in (TRAINING, judged_on)
@@ -170,8 +170,10 @@ class Trainer:
                 self._keep(network)
             yield self.replay
 
-    def _new_correction(self, training: Pixels, rng: np.random.Generator) -> Correction | None:
-        scene, settings = self._scene, self._config.settings
+    def _new_correction(
+        self, pixels: dict[int, Pixels], rng: np.random.Generator
+    ) -> Correction | None:
+        scene, settings, training = self._scene, self._config.settings, pixels[TRAINING]
         if settings.method != "regional":
             return None
         with_bands = not scene.is_finished_map
@@ -179,8 +181,11 @@ class Trainer:
         generator = torch.Generator().manual_seed(int(rng.integers(2**63)))
         correction = Correction.start(layout, scene.frame, training, generator)
         if scene.is_finished_map:  # its own model may know ground that these labels do not
-            labels = training.labels.take(rng.permutation(len(training))[:FEW_LABELS])
-            correction.tested = tested_ground(labels, self.split.folds(labels, rng), scene.frame)
+            parts = [p.labels.take(rng.permutation(len(p))[:FEW_LABELS]) for p in pixels.values()]
+            labels, folds = Observations.joined(parts), np.repeat([*pixels], [*map(len, parts)])
+            if self.split.cross_validated:
+                folds = self.split.folds(labels, rng)
+            correction.tested = tested_ground(labels, folds, scene.frame)
         return correction
 
     def _read_surroundings(self, correction: Correction) -> None:

@@ -6,6 +6,7 @@ import shlex
 import numpy as np
 import pytest
 import rasterio
+import shapely
 from typer.testing import CliRunner
 
 import spatialfair_core as sf
@@ -14,7 +15,15 @@ from spatialfair_core.data import previews
 from spatialfair_core.presentation.reports.recipes import run_recipe
 from tests.support import oracle
 from tests.support.finished_maps import VALUES, noisy_map, unimprovable_map, write_points
-from tests.support.rasters import ORIGIN, rasters_of, read_raster, write_raster
+from tests.support.rasters import (
+    ORIGIN,
+    UTM,
+    feature,
+    rasters_of,
+    read_raster,
+    write_geojson,
+    write_raster,
+)
 
 PROBABILITIES, TRUTH = noisy_map(0)
 CLASSES = VALUES[PROBABILITIES.argmax(0)]
@@ -196,6 +205,30 @@ def test_bands_in_another_order_than_named_classes_are_asked_about(tmp_path):
     scored = sf.load_map(probabilities, points, legend=legend)
     assert {each.value: each.name for each in scored.legend.classes} == names
     assert (np.array([*names])[scored.labels.values] == truth[scored.labels.points]).all()
+
+
+def test_colours_are_not_taken_for_probabilities(tmp_path):
+    labels, mapped = write_raster(tmp_path / "t.tif", TRUTH), tmp_path / "m.tif"
+    with rasterio.open(write_raster(mapped, CLASSES), "r+") as dataset:
+        dataset.write_colormap(1, {10: (0, 0, 255), 20: (0, 255, 0), 30: (255, 0, 0)})
+    assert (VALUES[sf.load_map(mapped, labels).prediction.values] == CLASSES).all()
+
+    mostly_green = np.tile(np.array([0, 90, 0], "uint8")[:, None, None], (1, *TRUTH.shape))
+    mostly_green[:, :4] = 200
+    with pytest.raises(sf.InputError, match="a map of classes has one"):
+        sf.load_map(write_raster(mapped, mostly_green), labels)
+
+
+def test_a_few_large_polygons_are_enough_to_repair_from(tmp_path):
+    squares = [(x, y) for x in range(0, 200, 50) for y in range(0, 200, 66)]
+    features = [
+        feature(shapely.box(*ORIGIN @ (x, y + 60), *ORIGIN @ (x + 45, y)), label=10 + at % 3 * 10)
+        for at, (x, y) in enumerate(squares)
+    ]
+    labels = write_geojson(tmp_path / "fields.geojson", features, UTM)
+    scored = sf.load_map(write_raster(tmp_path / "map.tif", CLASSES), labels, match=["same"])
+    run = sf.repair(scored, tmp_path / "run", sf.Settings(effort=0.05), protect="1x2")
+    assert (run.record.cross_validated, run.record.whole_fields) == (False, "fields")
 
 
 def test_an_image_is_not_taken_for_probabilities(tmp_path):
