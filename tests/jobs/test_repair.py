@@ -76,7 +76,7 @@ def test_cross_validation_does_not_reward_labels_that_are_learnt_by_heart(tmp_pa
     """The labels are patches that the map knows nothing of, and that no block shares."""
     rng = np.random.default_rng(0)
     truth = VALUES[rng.integers(3, size=(15, 15)).repeat(8, 0).repeat(8, 1)]
-    run = repair(tmp_path, unimprovable_map(0, 120)[0], truth)
+    run = repair(tmp_path, unimprovable_map(0, 120)[0], truth, effort=0.1)
     assert run.record.cross_validated
     assert max(moment.figures.overall for moment in run.record.history) < 0.42
 
@@ -108,7 +108,7 @@ def test_a_class_too_rare_to_show_in_a_preview_is_kept(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("mapped", [PROBABILITIES, CLASSES], ids=["probabilities", "classes"])
 def test_a_repair_from_labels_of_one_part_is_applied_to_the_whole_map(tmp_path, mapped):
-    run = repair(tmp_path, mapped, TRUTH[:80])
+    run = repair(tmp_path, mapped, TRUTH[:80], effort=0.2)
     assert any("apply this run to it" in note for note in sf.caveats(run))
     notes = sf.predict(run, tmp_path / "map.tif", tmp_path / "whole.tif")
     whole = read_raster(tmp_path / "whole.tif")
