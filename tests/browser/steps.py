@@ -7,3 +7,11 @@ def load_scene(visitor, image, labels):
     visitor.upload(0, image)
     visitor.upload(1, labels)
     visitor.press("Load")
+
+
+def ask_for_a_long_run(visitor, effort):
+    """By steering, since a small scene's regional repair ends too soon to be interrupted."""
+    visitor.press("Expert settings")
+    visitor.page.get_by_role("combobox", name="Method").click()
+    visitor.page.get_by_role("option", name="Steering").click()
+    visitor.type("Effort", effort)

@@ -5,7 +5,7 @@ import pytest
 
 from spatialfair_core.ui.server.access import KEY_VARIABLE
 from tests.browser.driver import Server, Visitor
-from tests.browser.steps import load_scene
+from tests.browser.steps import ask_for_a_long_run, load_scene
 from tests.support.rasters import lopsided_land, write_raster
 
 # As on a busy machine or a school's network.
@@ -56,8 +56,7 @@ def test_a_question_is_answered_and_a_closed_servers_run_is_resumed(
         visitor.press("Load")
         visitor.sees("in 3 classes")
         visitor.open("Train")
-        visitor.press("Expert settings")
-        visitor.type("Effort", "2")
+        ask_for_a_long_run(visitor, "2")
         visitor.page.keyboard.press("Escape")
         visitor.press("Start")
         visitor.sees("So far")

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 import spatialfair_core as sf
 from spatialfair_core.store.stored_scenes import NewScene
 from spatialfair_core.store.workspace import Workspace
-from tests.browser.steps import load_scene
+from tests.browser.steps import ask_for_a_long_run, load_scene
 from tests.support.rasters import ORIGIN, UTM, feature, read_raster, write_geojson, write_land
 
 
@@ -42,10 +42,7 @@ def test_upload_draw_train_and_watch_the_map_change(visitor, server, land_files)
 
     visitor.open("Train")
     visitor.choose("Protect", "My drawing")
-    visitor.press("Expert settings")
-    page.get_by_role("combobox", name="Method").click()  # a scene this small is repaired at once
-    page.get_by_role("option", name="Steering").click()
-    visitor.type("Effort", "20")
+    ask_for_a_long_run(visitor, "20")
     visitor.type("α, in points", "5")
     page.keyboard.press("Escape")
     visitor.press("Start")
