@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from spatialfair_core.data.layers import Layer
-from spatialfair_core.data.observations import MASKED
+from spatialfair_core.data.observations import MASKED, Observations
 
 # Labels that a model could learn by heart together: one polygon's, or those in one coarser pixel.
 FIELDS, IMAGE_PIXELS = "fields", "image pixels"
@@ -47,6 +47,11 @@ class SamplingUnits:
         if self.whole_fields and self.labels.fields is not None:
             return self.of_field[self.labels.fields[rows, cols]]
         return self._block(rows, cols)
+
+    def deal(self, labels: Observations, groups: int, rng: np.random.Generator) -> np.ndarray:
+        """Each label's group, from 0. Units stay whole, so with few of them there are fewer."""
+        found, unit = np.unique(self.at(labels.rows, labels.cols), return_inverse=True)
+        return rng.permutation(len(found))[unit] % groups
 
     @cached_property
     def of_field(self) -> np.ndarray:

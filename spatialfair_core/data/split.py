@@ -36,10 +36,10 @@ class Split:
 
     def folds(self, labels: Observations, rng: np.random.Generator) -> np.ndarray:
         """Each label's fold. Units stay whole."""
-        found, unit = np.unique(self.units.at(labels.rows, labels.cols), return_inverse=True)
-        if len(found) < FOLDS:
+        folds = self.units.deal(labels, FOLDS, rng)
+        if folds.max() + 1 < FOLDS:
             raise _too_few_units(self.units)
-        return rng.permutation(len(found))[unit] % FOLDS
+        return folds
 
 
 @dataclass(frozen=True, eq=False)

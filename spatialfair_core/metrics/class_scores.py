@@ -174,8 +174,3 @@ def totals_of_confusion(confusion: np.ndarray) -> np.ndarray:
     """(..., true classes, predicted classes) to totals."""
     layers = [confusion.diagonal(axis1=-2, axis2=-1), confusion.sum(-1), confusion.sum(-2)]
     return np.stack(layers, axis=-2).astype(float)
-
-
-def class_f1(totals: np.ndarray) -> np.ndarray:
-    """Each class's F1, from (layers, classes) totals."""
-    return ratio(2 * totals[HITS], totals[TRUE] + totals[PREDICTED])

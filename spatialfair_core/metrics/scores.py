@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from spatialfair_core.arrays import ratio
 from spatialfair_core.data.legend import Legend
 from spatialfair_core.errors import InputError
 from spatialfair_core.metrics.class_scores import (
@@ -72,3 +73,8 @@ def default_score(legend: Legend) -> str:
 
 def needs_measurements(text: str | None) -> bool:
     return (text or "").strip().lower() in OF_MEASUREMENTS
+
+
+def class_f1(totals: np.ndarray) -> np.ndarray:
+    """Each class's F1, from (layers, classes) totals."""
+    return ratio(*F1.of(totals))

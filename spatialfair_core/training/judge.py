@@ -47,11 +47,8 @@ class Judge:
         self._pixels, config = pixels, pixels.config
         base = pixels.count(base_predicted)
         self._goal = Goal.fit(config, base)
-        found, unit = np.unique(
-            units.at(pixels.labels.rows, pixels.labels.cols), return_inverse=True
-        )
-        self._n_groups = min(_JACKKNIFE_GROUPS, len(found))
-        self._groups = rng.permutation(len(found))[unit] % self._n_groups
+        self._groups = units.deal(pixels.labels, _JACKKNIFE_GROUPS, rng)
+        self._n_groups = int(self._groups.max()) + 1
         self._base_scores = self._scores_without_each_group(base_predicted)
 
     def __call__(self, predicted: np.ndarray, counts: np.ndarray) -> Verdict:

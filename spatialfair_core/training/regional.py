@@ -23,7 +23,7 @@ from spatialfair_core.training.learner import Learner, cross_entropy, log_probab
 from spatialfair_core.training.networks import classify
 from spatialfair_core.training.safeguards import redundancy, well_labelled
 from spatialfair_core.training.steering import steer
-from spatialfair_core.training.task import Checkpoint, PixelSet, Task
+from spatialfair_core.training.task import Checkpoint, PixelSet, Task, is_due
 
 # With fewer independent labels than this, the correction is linear and is not steered.
 MANY_LABELS = 1000
@@ -116,7 +116,7 @@ def fit_neighbourhood(task: Task, pixels: PixelSet) -> Iterator[Checkpoint[Corre
     step_on = learner.stepper(loss_of)
     for step, batch in zip(range(steps), pixels.batches(start, task.rng), strict=False):
         step_on(batch, rate * one_cycle(step / steps))
-        if (step + 1) * _FIT_CHECKPOINTS // steps > step * _FIT_CHECKPOINTS // steps:
+        if is_due(step + 1, steps, _FIT_CHECKPOINTS):
             yield Checkpoint(learner.average, (step + 1) / steps)
 
 

@@ -8,7 +8,8 @@ from scipy.spatial import KDTree
 
 from spatialfair_core.data.observations import Observations
 from spatialfair_core.geometry.frame import Frame
-from spatialfair_core.metrics.class_scores import PREDICTED, class_f1
+from spatialfair_core.metrics.class_scores import PREDICTED
+from spatialfair_core.metrics.scores import class_f1
 from spatialfair_core.training.correction import FIELD_CELLS
 
 LEAST_CLUMPS = 5  # of a class's labels

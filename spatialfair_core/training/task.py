@@ -162,7 +162,12 @@ class Task:
     def checkpoint_due(self, step: int, steps: int) -> bool:
         """Checkpoints are evenly spaced, with the last after the last step."""
         count = round(CHECKPOINTS * max(1, self.config.settings.effort) * self.share)
-        return step * count // steps > (step - 1) * count // steps
+        return is_due(step, steps, count)
+
+
+def is_due(step: int, steps: int, count: int) -> bool:
+    """Whether `step`, from 1, is one of `count` evenly spaced ones that end with the last."""
+    return step * count // steps > (step - 1) * count // steps
 
 
 @dataclass(frozen=True, eq=False)

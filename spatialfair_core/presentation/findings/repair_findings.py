@@ -12,8 +12,9 @@ from spatialfair_core.data.split import TRAINING
 from spatialfair_core.geometry.atoms import WHOLE
 from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.metrics.changes import NOTABLE, BeforeAfter
-from spatialfair_core.metrics.class_scores import TRUE, class_f1
+from spatialfair_core.metrics.class_scores import TRUE
 from spatialfair_core.metrics.metric import MIN_SUPPORT, unweighted
+from spatialfair_core.metrics.scores import class_f1
 from spatialfair_core.metrics.totals import tally_sources
 from spatialfair_core.metrics.units import points
 from spatialfair_core.names import counted, listed
@@ -78,25 +79,25 @@ def _still_poorly_served(run: Run) -> str:
         return "No partition can now be shown to be worse than the whole by more than chance."
     borders = next(each for each in audit.partitionings if each.name == worst.partitioning)
     found = audit.clearly_worse(borders.name)
+    training = run.labels_of(TRAINING).read()
     alone = len(audit.partitionings) == 1
     sentences = [
         f"{place(each.name, borders.name, alone or at > 0)} scores {points(each.score)}: "
-        f"{_what_it_lacks(run, borders, borders.partition_names.index(each.name))}."
+        f"{_what_it_lacks(run, training, borders, borders.partition_names.index(each.name))}."
         for at, each in enumerate(found[:_MOST_NAMED])
     ]
     more = f" ({len(found)} in all)" if len(found) > _MOST_NAMED else ""
     return " ".join([f"Still poorly served{more}:", *sentences])
 
 
-def _what_it_lacks(run: Run, borders: Partitioning, partition: int) -> str:
+def _what_it_lacks(run: Run, training: Observations, borders: Partitioning, partition: int) -> str:
     """Its commonest mistake, beside the labels of that class that it had to learn from."""
     confusion = partition_detail(run.scored_map, run.config.score, borders, partition).confusion
     classes = np.arange(len(confusion), dtype=np.uint8)
     pairs = Observations(classes, classes, *np.meshgrid(classes, classes, indexing="ij"))
     mistakes = confusion * run.config.score.mistakes(pairs)
     true, mapped = np.unravel_index(mistakes.argmax(), mistakes.shape)
-    labels = run.labels_of(TRAINING).read()
-    own = labels.where(labels.actual == true)
+    own = training.where(training.actual == true)
     count = int(np.count_nonzero(borders.zones(own.rows, own.cols) == partition))
     true_name, mapped_name = (run.record.scene.legend[int(each)].name for each in (true, mapped))
     mistake = f"{true_name} is mapped as {mapped_name}"
