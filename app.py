@@ -2,31 +2,25 @@
 
 import streamlit as st
 
-from spatialfair_core.ui import sidebar
 from spatialfair_core.ui.server import hooks
+from spatialfair_core.ui.shell import run_page
 
 PAGES = {
-    "start": "Start here",
-    "data": "Data",
-    "partitionings": "Partitionings",
-    "train": "Train",
-    "compare": "Compare",
-    "gerrymander": "Gerrymander",
-    "guarantee": "Guarantee",
-    "methods": "Compare methods",
-    "runs": "Runs",
-    "glossary": "Glossary",
+    "Learn": {"start": "Start here", "glossary": "Glossary"},
+    "Set up": {"data": "Data", "partitionings": "Partitionings"},
+    "Audit": {"compare": "Compare", "gerrymander": "Gerrymander"},
+    "Improve": {"train": "Train", "methods": "Compare methods", "guarantee": "Guarantee"},
+    "Saved": {"runs": "Runs"},
 }
 
 
 def shell() -> None:
-    st.set_page_config(
-        page_title="SpatialFair", page_icon=hooks.ICON, layout="wide", initial_sidebar_state=230
-    )
-    page = st.navigation(
-        [st.Page(f"pages/{name}.py", title=title) for name, title in PAGES.items()]
-    )
-    sidebar.run_with_sidebar(page)
+    st.set_page_config(page_icon=hooks.ICON, layout="wide", initial_sidebar_state=210)
+    groups = {
+        group: [st.Page(f"pages/{name}.py", title=title) for name, title in pages.items()]
+        for group, pages in PAGES.items()
+    }
+    run_page(st.navigation(groups, expanded=True))
 
 
 app = st.App(shell, routes=hooks.routes(), middleware=hooks.middleware(), lifespan=hooks.lifespan)

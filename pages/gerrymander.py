@@ -1,10 +1,14 @@
 """Gerrymander: how fair or unfair can borders alone make this model look?"""
 
-import streamlit as st
-
-from spatialfair_core.ui import session
-from spatialfair_core.ui.gerrymander import challenge_view, protection_view, search_view
-from spatialfair_core.ui.subjects import choose_subject
+from spatialfair_core.ui import controls, layout, session
+from spatialfair_core.ui.gerrymander import (
+    challenge_view,
+    protection_view,
+    search_form,
+    search_view,
+)
+from spatialfair_core.ui.job_controls import following
+from spatialfair_core.ui.subjects import VIEW
 
 VIEWS = {
     "Search": search_view.search,
@@ -12,12 +16,14 @@ VIEWS = {
     "What to protect": protection_view.recommend,
 }
 
-st.title("Gerrymander")
-summary = st.container()
-if auditor := choose_subject():
-    view = st.segmented_control(
-        "View", VIEWS, default="Search", required=True, label_visibility="collapsed"
-    )
-    sentence = VIEWS[view or "Search"](auditor)
-    with summary:
-        session.finding(sentence)
+
+@following(session.job(search_form.KIND))
+@session.showing_errors()
+def page() -> None:
+    screen = layout.screen("Gerrymander")
+    with screen.tools:
+        view = controls.tabs(VIEW.of("gerrymander"), "View", list(VIEWS))
+    VIEWS[view](screen)
+
+
+page()

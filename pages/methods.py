@@ -1,8 +1,14 @@
 """Methods: does the result depend on how the model was trained?"""
 
-import streamlit as st
+from spatialfair_core.ui import layout, session
+from spatialfair_core.ui.job_controls import following
+from spatialfair_core.ui.train.method_comparison import KIND, compare_methods
 
-from spatialfair_core.ui.train.method_comparison import methods_page
 
-st.title("Compare methods")
-methods_page()
+@following(session.job(KIND))
+@session.showing_errors()
+def page() -> None:
+    compare_methods(layout.screen(KIND))
+
+
+page()

@@ -1,82 +1,55 @@
 """Train: can the model, or a finished map, be made fairer? Or less fair?"""
 
-import streamlit as st
-
-from spatialfair_core.presentation.findings.run_findings import live_headline
-from spatialfair_core.ui import session
+from spatialfair_core.data.scene import Scene
+from spatialfair_core.jobs.queue import Job
+from spatialfair_core.ui import layout, session, subjects
 from spatialfair_core.ui.job_controls import following, job_controls, show_failure
-from spatialfair_core.ui.train.run_board import empty_board, run_board
-from spatialfair_core.ui.train.run_results import run_details, run_finding
-from spatialfair_core.ui.train.run_shelf import interrupted_runs
-from spatialfair_core.ui.train.train_form import repair_form, train_form
+from spatialfair_core.ui.train.run_board import run_board, scene_board
+from spatialfair_core.ui.train.run_results import finished_run
+from spatialfair_core.ui.train.run_shelf import offer_to_resume
+from spatialfair_core.ui.train.train_form import train_form
 
-st.title("Train")
-workspace, scene, shelf = session.workspace(), session.scene_to_improve(), session.shelf()
-job = session.job("Train")
-
-
-def setup() -> None:
-    if request := (repair_form if scene.is_finished_map else train_form)(scene, shelf):
-        work = request.work(scene)
-        session.start_job("Train", work, about=workspace.scene_key)
-        st.rerun()
+KIND = "Train"
+job = session.job(KIND)
 
 
-def waiting() -> None:
-    if entries := shelf.entries():
-        shown = next(iter(entries.values())).partitionings[-1]
-        empty_board(scene.labels, shown, repair=scene.is_finished_map)
+def live(screen: layout.Screen, scene: Scene, job: Job) -> None:
+    with screen.controls:
+        job_controls(job)
+    if job.about != session.scene_key():
+        other = session.workspace().scene_titles().get(job.about, "another scene")
+        scene_board(screen, f"A run on “{other}” is training. Choose that scene to watch.")
+    elif replay := job.progress.replay:
+        run_board(screen, replay, scene.labels, session.shelf().partitionings(), None)
+    else:
+        scene_board(screen, "The run is starting. Its first scores will be here in a moment.")
 
 
 @following(job)
 @session.showing_errors()
 def page() -> None:
-    summary, controls, board, details = (st.container() for _ in range(4))
+    screen, scene = layout.screen(KIND), session.scene_to_improve()
     if job and job.active:
-        replay = job.progress.replay
-        with summary:
-            session.finding(live_headline(replay, repair=scene.is_finished_map))
-        with controls:
-            job_controls(job)
-        if replay and job.about == workspace.scene_key:
-            with board:
-                run_board(replay, scene.labels, shelf.partitionings(), None)
-        elif replay:
-            other = workspace.scene_titles().get(job.about, "another scene")
-            board.info(
-                session.literal(f"This run is on {other}. Choose it in the sidebar to watch.")
-            )
-        else:
-            with board:
-                waiting()
+        live(screen, scene, job)
         return
-
-    run = workspace.newest_run(workspace.scene_key)
-    with summary:
+    subjects.adopt_finished_run()
+    with screen.controls:
         show_failure(job)
-        interrupted_runs(workspace.scene_key)
-        if run:
-            run_finding(run)
-        elif scene.is_finished_map:
-            session.finding(
-                f"Press Start to repair “{scene.name}” from its labels, most of all where it is "
-                "worst. Your file stays as it is."
-            )
-        else:
-            session.finding(
-                f"Press Start to train a base model on {scene.name}, see where it does "
-                "badly, and watch it become fairer."
-            )
-    with controls:
-        setup()
+        offer_to_resume(session.workspace().interrupted_runs(session.scene_key()))
+        with session.showing_errors():
+            form = train_form(scene)
+            if form.started:
+                form.request(scene).start(KIND, scene)
+    with screen.tools:
+        run = subjects.choose_scene_run(scene, "Run", label_visibility="collapsed", width=560)
     if run:
-        with board:
-            shown = run_board(run.replay, run.labels, workspace.partitionings_for(run), run)
-        with details:
-            run_details(run, shown)
+        finished_run(screen, run)
+    elif scene.is_finished_map:
+        sentence = f"Press Start to repair “{scene.name}”, most of all where it is worst."
+        scene_board(screen, f"{sentence} Your file stays as it is.")
     else:
-        with board:
-            waiting()
+        sentence = "Press Start to train a model, see where it does badly, and watch it recover."
+        scene_board(screen, sentence)
 
 
 page()

@@ -6,12 +6,22 @@ from collections.abc import Iterable
 from os import PathLike
 from pathlib import PureWindowsPath
 
+from spatialfair_core.errors import InputError
+
 StrPath = str | PathLike[str]
+MAX_TITLE_LENGTH = 80
 
 
 def tidy(name: str) -> str:
     """With single spaces, and accents composed: macOS and others write “ã” as two characters."""
     return " ".join(unicodedata.normalize("NFC", name).split())
+
+
+def tidy_title(name: str) -> str:
+    """A name that a person gives to something that they keep."""
+    if not 0 < len(name := tidy(name)) <= MAX_TITLE_LENGTH:
+        raise InputError(f"Give a name of 1 to {MAX_TITLE_LENGTH} characters.")
+    return name
 
 
 def folded(name: str) -> str:

@@ -59,6 +59,10 @@ class Auditor:
         interval = overall_interval(self.worlds)
         return replace(audit, noise=noise, reach=self.worlds.reach, interval=interval)
 
+    def has_judged(self, partitionings: Iterable[Partitioning]) -> bool:
+        """Whether their noise floors are known, so that an audit of them is quick."""
+        return "worlds" in vars(self) and all(each in self._noise for each in partitionings)
+
     @cached_property
     def worlds(self) -> FairWorlds:
         return FairWorlds(self.scored.source, self.score, self.seed)

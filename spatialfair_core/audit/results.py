@@ -81,10 +81,24 @@ class Audit:
         """With verdicts that still hold for whichever partitioning is picked out as the worst."""
         return replace(self, noise=allowing_for_choice(self.noise))
 
+    @cached_property
+    def unsearched(self) -> "Audit":
+        """Without the borders that a search chose for their score, unless it chose them all."""
+        own = tuple(each for each in self.partitionings if not each.searched)
+        if len(own) in (0, len(self.partitionings)):
+            return self
+        kept = tuple(self.scores[each.name] for each in own)
+        noise = {each.name: self.noise[each.name] for each in own if each.name in self.noise}
+        scores = self.scores.over(kept, self.score.unit.sign)
+        return replace(self, partitionings=own, scores=scores, noise=noise)
+
     @property
     def need(self) -> str:
         """What a partition must have to be scored."""
         return f"{MIN_SUPPORT} {self.score.support_in_words(self.noun)}"
+
+    def borders(self, name: str) -> Partitioning:
+        return {each.name: each for each in self.partitionings}[name]
 
     def cover(self, name: str) -> float:
         """The share of the scored pixels that a partitioning covers: 1 where it is nearly all."""

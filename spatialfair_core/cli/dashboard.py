@@ -7,6 +7,7 @@ import socket
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import quote
 
 import typer
 
@@ -39,15 +40,15 @@ def serve(
 
     from spatialfair_core.store.workspace import Workspace
     from spatialfair_core.ui.server import hooks
-    from spatialfair_core.ui.server.access import KEY_VARIABLE
+    from spatialfair_core.ui.server.access import KEY_VARIABLE, access_key
 
     address, port = _free_address(host, port)
     if workspace:
         os.environ[WORKSPACE_VARIABLE] = str(workspace)
     shown_host = socket.gethostname() if address.is_unspecified else host
     link = f"http://{f'[{shown_host}]' if ':' in shown_host else shown_host}:{port}/"
-    if not address.is_loopback:
-        link += f"?key={os.environ.setdefault(KEY_VARIABLE, secrets.token_urlsafe(16))}"
+    if not address.is_loopback or access_key():
+        link += f"?key={quote(os.environ.setdefault(KEY_VARIABLE, secrets.token_urlsafe(16)))}"
 
     def announce() -> None:
         print(f"SpatialFair is at {link}\nWork is kept in {Workspace.default().root}", flush=True)

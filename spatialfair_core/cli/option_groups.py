@@ -59,6 +59,7 @@ class Reading:
     legend: Annotated[Path | None, _of_labels("A CSV of values, names and colours.")] = None
     class_column: Annotated[str | None, _of_labels("For points or polygons: their class.")] = None
     weight_column: Annotated[str | None, _of_labels("For a stratified sample: the weight.")] = None
+    layer: Annotated[str | None, _of_labels("For a GeoPackage with several: theirs.")] = None
 
     @property
     def label_options(self) -> "LabelOptions":

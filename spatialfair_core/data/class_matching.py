@@ -68,7 +68,9 @@ class LegendsDifferError(InputError):
     """
 
     def __init__(self, message: str, reference: Legend, maps: list[Overlap]) -> None:
-        super().__init__(message)
+        super().__init__(
+            message, "The map and its labels seem to have different legends. Load them anew."
+        )
         self.reference, self.maps = reference, maps
 
 
@@ -91,7 +93,8 @@ def parse_matches(given: Sequence[str | Match]) -> list[Match]:
     if len(matches) == 1 or len(matches) > MAX_CLASSES:
         raise InputError(
             f"Give from 2 to {MAX_CLASSES} matches, one for each class, such as forest=4:1 and "
-            "rest=*:*."
+            "rest=*:*.",
+            f"From 2 to {MAX_CLASSES} classes must be scored. Give them different names.",
         )
     return matches
 

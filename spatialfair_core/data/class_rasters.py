@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from affine import Affine
 from PIL import Image
 
 from spatialfair_core.arrays import runs_of
@@ -179,8 +180,15 @@ def _check_classes(path: Path, values: np.ndarray) -> None:
 
 
 def _not_classes(path: Path, cause: str) -> MeasurementError:
-    return MeasurementError(
-        f"{path.name} holds {cause}, so it looks like a measurement and not a map of classes. "
-        "Use a raster with one whole number for each class or, for two measurements, the "
-        "score mae."
-    )
+    cause = f"{path.name} holds {cause}, so it looks like a measurement and not a map of classes."
+    fix = "Use a raster with one whole number for each class or, for two measurements,"
+    return MeasurementError(f"{cause} {fix} the score mae.", f"{cause} {fix} choose “Load a map”.")
+
+
+def read_overview(path: Path, legend: Legend) -> Layer:
+    """A map of these classes, on a grid that is coarse enough to show."""
+    frame = class_frame(path)
+    step = preview_step(frame)
+    shape = -(-frame.height // step), -(-frame.width // step)
+    coarse = Frame(*shape, frame.transform @ Affine.scale(step), frame.crs)
+    return read_class_map(path, coarse if step > 1 else frame).with_legend(legend)

@@ -1,7 +1,6 @@
 """Labels from field points or polygons, on a raster's grid."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import shapely
@@ -14,7 +13,7 @@ from spatialfair_core.data.legend import LabelClass, Legend, default_colour
 from spatialfair_core.data.observations import MASKED, Observations
 from spatialfair_core.errors import InputError
 from spatialfair_core.geometry.frame import Frame
-from spatialfair_core.io.vectors import Features, as_text, read_features
+from spatialfair_core.io.vectors import Features, as_text
 from spatialfair_core.names import listed
 
 _SAME_FIELD = 0.2  # the share of the smaller outline; less is a sliver between neighbours
@@ -22,15 +21,19 @@ _USUAL_COLUMNS = ("class", "label", "class_id", "classname", "class_name", "land
 
 
 def read_field_labels(
-    path: Path, frame: Frame, class_column: str | None, weight_column: str | None
+    features: Features, frame: Frame, class_column: str | None, weight_column: str | None
 ) -> tuple[Layer, list[str]]:
     """A point labels the pixel that it lies in, and a polygon those whose centres it covers.
 
     Classes that are whole numbers keep their values; names are numbered from 1 in their order.
     Also returns notes.
     """
-    features = read_features(path)
-    class_column = class_column or _usual_column(features)
+    if not (class_column := class_column or usual_column(features)):
+        raise InputError(
+            f"{features.name} has the columns {', '.join(features.columns) or '(none)'}. Say which "
+            "one holds the class (--class-column).",
+            f"{features.name} needs a column that holds each feature's class.",
+        )
     codes, legend = _classes(features, class_column)
     weights = _weights(features, weight_column) if weight_column else None
     shapes = features.on_frame(frame) if len(codes) else features.shapes
@@ -53,11 +56,11 @@ def read_field_labels(
         labels = Layer.of_points(frame, legend, points)
     if not (pixels := labels.pixel_count()):
         raise InputError(
-            f"{path.name} has no labelled point or polygon on the scene. Check that it shows the "
-            "same place, and its CRS."
+            f"{features.name} has no labelled point or polygon on the scene. Check that it shows "
+            "the same place, and its CRS."
         )
 
-    notes = [f"The classes come from the column {class_column} of {path.name}."]
+    notes = [f"The classes come from the column {class_column} of {features.name}."]
     if any(entry.is_named for entry in legend.classes):
         notes.append(f"They are numbered from 1: {listed(c.name for c in legend.classes)}.")
     if unused := len(shapes) - len(areas) - len(np.unique(owner)):
@@ -116,14 +119,11 @@ def _with_points(areas: Layer, points: Observations) -> Layer:
     return Layer.of_points(areas.frame, areas.legend, joined, fields)
 
 
-def _usual_column(features: Features) -> str:
+def usual_column(features: Features) -> str | None:
+    """The one that evidently holds the class."""
     named = [name for name in features.columns if name.strip().casefold() in _USUAL_COLUMNS]
-    if len(candidates := named or list(features.columns)) != 1:
-        raise InputError(
-            f"{features.name} has the columns {', '.join(features.columns) or '(none)'}. Say which "
-            "one holds the class (--class-column)."
-        )
-    return candidates[0]
+    candidates = named or list(features.columns)
+    return candidates[0] if len(candidates) == 1 else None
 
 
 def _classes(features: Features, column: str) -> tuple[np.ndarray, Legend]:

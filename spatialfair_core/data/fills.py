@@ -9,6 +9,7 @@ from spatialfair_core.data.legend import Legend
 from spatialfair_core.errors import InputError
 from spatialfair_core.io.fill_values import LIKELY_FILLS, USUAL_NODATA, Meaning, meaning_among
 
+_ASSUMED = "was taken to mean no data."
 _NO_DATA_NAME = re.compile(
     r"void|n/?a|fill( value)?|missing( data)?|ignored?( index| label)?|no[ _-]?(data|label)"
     r"|un(labell?ed|classified|defined)"
@@ -24,7 +25,8 @@ class UnclearValueError(InputError):
     def __init__(self, value: int, finding: str) -> None:
         as_class = f"--is-class {value}" if value else "--zero-is-class"
         super().__init__(
-            f"{finding} Is it empty ground (--ignore {value}), or a class ({as_class})?"
+            f"{finding} Is it empty ground (--ignore {value}), or a class ({as_class})?",
+            f"{finding} Load the files anew on the Data page, to say what it is.",
         )
         self.value, self.finding = value, finding
 
@@ -58,7 +60,13 @@ def without_usual_nodata(
 
 
 def fill_notes(values: Collection[int], path: Path) -> list[str]:
-    return [f"In {path.name}, {value} was taken to mean no data." for value in values]
+    return [f"In {path.name}, {value} {_ASSUMED}" for value in values]
+
+
+def assumed_fills(notes: Collection[str]) -> list[int]:
+    """The values that a scene's `fill_notes` are about."""
+    found = (re.search(rf", (-?\d+) {_ASSUMED}$", note) for note in notes)
+    return sorted({int(each[1]) for each in found if each})
 
 
 def unclear_fill(value: int, path: Path) -> UnclearValueError:

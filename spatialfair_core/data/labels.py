@@ -24,6 +24,7 @@ from spatialfair_core.geometry.frame import Frame
 from spatialfair_core.io.alignment import placed_like
 from spatialfair_core.io.files import RASTERS, VECTORS, Files, one_data_file
 from spatialfair_core.io.fill_values import Meaning, only_frames
+from spatialfair_core.io.vectors import read_features
 
 
 class LabelOptions(TypedDict, total=False):
@@ -34,6 +35,7 @@ class LabelOptions(TypedDict, total=False):
     is_class: values such as 255 that are classes, even where they look like "no data".
     legend: the path of a table of values, names and colours.
     class_column, weight_column: for points or polygons.
+    layer: the one that holds them, in a GeoPackage that has several.
     """
 
     ignore: Sequence[int]
@@ -42,6 +44,7 @@ class LabelOptions(TypedDict, total=False):
     legend: str | Path | None
     class_column: str | None
     weight_column: str | None
+    layer: str | None
 
 
 def stated_classes(options: LabelOptions) -> list[int]:
@@ -93,7 +96,9 @@ def read_labels(files: Files, partner: Frame, options: LabelOptions) -> Labels:
     """`partner` is the grid of the image or map that goes with them. Field data is put on it."""
     if is_field_data(path := label_file(files)):
         columns = options.get("class_column"), options.get("weight_column")
-        labels, notes = read_field_labels(path, partner, *columns)
+        labels, notes = read_field_labels(
+            read_features(path, options.get("layer")), partner, *columns
+        )
     else:
         labels = read_class_map(path)
         frame = placed_like(labels.frame, partner)

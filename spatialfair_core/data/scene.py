@@ -3,6 +3,7 @@
 import filecmp
 import math
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self, Unpack
@@ -106,14 +107,17 @@ class SceneSource:
     def relative_to(self, folder: Path, within: Path) -> "SceneSource":
         """Paths that lie `within` become relative to `folder`, so that both can move together."""
 
-        def moved(path: str | Path) -> str:
+        def relative(path: str) -> str:
             inside = Path(path).is_relative_to(within)
-            return Path(os.path.relpath(path, folder)).as_posix() if inside else str(path)
+            return Path(os.path.relpath(path, folder)).as_posix() if inside else path
 
+        return self.moved(relative)
+
+    def moved(self, new_path: Callable[[str], str]) -> "SceneSource":
         options = self.options.copy()
         if legend := options.get("legend"):
-            options["legend"] = moved(legend)
-        images, labels = ((*map(moved, paths),) for paths in (self.images, self.labels))
+            options["legend"] = new_path(str(legend))
+        images, labels = ((*map(new_path, paths),) for paths in (self.images, self.labels))
         return replace(self, images=images, labels=labels, options=options)
 
     def located(self, folder: Path) -> tuple[list[Path], list[Path], LabelOptions]:

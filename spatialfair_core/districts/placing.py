@@ -1,14 +1,16 @@
 """Where real borders stand among neutral plans."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from spatialfair_core.districts.gerrymander import Gerrymander
+from spatialfair_core.data.sources import Source
+from spatialfair_core.districts.gerrymander import Gerrymander, Rules
 from spatialfair_core.geometry.atoms import WHOLE
 from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.metrics.assessment import assess
-from spatialfair_core.metrics.metric import count_of, weight_of
+from spatialfair_core.metrics.metric import Metric, count_of, weight_of
 from spatialfair_core.metrics.totals import tally_sources
 
 OTHER_GROUND = "it covers other ground"
@@ -40,25 +42,47 @@ class Placing:
         return f"{self.name}: these borders look {look} than {amount} comparable plans."
 
 
+@dataclass(frozen=True)
+class NeutralGaps:
+    """The m_fair of each neutral plan under some `rules`, on ground of this total `weight`."""
+
+    rules: Rules
+    gaps: tuple[float, ...]
+    weight: float
+
+    @classmethod
+    def of(cls, gerrymander: Gerrymander) -> Self:
+        gaps = tuple(gerrymander.neutral.m_fair.tolist())
+        return cls(gerrymander.rules, gaps, float(gerrymander.weights.sum()))
+
+    @property
+    def typical(self) -> float:
+        return float(np.median(self.gaps))
+
+    def place(self, source: Source, score: Metric, partitioning: Partitioning) -> Placing:
+        (totals,), rules = tally_sources(score, [partitioning], [source]), self.rules
+        scores = assess(score, [partitioning], totals).partitionings[0]
+        sizes = weight_of(totals[:WHOLE])[count_of(totals[:WHOLE]) > 0]
+        parts = len(sizes)
+        imbalance = float(np.abs(sizes / sizes.mean() - 1).max()) if parts else 0
+        checks = {
+            "under two of its partitions can be scored": scores.scored < 2,
+            f"it has {parts} partitions, and they have {rules.parts}": parts != rules.parts,
+            f"its areas differ by up to {imbalance:.0%}, and theirs by {rules.balance:.0%}": (
+                imbalance > rules.balance + 1e-9
+            ),
+            OTHER_GROUND: abs(sizes.sum() / self.weight - 1) > _SAME_GROUND,
+        }
+        return Placing(
+            partitioning.name,
+            scores.m_fair,
+            float(np.mean(np.array(self.gaps) > (scores.m_fair or 0))),
+            parts,
+            imbalance,
+            tuple(objection for objection, holds in checks.items() if holds),
+        )
+
+
 def place(gerrymander: Gerrymander, partitioning: Partitioning) -> Placing:
-    scored, rules = gerrymander.scored, gerrymander.rules
-    (totals,) = tally_sources(gerrymander.score, [partitioning], [scored.source])
-    scores = assess(gerrymander.score, [partitioning], totals).partitionings[0]
-    sizes = weight_of(totals[:WHOLE])[count_of(totals[:WHOLE]) > 0]
-    imbalance = float(np.abs(sizes / sizes.mean() - 1).max()) if len(sizes) else 0
-    checks = {
-        "under two of its partitions can be scored": np.sum(~np.isnan(scores.scores)) < 2,
-        f"it has {len(sizes)} partitions, and they have {rules.parts}": len(sizes) != rules.parts,
-        f"its areas differ by up to {imbalance:.0%}, and theirs by {rules.balance:.0%}": (
-            imbalance > rules.balance + 1e-9
-        ),
-        OTHER_GROUND: abs(sizes.sum() / gerrymander.weights.sum() - 1) > _SAME_GROUND,
-    }
-    return Placing(
-        partitioning.name,
-        scores.m_fair,
-        float(np.mean(gerrymander.neutral.m_fair > (scores.m_fair or 0))),
-        len(sizes),
-        imbalance,
-        tuple(objection for objection, holds in checks.items() if holds),
-    )
+    neutral = NeutralGaps.of(gerrymander)
+    return neutral.place(gerrymander.scored.source, gerrymander.score, partitioning)

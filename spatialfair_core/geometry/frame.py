@@ -52,9 +52,11 @@ class Frame:
 
     def check_fits_in_memory(self, name: str) -> None:
         if self.height * self.width > MAX_PIXELS:
+            size = f"{self.height:,} × {self.width:,}"
+            cause = f"{name} has {size} pixels, and the limit is {MAX_PIXELS:,}."
             raise InputError(
-                f"{name} has {self.height:,} × {self.width:,} pixels, and the limit is "
-                f"{MAX_PIXELS:,}. Clip it or, to score a finished map, use --no-noise-floor."
+                f"{cause} Clip it or, to score a finished map, use --no-noise-floor.",
+                f"{cause} Clip it to the ground that you need.",
             )
 
     @property

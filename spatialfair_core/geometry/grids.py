@@ -1,8 +1,8 @@
 """Regular (m, n) grids."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import shapely
@@ -20,13 +20,14 @@ class Grid:
 
     On an H×W frame, pixel (r, c) lies in cell (r·rows // H, c·cols // W), named from r1c1. `offset`
     moves the borders down and right by that fraction of a cell. The strip that this uncovers
-    becomes one more row or column of cells.
+    becomes one more row or column of cells. Without a `title`, its name is its `spec`.
     """
 
     frame: Frame
     rows: int
     cols: int
     offset: tuple[float, float] = (0.0, 0.0)
+    title: str = ""
     searched: ClassVar[None] = None
 
     def __post_init__(self) -> None:
@@ -45,6 +46,11 @@ class Grid:
 
     @property
     def name(self) -> str:
+        return self.title or self.spec
+
+    @property
+    def spec(self) -> str:
+        """Such as 4x4, or 4x4+0.5 with an offset."""
         down, right = self.offset
         shift = f"+{down:g}" if down == right else f"+{down:g},{right:g}"
         return f"{self.rows}x{self.cols}{shift if any(self.offset) else ''}"
@@ -73,8 +79,12 @@ class Grid:
         ys, xs = self.row_edges[:, None], self.col_edges
         return shapely.box(xs[:-1], ys[:-1], xs[1:], ys[1:]).ravel()
 
+    def named(self, name: str) -> Self:
+        return replace(self, title="" if name == self.spec else name)
+
     def record(self) -> dict[str, Any]:
-        return {"kind": "grid", "rows": self.rows, "cols": self.cols, "offset": list(self.offset)}
+        size = {"kind": "grid", "rows": self.rows, "cols": self.cols, "offset": list(self.offset)}
+        return size | {"name": self.title}
 
 
 def grid_family(

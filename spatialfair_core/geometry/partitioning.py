@@ -1,7 +1,7 @@
 """What every partitioning can do."""
 
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 import numpy as np
 
@@ -39,6 +39,10 @@ class Partitioning(Protocol):
 
     def shapes(self) -> np.ndarray:
         """One shapely geometry for each partition, in pixel space."""
+        ...
+
+    def named(self, name: str) -> Self:
+        """The same borders under another name."""
         ...
 
     def record(self) -> dict[str, Any]:

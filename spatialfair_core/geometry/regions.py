@@ -1,7 +1,7 @@
 """Partitionings of any shape."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -79,6 +79,9 @@ class Regions:
 
     def shapes(self) -> np.ndarray:
         return np.array(self.polygons, object)
+
+    def named(self, name: str) -> Self:
+        return replace(self, name=name)
 
     def record(self) -> dict[str, Any]:
         partitions = [

@@ -132,21 +132,25 @@ class Certificate:
             )
         text = (
             f"Certified with {100 * self.confidence:g}% confidence for {self.subject}: "
-            f"{self._when}, {self.claim}. The gap is at most {bound} points, and {allowed} are "
+            f"{self.when}, {self.claim}. The gap is at most {bound} points, and {allowed} are "
             "allowed."
         )
-        if self.accuracy < (self.constant_accuracy or 0) + _LITTLE_LEARNT:
+        if self.learnt_little:
             text += " But the model is hardly better than always giving the same answer."
         return text
 
     @property
-    def _when(self) -> str:
+    def learnt_little(self) -> bool:
+        return self.accuracy < (self.constant_accuracy or 0) + _LITTLE_LEARNT
+
+    @property
+    def when(self) -> str:
         shifts = any(each.shift > 1e-9 for each in self.strata)
         return "after the shift" if shifts else "under today's mix"
 
     @property
     def details(self) -> list[str]:
-        when = self._when
+        when = self.when
         if any(each.is_range for each in self.strata):
             when += ", in the middle of its range,"
         accuracy = f"Accuracy {when} is {self.accuracy:.1%}"

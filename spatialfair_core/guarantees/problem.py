@@ -166,6 +166,14 @@ class Problem:
         groups = tuple(group.levels[code] for code in chosen)
         return cls(table, question, target, groups, box, cells, features, tuple(notes))
 
+    @property
+    def yes_rates(self) -> dict[str, float]:
+        """The share of each group's candidate rows that are a yes. The test's rows stay unseen."""
+        cells = self.cells[self.parts[0]]
+        groups, size = cells // (2 * len(self.box.names)), len(self.groups)
+        rates = ratio(np.bincount(groups, cells % 2, size), np.bincount(groups, minlength=size))
+        return dict(zip(self.groups, rates.tolist(), strict=True))
+
     @cached_property
     def parts(self) -> tuple[np.ndarray, np.ndarray]:
         """The rows that choose the candidate, and those that test it."""

@@ -17,7 +17,7 @@ from spatialfair_core.geometry.partitioning import OUTSIDE, Partitioning
 from spatialfair_core.geometry.regions import Regions, polygons_only
 from spatialfair_core.io.files import VECTORS, Files, as_paths, one_data_file
 from spatialfair_core.io.rasters import create_geotiff
-from spatialfair_core.io.vectors import as_text, read_features
+from spatialfair_core.io.vectors import Features, as_text, read_features
 from spatialfair_core.io.zone_rasters import SEARCHED, read_zone_raster
 from spatialfair_core.names import StrPath, natural_key
 
@@ -25,11 +25,17 @@ RASTER_SUFFIXES = (".tif", ".tiff")
 
 
 def read_borders(
-    file: Files, frame: Frame, name: str | None = None, *, column: str | None = None
+    file: Files,
+    frame: Frame,
+    name: str | None = None,
+    *,
+    column: str | None = None,
+    layer: str | None = None,
 ) -> Regions:
     """Read polygons or a zone raster. The study area is the ground that they cover.
 
-    Polygons with the same value in `column` form one partition, which it names.
+    Polygons with the same value in `column` form one partition, which it names. `layer` chooses one
+    in a GeoPackage that has several.
     """
     path, given = _border_file(file), as_paths(file)[0]
     name = name or " by ".join(
@@ -38,7 +44,7 @@ def read_borders(
     if path.suffix.lower() in RASTER_SUFFIXES:
         regions = read_zone_raster(path, frame, name)
     else:
-        regions = _read_polygons(path, frame, name, column)
+        regions = _read_polygons(read_features(path, layer), frame, name, column)
     if not regions.partition_names:
         raise InputError(
             f"{path.name} has no area that overlaps the scene. Check that it shows the same "
@@ -52,10 +58,12 @@ def read_borders(
     return regions
 
 
-def border_columns(file: Files) -> list[str]:
+def border_columns(file: Files, layer: str | None = None) -> list[str]:
     """The columns that polygons could be named or merged by."""
     path = _border_file(file)
-    return [] if path.suffix.lower() in RASTER_SUFFIXES else list(read_features(path).columns)
+    return (
+        [] if path.suffix.lower() in RASTER_SUFFIXES else list(read_features(path, layer).columns)
+    )
 
 
 def to_geojson(partitioning: Partitioning, properties: Sequence[Mapping[str, Any]] = ()) -> str:
@@ -92,10 +100,9 @@ def write_borders(file: StrPath, partitioning: Partitioning) -> None:
             out.update_tags(**{SEARCHED: partitioning.searched})
 
 
-def _read_polygons(path: Path, frame: Frame, name: str, column: str | None) -> Regions:
-    features = read_features(path)
+def _read_polygons(features: Features, frame: Frame, name: str, column: str | None) -> Regions:
     if not (shapely.get_dimensions(features.shapes) == 2).any():
-        raise InputError(f"{path.name} holds no polygons. Use areas, not points or lines.")
+        raise InputError(f"{features.name} holds no polygons. Use areas, not points or lines.")
     shapes = polygons_only(features.on_frame(frame))
     if column is None:
         on_scene = ~shapely.is_empty(shapes)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -38,8 +37,8 @@ def resolve_specs(specs: Spec | Iterable[Spec], frame: Frame) -> list[Partitioni
     grids_first = sorted(range(len(found)), key=lambda at: isinstance(found[at], Regions))
     names = distinct_names(found[at].name for at in grids_first)
     for at, name in zip(grids_first, names, strict=True):
-        if isinstance(each := found[at], Regions) and name != each.name:
-            found[at] = replace(each, name=name)
+        if name != found[at].name:
+            found[at] = found[at].named(name)
     return found
 
 
@@ -59,7 +58,8 @@ def file_and_column(spec: str | PathLike[str]) -> tuple[Path, str | None]:
 
 def from_record(record: dict[str, Any], frame: Frame) -> Partitioning:
     if record["kind"] == "grid":
-        return Grid(frame, record["rows"], record["cols"], tuple(record["offset"]))
+        size = record["rows"], record["cols"], tuple(record["offset"])
+        return Grid(frame, *size, title=record.get("name", ""))
     partitions = record["partitions"]
     return Regions(
         frame,

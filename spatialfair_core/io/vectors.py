@@ -23,6 +23,17 @@ _SIGNATURES = {".shp": b"\x00\x00\x27\x0a", ".gpkg": b"SQLite format 3\x00"}
 COORDINATE_NAMES = (("lon", "lng", "long", "longitude", "x"), ("lat", "latitude", "y"))
 
 
+class SeveralLayersError(InputError):
+    """A question: which of a file's `layers` is meant."""
+
+    def __init__(self, path: Path, layers: list[str]) -> None:
+        cause = f"{path.name} has the layers {', '.join(layers)}."
+        super().__init__(
+            f"{cause} Export one or, for labels, name it (--layer).", f"{cause} Choose one."
+        )
+        self.layers = layers
+
+
 @dataclass(frozen=True, eq=False)
 class Features:
     """Shapes with their attributes.
@@ -71,7 +82,8 @@ class Features:
         )
 
 
-def read_features(path: Path) -> Features:
+def read_features(path: Path, layer: str | None = None) -> Features:
+    """`layer` chooses one in a GeoPackage that has several."""
     suffix = path.suffix.lower()
     if suffix not in _SIGNATURES and path.stat().st_size > MAX_TEXT_BYTES:
         raise InputError(
@@ -79,7 +91,7 @@ def read_features(path: Path) -> Features:
         )
     try:
         if suffix in (*_SIGNATURES, ".kml"):
-            return _read_with_gdal(path)
+            return _read_with_gdal(path, layer)
         return _read_points(path) if suffix == ".csv" else _read_geojson(path)
     except InputError:
         raise
@@ -132,14 +144,16 @@ def _read_points(path: Path) -> Features:
     return Features(path.name, shapely.points(x.values[placed], y.values[placed]), others, None)
 
 
-def _read_with_gdal(path: Path) -> Features:
+def _read_with_gdal(path: Path, wanted: str | None) -> Features:
     import pyogrio  # a second GDAL, slow to import
 
     _check_format(path)
     source = _gdal_name(path)
     layers = [name for name, kind in pyogrio.list_layers(source) if kind]
-    if len(layers) > 1 and path.suffix.lower() != ".kml":  # KML's folders are mere grouping
-        raise InputError(f"{path.name} has several layers ({', '.join(layers)}). Export one.")
+    if wanted in layers:
+        layers = [wanted]
+    elif wanted or (len(layers) > 1 and path.suffix.lower() != ".kml"):  # KML's are mere folders
+        raise SeveralLayersError(path, layers)
     # GDAL gives UTF-8 for a shapefile that states its encoding. QGIS assumes it of the rest.
     unstated = path.suffix.lower() == ".shp" and pyogrio.read_info(source)["encoding"] != _UTF8
     rows = []

@@ -9,14 +9,16 @@ from spatialfair_core.training.replay import Replay
 
 if TYPE_CHECKING:
     from spatialfair_core.guarantees.guarantee import Contender
+    from spatialfair_core.store.searches import Search
 
 
 @dataclass(frozen=True, eq=False)
 class Progress:
     """How far a job is. `share` runs from 0 to 1.
 
-    A run in training has a `replay`, and a table `contenders`.
-    Work that is not `computing` gives up its turn at the processor.
+    A run in training has a `replay`, and a table `contenders`. `search` makes the plans so far,
+    which costs too much to do unwatched. Work that is not `computing` gives up its turn at the
+    processor.
     """
 
     share: float
@@ -24,6 +26,7 @@ class Progress:
     replay: Replay | None = None
     contenders: tuple["Contender", ...] = ()
     computing: bool = True
+    search: Callable[[], "Search"] | None = None
 
 
 OnProgress = Callable[[Progress], None]

@@ -111,7 +111,7 @@ class Job:
         except CancelledError:
             pass
         except InputError as error:
-            self.error = str(error)
+            self.error = error.on_page
         except OSError as error:
             self.error = describe_os_error(error)
         except Exception as error:

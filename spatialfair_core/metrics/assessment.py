@@ -78,6 +78,13 @@ class Assessment(Summary):
     def __getitem__(self, name: str) -> PartitioningScores:
         return {each.name: each for each in self.partitionings}[name]
 
+    def over(self, parts: Sequence[PartitioningScores], sign: int) -> "Assessment":
+        """The figures for only some of its partitionings. `sign` is 1 where higher is better."""
+        scorable = [(each.m_fair, each.shortfall) for each in parts if each.m_fair is not None]
+        m_fair, shortfall = np.array(scorable).mean(axis=0).tolist() if scorable else (None, None)
+        worst = _worst(parts, sign)
+        return Assessment(self.pixels, self.overall, m_fair, shortfall, worst, tuple(parts))
+
     @property
     def summary(self) -> Summary:
         return Summary(self.pixels, self.overall, self.m_fair, self.shortfall, self.worst)
@@ -111,20 +118,25 @@ def assess(
         )
         for index, (each, scorable) in enumerate(zip(partitionings, fairness.scorable, strict=True))
     ]
-    scored = [
-        WorstPartition(each.name, partition.name, partition.score)
-        for each in details
-        for partition in each.partitions
-        if partition.score is not None
-    ]
+    worst = _worst(details, score.unit.sign)
     return Assessment(
         pixels=int(pixels[WHOLE]),
         overall=_figure(fairness.whole(totals), score.defined(totals[WHOLE]).item()),
-        m_fair=_figure(fairness.combined(m_fair), bool(scored)),
-        shortfall=_figure(fairness.combined(shortfall), bool(scored)),
-        worst=min(scored, key=lambda each: score.unit.sign * each.score, default=None),
+        m_fair=_figure(fairness.combined(m_fair), bool(worst)),
+        shortfall=_figure(fairness.combined(shortfall), bool(worst)),
+        worst=worst,
         partitionings=tuple(details),
     )
+
+
+def _worst(parts: Sequence[PartitioningScores], sign: int) -> WorstPartition | None:
+    scored = (
+        WorstPartition(each.name, partition.name, partition.score)
+        for each in parts
+        for partition in each.partitions
+        if partition.score is not None
+    )
+    return min(scored, key=lambda each: sign * each.score, default=None)
 
 
 def _figure(value: float, defined: bool) -> float | None:

@@ -1,6 +1,7 @@
 """Keys for what is stored: new ones, and those that follow from content."""
 
 import hashlib
+import re
 import secrets
 from datetime import UTC, datetime
 
@@ -19,3 +20,9 @@ def fingerprint(*parts: object) -> str:
             np.ascontiguousarray(part).data if isinstance(part, np.ndarray) else repr(part).encode()
         )
     return digest.hexdigest()[:24]
+
+
+def time_of(name: str) -> datetime | None:
+    """When the `new_key` in this name was made."""
+    found = re.search(r"\d{8}-\d{6}", name)
+    return datetime.strptime(found[0], "%Y%m%d-%H%M%S").replace(tzinfo=UTC) if found else None

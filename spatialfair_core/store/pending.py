@@ -148,7 +148,8 @@ def to_resume(folder: Path, asked: Pending, overwrite: bool) -> Pending | None:
     if same and not earlier.files:
         raise InputError(
             f"Release 0.1.0 began the run in {folder}. Its files have changed, or were read "
-            "differently then. Try `spatialfair resume`, or start anew with --overwrite."
+            "differently then. Try `spatialfair resume`, or start anew with --overwrite.",
+            "Release 0.1.0 began this run, and its files are not read the same now. Start anew.",
         )
     if same:
         raise ChangedInputError.of(earlier.changes_in(asked), "start anew with --overwrite")

@@ -180,7 +180,7 @@ class StoredPartitionings:
 
 
 RUN_JSON = Document(RunRecord, [schemas.Run, schemas.Run2])
-PARTITIONINGS_JSON = Document(StoredPartitionings, [schemas.Partitionings])
+PARTITIONINGS_JSON = Document(StoredPartitionings, [schemas.Partitionings, schemas.Partitionings2])
 
 
 @dataclass(frozen=True, eq=False)
@@ -364,7 +364,8 @@ def open_run(folder: StrPath) -> Run:
         path = next((each.parent for each in unpacked(path).rglob(RECORD)), path)
     if (path / PENDING).exists() and not (path / RECORD).exists():
         raise InputError(
-            f"The run in {path} has not finished. If it was interrupted, use: spatialfair resume"
+            f"The run in {path} has not finished. If it was interrupted, use: spatialfair resume",
+            "That run has not finished. If it was interrupted, resume it on the Runs page.",
         )
     if not (path / RECORD).is_file():
         raise InputError(f"{given} holds no finished run: it has no {RECORD}. Check the path.")

@@ -368,7 +368,17 @@ class RecommendationRequest(Schema):
     rules: Rules
 
 
+class Grid2(Grid):
+    name: str = ""
+
+
+class Partitionings2(Schema):
+    protected: list[Grid2 | Regions]
+    target: Grid2 | Regions | None
+
+
 class Pending2(Pending):
+    partitionings: Partitionings2  # type: ignore[assignment]
     settings: Settings2
     scene: SceneSource2
     files: list[tuple[str, str]] = Field(default_factory=list)
@@ -399,3 +409,36 @@ class Guarantee2(Guarantee):
 
 class Attempt2(Attempt):
     number: int = 0
+
+
+class NeutralGaps(Schema):
+    rules: Rules
+    gaps: list[float]
+    weight: float
+
+
+class SearchedPlan(Schema):
+    goal: str
+    borders: Regions
+    scores: PartitioningScores
+
+
+class Search(Schema):
+    score: str
+    shape: tuple[int, int]
+    neutral: NeutralGaps
+    plans: list[SearchedPlan]
+    bridges: int
+    unseen: bool
+    stopped: bool
+
+
+class Forms(Schema):
+    values: Json
+
+
+class Note(Schema):
+    name: str
+    choices: Json
+    words: str
+    basis: str

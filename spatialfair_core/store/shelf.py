@@ -11,12 +11,12 @@ from spatialfair_core.geometry.frame import Frame
 from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.io.border_files import read_borders
 from spatialfair_core.io.border_specs import DEFAULT_SPEC, from_record, resolve_specs
+from spatialfair_core.names import tidy_title
 from spatialfair_core.store import schemas
 from spatialfair_core.store.documents import Document
 from spatialfair_core.store.keys import new_key
 
 DEFAULT_FAMILY = "Grids up to 5x5"
-MAX_NAME_LENGTH = 80
 
 Features = list[dict[str, Any]]
 
@@ -87,19 +87,20 @@ class Shelf:
         replacing: Entry | None = None,
     ) -> str:
         """Store under a name that no other entry has, and return that name, tidied."""
-        name = " ".join(name.split())
-        if not 0 < len(name) <= MAX_NAME_LENGTH:
-            raise InputError(f"Give the partitioning a name of 1 to {MAX_NAME_LENGTH} characters.")
+        name = tidy_title(name)
         if name in self.entries() and not (replacing and replacing.name == name):
             raise InputError(f"A partitioning is already called “{name}”. Choose another name.")
         if all(len(each.partition_names) < 2 for each in partitionings):
             raise InputError("A partitioning needs two or more partitions. Add a shape or a line.")
         records = [each.record() for each in partitionings]
-        if len(records) == 1 and "name" in records[0]:
-            records[0]["name"] = name
         path = (replacing and replacing.path) or self.folder / "partitionings" / f"{new_key()}.json"
         ENTRY_JSON.write(path, StoredEntry(name, records, drawing))
         return name
+
+    def rename(self, entry: Entry, name: str) -> None:
+        self.keep(name, entry.partitionings, entry.drawing, replacing=entry)
+        if (draft := self.draft()).editing == entry.name:
+            self.save_draft(Draft(draft.drawing, name))
 
     def delete(self, entry: Entry) -> None:
         if entry.path:
@@ -133,4 +134,6 @@ def _read(path: Path, modified: int, frame: Frame) -> Entry | None:
         members = tuple(from_record(record, frame) for record in stored.partitionings)
     except (ValueError, KeyError):
         return None
+    if len(members) == 1:
+        members = (members[0].named(stored.name),)
     return Entry(stored.name, members, stored.drawing, path)

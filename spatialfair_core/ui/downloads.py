@@ -1,6 +1,6 @@
 """Download buttons. Each file is made only when it is asked for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -55,6 +55,10 @@ def map_buttons(run: Run, stem: str, read: Callable[[], bytes], label: str) -> N
     )
 
 
-def borders_button(partitioning: Partitioning) -> None:
-    name = session.file_name(partitioning.name, ".geojson")
-    button("Export GeoJSON", lambda: to_geojson(partitioning), name, "These borders, for a GIS.")
+def borders_button(partitioning: Partitioning, rows: Sequence[Row] = ()) -> None:
+    """`rows` are the partitions' properties, if they have more than a name."""
+    name, make = (
+        session.file_name(partitioning.name, ".geojson"),
+        partial(to_geojson, partitioning, rows),
+    )
+    button("Export GeoJSON", make, name, "These borders, for a GIS.")

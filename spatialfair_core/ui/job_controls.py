@@ -9,7 +9,7 @@ from spatialfair_core.jobs.queue import Job
 from spatialfair_core.ui.session import literal
 
 POLL_SECONDS = 0.75
-IN_LINE_POLL_SECONDS = 1.5
+IDLE_POLL_SECONDS = 1.5
 
 Draw = Callable[[], None]
 
@@ -17,20 +17,14 @@ Draw = Callable[[], None]
 def following(job: Job | None) -> Callable[[Draw], Draw]:
     """Makes a fragment that is redrawn while `job` works. It must show `job_controls`.
 
-    In line, only those are redrawn, and when paused nothing: a class's idle maps would starve the
-    one job that runs.
+    In line or paused, only those are redrawn: a class's idle maps would starve the job that runs.
     """
 
-    def phase() -> str:
-        if not (job and job.active):
-            return "over"
-        return "in line" if job.place else "paused" if job.held else "working"
-
     def decorate(draw: Draw) -> Draw:
-        drawn_for = phase()
+        drawn_for = _phase(job)
 
         def keep_pace() -> None:
-            if phase() != drawn_for:
+            if _phase(job) != drawn_for:
                 st.rerun()  # only a full run can change the polling
 
         @st.fragment(run_every=POLL_SECONDS if drawn_for == "working" else None)
@@ -45,13 +39,19 @@ def following(job: Job | None) -> Callable[[Draw], Draw]:
     return decorate
 
 
+def _phase(job: Job | None) -> str:
+    if not (job and job.active):
+        return "over"
+    return "idle" if job.place or job.held else "working"
+
+
 def job_controls(job: Job) -> None:
-    (_controls_in_line if job.place else _controls)(job)
+    (_idle_controls if _phase(job) == "idle" else _controls)(job)
 
 
-@st.fragment(run_every=IN_LINE_POLL_SECONDS)
-def _controls_in_line(job: Job) -> None:
-    if not job.place:
+@st.fragment(run_every=IDLE_POLL_SECONDS)
+def _idle_controls(job: Job) -> None:
+    if _phase(job) != "idle":  # its turn has come, or another tab has resumed it
         st.rerun()
     _controls(job)
 
@@ -87,7 +87,7 @@ def show_failure(job: Job | None) -> None:
             st.button("Dismiss", on_click=setattr, args=(job, "error", None))
 
 
-def watch_until_done(job: Job, draw_more: Draw = lambda: None) -> None:
+def watch_until_done(job: Job) -> None:
     """For work whose result only a full run of the page can show."""
 
     @following(job)
@@ -95,6 +95,5 @@ def watch_until_done(job: Job, draw_more: Draw = lambda: None) -> None:
         if not job.active:  # it may have ended just before the fragment was made
             st.rerun()
         job_controls(job)
-        draw_more()
 
     controls()

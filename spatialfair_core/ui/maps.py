@@ -24,9 +24,8 @@ from spatialfair_core.presentation.figures import map_images
 from spatialfair_core.presentation.figures.score_layers import Shading, outlines
 from spatialfair_core.store.shelf import Features
 from spatialfair_core.ui.server import assets
-from spatialfair_core.ui.session import literal
 
-_DRAWN_STYLE = {"color": "#d7191c", "weight": 3, "opacity": 1, "fillOpacity": 0}
+_DRAWN_STYLE = {"color": "#c2188f", "weight": 3, "opacity": 1, "fillOpacity": 0}
 
 
 class _ScriptOnly:
@@ -88,21 +87,6 @@ def ground_url(labels: Layer) -> str:
     return assets.url_for(map_images.ground_picture, labels)
 
 
-def score_map(
-    heading: str,
-    ground: Layer,
-    partitioning: Partitioning,
-    shading: Shading,
-    gap: str,
-    key: str,
-    **options: Any,
-) -> None:
-    """Partitions in their scores' colours, under a heading with their average `gap`."""
-    st.markdown(f"**{literal(heading)}:** average gap {gap}")
-    above = [ground_url(ground)]
-    show_map(ground.frame, key, partitioning=partitioning, shading=shading, above=above, **options)
-
-
 def show_map(
     frame: Frame,
     key: str,
@@ -123,7 +107,7 @@ def show_map(
     """Pictures (by URL) below and above a shaded partitioning.
 
     Maps of one `group` pan and zoom together. The view is kept while `frame` and `key` stay the
-    same. It starts on `focus`, a shape in pixel space, or on the whole frame.
+    same. It fits `focus`, a shape in pixel space, or else the partitioning or the whole frame.
     `draft` is put on the map once, and after that `on_draw` reports each change to it. A `fixed`
     map cannot be moved.
     """
@@ -138,6 +122,7 @@ def show_map(
         "selected": selected,
         "clickable": on_click is not None,
         "draft": draft,
+        "focus": None if focus is None else _corners(frame, focus),
     }
     # A feature group is the one thing that st_folium updates without reloading the map. folium
     # runs scripts through Jinja and regular expressions, and Base64 keeps users' text out of both.
@@ -154,7 +139,7 @@ def show_map(
             on_draw(value["all_drawings"])
 
     st_folium(
-        _base_map(frame, group, focus, height, drawable=on_draw is not None, fixed=fixed),
+        _base_map(frame, group, height, drawable=on_draw is not None, fixed=fixed),
         key=key,
         height=height,
         use_container_width=True,
@@ -168,7 +153,6 @@ def show_map(
 def _base_map(
     frame: Frame,
     group: str | None,
-    focus: shapely.Geometry | None,
     height: int,
     *,
     drawable: bool,
@@ -189,7 +173,6 @@ def _base_map(
     )
     options = {
         "bounds": _bounds(frame),
-        "focus": None if focus is None else _corners(frame, focus),
         "group": group,
         "fixed": fixed,
         "height": height,

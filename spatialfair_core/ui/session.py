@@ -1,4 +1,4 @@
-"""The visitor's workspace and job, and the safe display of their text and errors."""
+"""The visitor's workspace, scene and job, and the safe display of their text and errors."""
 
 import functools
 import re
@@ -17,12 +17,14 @@ from spatialfair_core.jobs.queue import JOBS, Job, Work
 from spatialfair_core.names import file_stem, safe_file_name
 from spatialfair_core.store.shelf import Shelf
 from spatialfair_core.store.workspace import Workspace
+from spatialfair_core.ui import address
 from spatialfair_core.ui.server.access import VISITOR_COOKIE, access_key
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Links, e-mail addresses and :emoji: are found even in escaped text, unless something breaks them.
 _SHORTHAND = re.compile(r":(?=//|[\w/+-]+:)|@|\bwww(?=\.)", re.IGNORECASE)
 _WORD_JOINER = "\u2060"
+_SCENE = "scene"
 
 # Kept between reruns, with the fair worlds that they have simulated.
 auditor = functools.lru_cache(maxsize=8)(Auditor)
@@ -37,8 +39,36 @@ def workspace() -> Workspace:
     return Workspace(shared.root / "visitors" / safe_file_name(st.context.cookies[VISITOR_COOKIE]))
 
 
+def settle_scene(*, linked: bool) -> None:
+    """Take the address's scene, or else this tab's, or else the one that was opened last."""
+    own, known = workspace(), st.session_state.get(_SCENE)
+    wanted = [*(address.given(_SCENE)[-1:] if linked else []), known]
+    key = next((each for each in wanted if each and own.has_scene(each)), None) or own.scene_key
+    if key != known:
+        take_scene(key)
+    if linked:
+        address.declare(_SCENE, [key])
+
+
+def scene_key() -> str:
+    return st.session_state[_SCENE]
+
+
+def open_scene(key: str) -> None:
+    """Make it this tab's scene."""
+    take_scene(key)
+    address.change({_SCENE: [key]})
+
+
+def take_scene(key: str) -> None:
+    """The same on the way to another page, so with no step in the history."""
+    st.session_state[_SCENE] = key
+    if key != workspace().scene_key:
+        workspace().select_scene(key)
+
+
 def scene() -> Scene | ScoredMap:
-    return workspace().scene(workspace().scene_key)
+    return workspace().scene(scene_key())
 
 
 def scene_to_improve() -> Scene:
@@ -60,7 +90,7 @@ def trainable_scene() -> Scene:
 
 
 def shelf() -> Shelf:
-    return workspace().shelf(workspace().scene_key)
+    return workspace().shelf(scene_key())
 
 
 def job(kind: str | None = None) -> Job | None:
@@ -80,7 +110,7 @@ def start_job(kind: str, work: Work, about: str = "", needs: Sequence[Path] = ()
     Until it ends, the open scene and the folders in `needs` cannot be deleted.
     """
     own = workspace()
-    return JOBS.start(own, kind, work, about, [own.scene_folder(own.scene_key), *needs])
+    return JOBS.start(own, kind, work, about, [own.scene_folder(scene_key()), *needs])
 
 
 def literal(text: str) -> str:
@@ -94,24 +124,12 @@ def file_name(title: str, ending: str, notice: str | None = None) -> str:
     return ("demonstration-" if notice else "") + file_stem(title) + ending
 
 
-def finding(sentence: str) -> None:
-    """The plain sentence that a page opens with."""
-    st.markdown(f"**{literal(sentence)}**")
-
-
 @contextmanager
 def showing_errors() -> Iterator[None]:
     """Show bad input as a message, and skip the rest of the block."""
     try:
         yield
     except InputError as error:
-        st.error(literal(str(error)))
+        st.error(literal(error.on_page))
     except OSError as error:
         st.error(literal(describe_os_error(error)))
-
-
-def delete_button(what: str, consequence: str, key: str, label: str = "Delete") -> bool:
-    """True once the user has confirmed."""
-    with st.popover(label, key=f"ask-{key}"):
-        st.markdown(f"Delete **{literal(what)}**? {consequence}")
-        return st.button("Yes, delete it", key=f"delete-{key}", type="primary")

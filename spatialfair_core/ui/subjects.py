@@ -1,122 +1,176 @@
-"""Choosing the map that the Compare and Gerrymander pages look at."""
+"""The subject that the pages share: a scene's run, one of its two models, a score, and borders."""
 
 import functools
+from dataclasses import dataclass
 from pathlib import Path
-
-import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
+from typing import Any
 
 from spatialfair_core.audit.auditor import Auditor
-from spatialfair_core.data.samples import SAMPLES
+from spatialfair_core.data.legend import Legend
 from spatialfair_core.data.scene import Scene
 from spatialfair_core.data.scored_map import ScoredMap
 from spatialfair_core.errors import InputError
-from spatialfair_core.geometry.frame import Frame
-from spatialfair_core.names import distinct_names
+from spatialfair_core.geometry.grids import Grid
+from spatialfair_core.geometry.partitioning import Partitioning
+from spatialfair_core.metrics.scores import parse_score, score_names
+from spatialfair_core.names import capitalised, distinct_names
 from spatialfair_core.presentation.findings.run_findings import run_title
-from spatialfair_core.store.run import Run, open_run
-from spatialfair_core.training.settings import Settings
-from spatialfair_core.ui import session
-from spatialfair_core.ui.job_controls import watch_until_done
-from spatialfair_core.ui.train.request import Request
-from spatialfair_core.ui.train.train_form import choose_score
+from spatialfair_core.presentation.reports.glossary import meanings
+from spatialfair_core.store.keys import fingerprint
+from spatialfair_core.store.notes import read_note
+from spatialfair_core.store.run import RECORD, Run, open_run
+from spatialfair_core.ui import address, controls, layout, session, state
+from spatialfair_core.ui.state import Choice
 
-_FIRST_MODEL = "first model"
+RUN, MODEL, SCORE = (Choice(name, linked=True) for name in ("run", "model", "score"))
+BORDERS, VIEW = Choice("borders", linked=True), Choice("view", linked=True, shared=True)
+SHOWN = Choice("shown", linked=True, plural=True)  # partitionings side by side
+FINISHED, RIVAL = "map", "rival"  # the scene's own map as a run, and the other map as a model
+
+_STARTED = Choice("started")
+_SHORT_TITLE = 28
 
 
-def choose_subject() -> Auditor | None:
+@dataclass(frozen=True)
+class Subject:
+    """The map that is audited. `choices` are those that selected it, and `words` say the same."""
+
+    auditor: Auditor
+    run: Run | None
+    choices: dict[str, Any]
+    words: str
+
+    @property
+    def basis(self) -> str:
+        """Changes when the map does. A run never changes, and a scene's files can."""
+        workspace, key = session.workspace(), session.scene_key()
+        return fingerprint(self.run.record.created if self.run else workspace.scene_digests(key))
+
+
+def choose_subject(screen: layout.Screen) -> Subject | None:
     """The finished map that is open, or one of the scene's runs. None while there is none."""
-    scene, (left, middle, right) = session.scene(), st.columns([5, 3, 3])
-    if isinstance(scene, ScoredMap):
-        scored = scene
-        if scene.notes:
-            st.caption(session.literal(" ".join(scene.notes)))
-        if repair := _choose_repair(left, scene):
-            scored = repair.scored_map
-    elif run := choose_scene_run(left, scene):
-        scored = run.scored_map
-    else:
+    scene, folders = session.scene(), scene_runs()
+    if isinstance(scene, Scene) and not folders:
         return None
-    if scored.rival:
-        names = distinct_names([scored.name, scored.rival_name])
-        if middle.selectbox("Model", names, help="Whose map to judge.") != names[0]:
+    slot = screen.tools.container(width="content")
+    own = {FINISHED: scene.name} if isinstance(scene, ScoredMap) else {}
+    titles = own | run_titles(folders)
+    with state.recording() as choices:
+        key = _held(RUN, titles)
+        run = None if key == FINISHED else _run_on(scene, session.workspace().root / key)
+        scored = run.scored_map if run else scene
+        assert isinstance(scored, ScoredMap)
+        names = distinct_names([scored.name, scored.rival_name])[: 1 + bool(scored.rival)]
+        models = dict(zip(("own", RIVAL), names, strict=False))
+        if (model := MODEL.among(models, "own")) == RIVAL:
             scored = session.swapped(scored)
-    if scored.origin.notice:
-        st.warning(scored.origin.notice)
-    score = choose_score(right if scored.rival else middle, scored.legend)
-    return session.auditor(scored, score)
+        usual = run.record.settings.score if run else None
+        auditor = session.auditor(scored, _score(scored.legend, usual))
+    parts = [short_title(run)] if run else []
+    words = " · ".join([*parts, models[model][:_SHORT_TITLE], auditor.score.title])
+    with slot.popover(session.literal(words), key="subject", help="Choose the map and the score."):
+        explanation = "Each training or repair is kept as a run, and scored on its test pixels."
+        controls.select(RUN, "Run" if run else "Map", titles, help=explanation, width=560)
+        if scored.rival:
+            controls.select(MODEL, "Model", models, help="Whose map to judge.")
+        choose_score(scored.legend, usual)
+    screen.notice(scored.origin.notice)
+    return Subject(auditor, run, choices, words)
 
 
-def _choose_repair(container: DeltaGenerator, scored: ScoredMap) -> Run | None:
-    """None is the finished map itself."""
-    workspace = session.workspace()
-    folders = workspace.run_folders(workspace.scene_key)
-    names = distinct_names([scored.name, *(_title(each, with_scene=False) for each in folders)])
-    name = container.selectbox(
-        "Map",
-        names,
-        disabled=not folders,
-        help="Its repairs from the Train page are here too. Choose another map in the sidebar.",
+def scene_runs() -> list[Path]:
+    workspace, key = session.workspace(), session.scene_key()
+    return workspace.run_folders(key) + workspace.compared_run_folders(key)
+
+
+def choose_run(choice: Choice, label: str, titles: dict[str, str], **more: Any) -> Path:
+    """Its folder."""
+    _held(choice, titles)
+    explanation = "Each training or repair is kept as a run. The newest is first."
+    return session.workspace().root / controls.select(
+        choice, label, titles, help=explanation, **more
     )
-    return _run_on(scored.frame, folders[names.index(name) - 1]) if name != names[0] else None
 
 
-def _run_on(frame: Frame, folder: Path) -> Run:
-    if (run := session.workspace().run(folder)).frame != frame:
+def choose_scene_run(scene: Scene, label: str, **more: Any) -> Run | None:
+    """None while the scene has no run."""
+    titles = run_titles(scene_runs())
+    return _run_on(scene, choose_run(RUN, label, titles, **more)) if titles else None
+
+
+def run_key(folder: Path) -> str:
+    return folder.relative_to(session.workspace().root).as_posix()
+
+
+def run_titles(folders: list[Path], *, with_scene: bool = False) -> dict[str, str]:
+    """By `run_key`."""
+    titles = (
+        " · ".join(filter(None, (read_note(each).name, _title(each, with_scene))))
+        for each in folders
+    )
+    return dict(zip(map(run_key, folders), distinct_names(titles), strict=True))
+
+
+def await_run(folder: Path) -> None:
+    """It becomes the scene's subject once it has finished, but never under a person's hands."""
+    _STARTED.set(run_key(folder))
+    address.change({RUN.name: [], MODEL.name: []})
+
+
+def adopt_finished_run() -> None:
+    if (key := _STARTED.get()) and (session.workspace().root / key / RECORD).exists():
+        state.restore({RUN.id: key, MODEL.id: "own", _STARTED.id: None}, step=False)
+
+
+def choose_score(legend: Legend, usual: str | None = None, **more: Any) -> str:
+    scores = {name: parse_score(name, legend) for name in score_names(legend)}
+    titles = {name: capitalised(score.title) for name, score in scores.items()}
+    terms = dict.fromkeys(term for score in scores.values() for term in score.terms)
+    explanation = "\n".join(f"- **{term}:** {meanings()[term]}" for term in terms)
+    return controls.select(SCORE, "Score", titles, _score(legend, usual), help=explanation, **more)
+
+
+def choose_borders(
+    available: dict[str, Partitioning],
+    choice: Choice = BORDERS,
+    usual: Partitioning | None = None,
+    **more: Any,
+) -> Partitioning:
+    explanation = "Scores are shown for any borders. Add more on the Partitionings page."
+    first = next((n for n, each in available.items() if each == usual), None)
+    first = first or usual_borders(available).name
+    return available[
+        controls.select(choice, "Borders", list(available), first, help=explanation, **more)
+    ]
+
+
+def usual_borders(available: dict[str, Partitioning]) -> Partitioning:
+    """Real places if there are any, and otherwise a middling grid."""
+    if not available:
+        raise InputError("This scene has no borders yet. Add some on the Partitionings page.")
+    real = [p for p in available.values() if not (isinstance(p, Grid) or p.searched)]
+    return real[-1] if real else available.get("4x4") or next(iter(available.values()))
+
+
+def _held(choice: Choice, titles: dict[str, str]) -> str:
+    choice.hold(key := choice.among(titles, next(iter(titles))))
+    return key
+
+
+def _score(legend: Legend, usual: str | None) -> str:
+    names = score_names(legend)
+    return SCORE.among(names, usual if usual in names else names[0])
+
+
+def _run_on(scene: Scene | ScoredMap, folder: Path) -> Run:
+    if (run := session.workspace().run(folder)).frame != scene.frame:
         raise InputError("The scene's files have changed since this run. Train a new one.")
     return run
 
 
-def choose_scene_run(container: DeltaGenerator, scene: Scene) -> Run | None:
-    """None while the scene has no run. For a sample, one is then started."""
-    workspace = session.workspace()
-    key = workspace.scene_key
-    if not (folders := workspace.run_folders(key) + workspace.compared_run_folders(key)):
-        _train_first_model(scene)
-        return None
-    label = "Run, scored on its test pixels"
-    return _run_on(scene.frame, choose_run(container, label, folders, f"subject-{folders[0]}"))
-
-
-def choose_run(
-    container: DeltaGenerator,
-    label: str,
-    folders: list[Path],
-    key: str,
-    *,
-    with_scene: bool = False,
-) -> Path:
-    titles = dict(
-        zip(folders, distinct_names(_title(each, with_scene) for each in folders), strict=True)
-    )
-    return container.selectbox(
-        label,
-        folders,
-        format_func=titles.__getitem__,
-        key=key,
-        persist_state="session",
-        help="Each training is kept as a run. The newest is first.",
-    )
-
-
-def _train_first_model(scene: Scene) -> None:
-    workspace, job = session.workspace(), session.job()
-    if job and job.active:
-        session.finding("A model is needed first. This page opens as soon as the work below ends.")
-        watch_until_done(job)
-        return
-    session.finding(
-        f"“{scene.name}” has no model yet. Train one, or load a finished map on the Data page."
-    )
-    tried = bool(job and job.kind == _FIRST_MODEL and job.error)
-    if job and tried:
-        st.error(session.literal(str(job.error)))
-    if (workspace.scene_key in SAMPLES and not tried) or st.button(
-        "Train a base model", type="primary"
-    ):
-        request = Request(Settings(goal="none"), None, None)
-        session.start_job(_FIRST_MODEL, request.work(scene))
-        st.rerun()
+def short_title(run: Run) -> str:
+    name = read_note(run.folder).name[:_SHORT_TITLE]
+    return name or f"Run of {run.record.created.astimezone():%d %b, %H:%M}"
 
 
 @functools.lru_cache(maxsize=1000)

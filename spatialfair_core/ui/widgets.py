@@ -1,8 +1,9 @@
 """Small pieces that several pages show in the same way."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -10,23 +11,30 @@ import streamlit as st
 
 from spatialfair_core.io.csv_files import Row
 from spatialfair_core.metrics.units import POINTS, Unit
+from spatialfair_core.names import MAX_TITLE_LENGTH, tidy_title
+from spatialfair_core.store.keys import fingerprint
+from spatialfair_core.ui.session import literal
 from spatialfair_core.workers import with_progress
 
-SEED_HELP = "The same seed gives the same result."
-
-Default = TypeVar("Default")
+_QUICK_SECONDS = 0.3
+P_VALUE = st.column_config.NumberColumn(
+    "p", format="%.3f", help="The share of fair maps that look as bad."
+)
 
 
 @contextmanager
-def cancellable(stage: str) -> Iterator[None]:
+def cancellable(stage: str, on_cancel: Callable[[], None]) -> Iterator[None]:
     """A bar for reading large rasters. Any click reruns the page, which ends the work."""
-    place = st.empty()
-    with place.container(horizontal=True, vertical_alignment="center"):
-        bar = st.progress(0, stage)
-        st.button("Cancel")
+    place, bar, started = st.empty(), None, time.monotonic()
 
     def show(share: float) -> None:
-        bar.progress(share, stage)
+        nonlocal bar
+        if bar is None and time.monotonic() - started > _QUICK_SECONDS:
+            with place.container(horizontal=True, vertical_alignment="center"):
+                bar = st.progress(0, stage)
+                st.button("Cancel", on_click=on_cancel)
+        if bar:
+            bar.progress(share, stage)
 
     try:
         with with_progress(show):
@@ -35,13 +43,30 @@ def cancellable(stage: str) -> Iterator[None]:
         place.empty()
 
 
-def unless_set(key: str, default: Default) -> Default | None:
-    """A widget's default. Streamlit objects to one beside a value that another page has set."""
-    return None if key in st.session_state else default
+def delete_button(what: str, consequence: str, key: str, label: str = "Delete") -> bool:
+    """True once the user has confirmed. The `consequence` says what depends on it."""
+    with st.popover(label, key=f"ask-{key}"):
+        st.markdown(f"Delete **{literal(what)}**? {literal(consequence)}")
+        return st.button("Yes, delete it", key=f"delete-{key}", type="primary")
+
+
+def rename_button(name: str, key: str) -> str | None:
+    """The new name, once one is given."""
+    key = f"{key}-{fingerprint(name)}"
+    with st.popover("Rename", key=f"rename-{key}"), st.form(f"name-{key}", border=False):
+        given = st.text_input("New name", name, MAX_TITLE_LENGTH)
+        return tidy_title(given) if st.form_submit_button("Save the name") else None
 
 
 def chart(figure: go.Figure, key: str) -> None:
     st.plotly_chart(figure, key=key, config={"displayModeBar": False})
+
+
+def charts(figures: Sequence[go.Figure], key: str) -> None:
+    """Side by side or, on a phone, one under another."""
+    for index, (column, figure) in enumerate(zip(st.columns(len(figures)), figures, strict=True)):
+        with column:
+            chart(figure, f"{key}-{index}")
 
 
 def score_table(

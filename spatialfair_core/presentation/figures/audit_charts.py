@@ -9,13 +9,12 @@ from spatialfair_core.arrays import ratio
 from spatialfair_core.audit.partition_detail import PartitionDetail
 from spatialfair_core.audit.results import Audit
 from spatialfair_core.data.legend import Legend
-from spatialfair_core.districts.gerrymander import Gerrymander
-from spatialfair_core.metrics.changes import BeforeAfter
-from spatialfair_core.metrics.units import points
+from spatialfair_core.districts.placing import NeutralGaps
+from spatialfair_core.metrics.units import Unit
 from spatialfair_core.names import distinct_names
 from spatialfair_core.presentation.figures.panels import (
-    BLUE,
     GREY,
+    NEUTRAL,
     ORANGE,
     Panel,
     mark,
@@ -25,7 +24,8 @@ from spatialfair_core.presentation.figures.panels import (
 from spatialfair_core.presentation.findings.audit_findings import starred_gap
 
 _MOST_CLASSES = 12
-_PALE_TO_BLUE = [[0, "#f1f6fb"], [1, "#08519c"]]
+_PALE_TO_ORANGE = [[0, "#f6f3ea"], [1, ORANGE]]
+_PALE_TO_GREEN = [[0, "#f4f9f4"], [1, "#1b6e42"]]
 
 
 def _titled(text: str, **axis: object) -> dict[str, object]:
@@ -45,7 +45,7 @@ def grid_heat_map(audit: Audit, side: int) -> go.Figure:
     trace = {
         "type": "heatmap",
         **{"x": sizes, "y": sizes, "z": values, "zmin": 0, "zmax": np.fmax.reduce(values.ravel())},
-        "colorscale": _PALE_TO_BLUE,
+        "colorscale": _PALE_TO_ORANGE,
         **{"text": labels.tolist(), "texttemplate": "%{text}", "hovertext": tips.tolist()},
         "hoverinfo": "text",
         "colorbar": {"title": {"text": unit.name}, "thickness": 12},
@@ -62,7 +62,7 @@ def shift_curve(audit: Audit, offsets: Sequence[float]) -> go.Figure:
     floors = [noise and unit.factor * noise.m_fair.noise_floor for noise in chances]
     verdicts = [noise.m_fair.verdict if noise else "" for noise in chances]
     traces = [
-        {"y": observed, "name": "Average gap", "line": {"color": BLUE}, "text": verdicts},
+        {"y": observed, "name": "Average gap", "line": {"color": NEUTRAL}, "text": verdicts},
         {
             "y": floors,
             "name": "Noise floor",
@@ -81,29 +81,6 @@ def shift_curve(audit: Audit, offsets: Sequence[float]) -> go.Figure:
     )
 
 
-def gap_changes(scores: BeforeAfter, announced: int) -> go.Figure:
-    """How each partitioning's gap moved. The first `announced` are those known to be audited."""
-    pairs = scores.pairs
-    changes = [
-        round(after.m_fair or 0, 3) - round(before.m_fair or 0, 3) for before, after in pairs
-    ]
-    names = [
-        plain(each.name) + ("*" if at < announced else "") for at, (each, _) in enumerate(pairs)
-    ]
-    bars = {
-        "type": "bar",
-        **{"x": names, "y": [100 * each for each in changes], "hoverinfo": "skip"},
-        **{"text": [points(each, signed=True) for each in changes], "textposition": "outside"},
-        "marker": {"color": [ORANGE if each > 0 else BLUE for each in changes]},
-        "cliponaxis": False,
-    }
-    reach = 150 * max(map(abs, changes))
-    axes = {"type": "category"}, _titled("points", range=[-reach, reach])
-    return row_of(
-        [Panel("Change in the average gap: above 0 is less fair (* announced)", [bars], *axes)], 180
-    )
-
-
 def confusion_heat_map(detail: PartitionDetail, legend: Legend) -> go.Figure:
     """Each row is a true class, in percent. Only the partition's commonest classes are shown."""
     sizes = detail.confusion.sum(axis=0) + detail.confusion.sum(axis=1)
@@ -113,7 +90,7 @@ def confusion_heat_map(detail: PartitionDetail, legend: Legend) -> go.Figure:
     trace = {
         "type": "heatmap",
         **{"x": names, "y": names, "z": shares[np.ix_(shown, shown)], "zmin": 0, "zmax": 100},
-        **{"colorscale": _PALE_TO_BLUE, "showscale": False, "texttemplate": "%{z:.0f}"},
+        **{"colorscale": _PALE_TO_GREEN, "showscale": False, "texttemplate": "%{z:.0f}"},
         "customdata": detail.confusion[np.ix_(shown, shown)],
         "hovertemplate": "%{y} mapped as %{x}: %{customdata:,} pixels<extra></extra>",
     }
@@ -124,25 +101,26 @@ def confusion_heat_map(detail: PartitionDetail, legend: Legend) -> go.Figure:
     return row_of([Panel("Where each class went, in percent", [trace], *axes)], 420)
 
 
-def plan_histogram(search: Gerrymander, marks: Sequence[tuple[str, float, bool]]) -> go.Figure:
+def plan_histogram(
+    neutral: NeutralGaps, unit: Unit, marks: Sequence[tuple[str, float, bool]]
+) -> go.Figure:
     """`marks` are a name, an m_fair, and whether those borders are comparable."""
-    neutral, unit = search.neutral, search.score.unit
-    counts, edges = np.histogram(unit.factor * neutral.m_fair, 40)
+    counts, edges = np.histogram(unit.factor * np.array(neutral.gaps), 40)
     bars = {
         "type": "bar",
         "x": (edges[1:] + edges[:-1]) / 2,
         "y": counts,
-        "marker": {"color": BLUE},
+        "marker": {"color": GREY},
     }
     traces, shapes = [bars | {"hovertemplate": "%{y} plans near %{x:.3~r}<extra></extra>"}], []
     for row, (name, m_fair, comparable) in enumerate(marks):
-        line = {"color": ORANGE if comparable else GREY, "dash": "solid" if comparable else "dot"}
+        line = {"color": NEUTRAL if comparable else GREY, "dash": "solid" if comparable else "dot"}
         shapes.append(mark(unit.factor * m_fair, line=line, layer="above"))
         label = f" {plain(name)}: {unit.format(m_fair)}{'' if comparable else ' (not comparable)'} "
-        side = "middle left" if m_fair > np.median(neutral.m_fair) else "middle right"
+        side = "middle left" if m_fair > neutral.typical else "middle right"
         height = counts.max() * (1.1 + 0.13 * row)
         text = {"mode": "text", "text": [label], "textposition": side, "hoverinfo": "skip"}
         traces.append({"x": [unit.factor * m_fair], "y": [height], **text})
     axes = _titled(f"Average gap, in {unit.name}", rangemode="tozero"), _titled("Plans")
-    title = f"{len(neutral.m_fair):,} neutral plans, drawn with no regard for the scores"
+    title = f"{len(neutral.gaps):,} neutral plans, drawn with no regard for the scores"
     return row_of([Panel(title, traces, *axes, shapes)], 300, bargap=0.05)

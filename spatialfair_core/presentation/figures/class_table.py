@@ -1,11 +1,14 @@
-"""The key to a layer: its classes with their counts, as HTML."""
+"""Classes as keys and tables: a layer's, and those of one partition."""
 
 import html
 
 import numpy as np
 
+from spatialfair_core.arrays import ratio
+from spatialfair_core.audit.partition_detail import PartitionDetail
 from spatialfair_core.data.layers import Layer
 from spatialfair_core.data.legend import LabelClass, Legend
+from spatialfair_core.io.csv_files import Row
 from spatialfair_core.metrics.units import ERROR_SIZE
 from spatialfair_core.presentation.figures.map_images import measurement_scale
 
@@ -15,7 +18,7 @@ def describe_layer(layer: Layer) -> tuple[str, str]:
     if not len(layer.legend):
         scale = measurement_scale(layer)
         span = f"{ERROR_SIZE.format(scale.low)} to {ERROR_SIZE.format(scale.high)}"
-        return f"of measurements, nearly all from {span}", f"Dark to light is from {span}."
+        return f"of measurements, nearly all from {span}", f"Light to dark is from {span}."
     counts = layer.class_counts()
     commonest = f"{layer.legend[int(counts.argmax())].name} ({counts.max() / counts.sum():.0%})"
     content = f"in {len(layer.legend)} classes; the commonest is {commonest}"
@@ -38,6 +41,34 @@ def class_key(legend: Legend) -> str:
     """Colours and names on one wrapping line."""
     items = "".join(f"<span>{_named_swatch(entry)}</span>" for entry in legend.classes)
     return f'<div style="display:flex;flex-wrap:wrap;gap:.3em 1em;font-size:.85rem">{items}</div>'
+
+
+def layer_key(layer: Layer) -> str:
+    """The shortest key to its picture, as HTML."""
+    return class_key(layer.legend) if len(layer.legend) else describe_layer(layer)[1]
+
+
+def class_rows(detail: PartitionDetail, legend: Legend) -> list[Row]:
+    """How each class that is true or mapped in a partition fares there, the commonest first."""
+    here, everywhere = (each.sum(axis=1) for each in (detail.confusion, detail.everywhere))
+
+    def found(matrix: np.ndarray) -> np.ndarray:
+        true = matrix.sum(axis=1)
+        return np.where(true, 100 * ratio(matrix.diagonal(), true), np.array(None))
+
+    columns = {
+        "Share here, %": 100 * here / here.sum(),
+        "Share overall, %": 100 * everywhere / everywhere.sum(),
+        "Found here, %": found(detail.confusion),
+        "Found overall, %": found(detail.everywhere),
+        f"True {detail.area_unit}": detail.areas.sum(axis=1),
+        f"Predicted minus true {detail.area_unit}": detail.area_errors,
+    }
+    present = np.flatnonzero(here + detail.confusion.sum(axis=0))
+    return [
+        {"Class": legend[k].name, **{title: values[k] for title, values in columns.items()}}
+        for k in sorted(present.tolist(), key=lambda k: -here[k])
+    ]
 
 
 def _named_swatch(entry: LabelClass) -> str:

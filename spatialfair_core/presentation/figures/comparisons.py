@@ -17,7 +17,7 @@ _LEGEND = {"showlegend": True, "legend": {"orientation": "h", "y": -0.22}}
 Figure = Callable[[Trial], float | None]
 
 
-def method_scores(comparison: Comparison, alpha: float) -> go.Figure:
+def method_scores(comparison: Comparison, alpha: float) -> list[go.Figure]:
     """Protected scores, the goal's own figure and the overall score. Whiskers span the seeds."""
     protected = list(comparison.trials[0].protected)
     shown: dict[str, Figure] = {"Protected: average gap": lambda trial: trial.m_fair}
@@ -33,14 +33,15 @@ def method_scores(comparison: Comparison, alpha: float) -> go.Figure:
     for title, figure in shown.items():
         values = {m: 100 * comparison.values(m, alpha, figure) for m in comparison.methods}
         traces = [
-            _styled(method, not panels, mode="markers", x=[place], **_spread("y", [seeds]))
+            _styled(method, mode="markers", x=[place], **_spread("y", [seeds]))
             for place, (method, seeds) in enumerate(values.items())
             if len(seeds)
         ]
-        axis = {"showticklabels": False, "range": [-0.7, len(values) - 0.3], "zeroline": False}
+        axis = {"range": [-0.7, len(values) - 0.3], "zeroline": False, "tickangle": -50}
+        axis |= {"tickvals": [*range(len(values))], "ticktext": [TITLES[each] for each in values]}
         unit = {} if panels else {"title": {"text": "points"}}
         panels.append(Panel(title, traces, axis, unit, [level(values[BASE].mean())]))
-    return row_of(panels, height=330, **_LEGEND)
+    return [row_of([each], height=330) for each in panels]
 
 
 def trade_off(comparison: Comparison) -> go.Figure:
@@ -53,9 +54,7 @@ def trade_off(comparison: Comparison) -> go.Figure:
         figures = [100 * comparison.values(method, a, aim.of) for a in alphas]
         labels = ["" if method == BASE or len(alphas) == 1 else f"α {100 * a:g}" for a in alphas]
         text = {"mode": "lines+markers+text", "text": labels, "textposition": "top right"}
-        traces.append(
-            _styled(method, True, **text, **_spread("x", overall), **_spread("y", figures))
-        )
+        traces.append(_styled(method, **text, **_spread("x", overall), **_spread("y", figures)))
     x_title, y_title = f"Overall {comparison.score_title}", aim.title
     axes = ({"title": {"text": plain(f"{title}, in points")}} for title in (x_title, y_title))
     return row_of([Panel("", traces, *axes)], height=380, **_LEGEND)  # type: ignore[arg-type]
@@ -72,12 +71,10 @@ def _spread(axis: str, by_point: list[np.ndarray]) -> Spec:
     return {axis: means.tolist(), f"error_{axis}": whiskers}
 
 
-def _styled(method: str, in_legend: bool, **trace: object) -> Spec:
+def _styled(method: str, **trace: object) -> Spec:
     style = list(TITLES).index(method)
     return trace | {
         "name": TITLES[method],
-        "legendgroup": method,
-        "showlegend": in_legend,
         "marker": {"color": _COLOURS[style], "symbol": _SYMBOLS[style], "size": 11},
         "line": {"color": _COLOURS[style]},
         "hovertemplate": "%{y:.1f} points",

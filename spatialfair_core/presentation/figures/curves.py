@@ -8,9 +8,8 @@ import plotly.graph_objects as go
 
 from spatialfair_core.presentation.figures.panels import (
     BAND,
-    BLUE,
     GREY,
-    ORANGE,
+    NEUTRAL,
     Panel,
     level,
     mark,
@@ -22,57 +21,29 @@ from spatialfair_core.training.replay import Moment, Replay
 
 @dataclass(frozen=True)
 class Measure:
-    """One headline figure of a run."""
+    """One figure of a run, over its protected partitionings."""
 
     title: str
-    meaning: str
     of: Callable[[Moment], float | None]
-    higher_is_better: bool
     has_alpha: bool = False
-    names_worst: bool = False
 
 
 def measures(config: RunConfig) -> list[Measure]:
     score = config.score.title
     found = [
-        Measure(
-            "Protected gap (M_fair)" if config.target else "Average gap (M_fair)",
-            f"How far a partition's {score} lies from the overall one, on average over the "
-            "protected partitionings. 0 is perfectly even.",
-            lambda moment: moment.figures.m_fair,
-            higher_is_better=False,
-        ),
-        Measure(
-            "Shortfall",
-            f"How far partitions fall below the base model's overall {score}, on average. It "
-            "shrinks only when poorly served places gain.",
-            lambda moment: moment.figures.shortfall,
-            higher_is_better=False,
-        ),
-        Measure(
-            f"Overall {score}",
-            f"How good the whole map is, from 0 to 100. It may fall by at most α "
-            f"({100 * config.settings.alpha:g} of those points): the green band in its curve.",
-            lambda moment: moment.figures.overall,
-            higher_is_better=True,
-            has_alpha=True,
-        ),
-        Measure(
-            "Lowest partition",
-            f"The lowest {score} in any protected partitioning.",
-            lambda moment: moment.figures.worst.score if moment.figures.worst else None,
-            higher_is_better=True,
-            names_worst=True,
-        ),
+        Measure("Protected gap (M_fair)", lambda moment: moment.figures.m_fair),
+        Measure("Shortfall", lambda moment: moment.figures.shortfall),
+        Measure(f"Overall {score}", lambda m: m.figures.overall, not config.settings.repairs),
+        Measure("Lowest partition", lambda m: m.figures.worst.score if m.figures.worst else None),
     ]
     if config.target:
         local = config.partition is not None
         title = f"Attacked partition's {score}" if local else "Target's gap (m_fair)"
-        found.append(Measure(title, "What the attack aims at.", lambda m: m.target, local))
+        found.append(Measure(title, lambda moment: moment.target))
     return found
 
 
-def training_curves(replay: Replay, position: int) -> go.Figure:
+def training_curves(replay: Replay, position: int) -> list[go.Figure]:
     """Each measure in points. The dashed line is the base model, and the dot is `position`."""
     history = replay.history
     progress = np.array([100 * moment.progress for moment in history])
@@ -84,9 +55,9 @@ def training_curves(replay: Replay, position: int) -> go.Figure:
         floor = base - 100 * replay.config.settings.alpha if measure.has_alpha else base
         traces = [
             {"x": progress[part], "y": values[part], "mode": "lines", "line": {"color": colour}}
-            for part, colour in ((np.s_[:base_steps], GREY), (np.s_[base_steps - 1 :], BLUE))
+            for part, colour in ((np.s_[:base_steps], GREY), (np.s_[base_steps - 1 :], NEUTRAL))
         ]
-        dot = {"mode": "markers", "marker": {"color": ORANGE, "size": 9}}
+        dot = {"mode": "markers", "marker": {"color": NEUTRAL, "size": 9}}
         traces.append({"x": progress[[position]], "y": values[[position]], **dot})
         shapes = [level(base), mark(progress[base_steps - 1])]
         if measure.has_alpha:
@@ -104,4 +75,4 @@ def training_curves(replay: Replay, position: int) -> go.Figure:
                 shapes,
             )
         )
-    return row_of(panels, height=200)
+    return [row_of([each], height=190) for each in panels]

@@ -6,7 +6,8 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-BLUE, ORANGE, GREY = "#2b8cbe", "#e69f00", "#8a8f98"
+# As on the maps, blue is better and orange worse.
+BLUE, ORANGE, NEUTRAL, GREY = "#2b8cbe", "#e66f1e", "#8e6bbf", "#8a8f98"
 BAND = "rgba(0,158,115,0.16)"
 
 Spec = dict[str, Any]

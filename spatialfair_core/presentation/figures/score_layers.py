@@ -85,7 +85,7 @@ def marked(partitioning: Partitioning) -> Shading:
     """Numbered, and outlined boldly."""
     names = list(partitioning.partition_names)
     numbers = [str(at + 1) for at in range(len(names))]
-    return Shading(["#0072b2"] * len(names), numbers, names, opacity=0.15, outline="#003a5c")
+    return Shading(["#ffffff"] * len(names), numbers, names, opacity=0.1, outline="#111111")
 
 
 def outlines(partitioning: Partitioning) -> bytes:

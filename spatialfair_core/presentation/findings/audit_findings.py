@@ -22,6 +22,15 @@ _NAMED = 2
 
 
 def audit_headline(audit: Audit) -> str:
+    """Borders that a search chose are set aside, so that the others still get their verdict."""
+    searched = [
+        each.name for each in audit.partitionings if each not in audit.unsearched.partitionings
+    ]
+    aside = f" Set aside, as a search chose them: {listed(searched)}." if searched else ""
+    return _headline(audit.unsearched) + aside
+
+
+def _headline(audit: Audit) -> str:
     scores, chance, unit = audit.scores, audit.m_fair, audit.score.unit
     opening = f"Overall {audit.score.title} is {unit.format(scores.overall)}"
     if scores.m_fair is None:
@@ -54,7 +63,8 @@ def worst_finding(audit: Audit) -> str:
         tested = any(noise.m_fair.testable for noise in audit.noise.values())
         return "No single partition is worse by more than chance." if tested else ""
     unit, alone = audit.score.unit, len(scorable) == 1
-    where = f"{place(worst.name, worst.partitioning, alone)}, at {unit.format(worst.score)}"
+    where = place(worst.name, audit.borders(worst.partitioning), alone)
+    where += f", at {unit.format(worst.score)}"
     if audit.reach is None:
         return f"The {unit.worst} score, which was not tested against chance, is in {where}."
     if worst == audit.scores.worst:
@@ -72,10 +82,7 @@ def left_out_finding(audit: Audit) -> str:
 
 def chance_caption(noise: Noise, unit: Unit) -> str:
     chance = noise.m_fair
-    by_chance = (
-        f"By chance {unit.format(chance.noise_floor)}, up to {unit.format(chance.noise_ceiling)}."
-    )
-    return " ".join([by_chance, f"{chance.verdict}.", *_class_mix_gap(noise, unit)])
+    return f"{chance.verdict}. Chance gives up to {unit.format(chance.noise_ceiling)}."
 
 
 def ranking(audit: Audit) -> list[Row]:

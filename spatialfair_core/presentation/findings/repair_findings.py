@@ -82,7 +82,7 @@ def _still_poorly_served(run: Run) -> str:
     training = run.labels_of(TRAINING).read()
     alone = len(audit.partitionings) == 1
     sentences = [
-        f"{place(each.name, borders.name, alone or at > 0)} scores {points(each.score)}: "
+        f"{place(each.name, borders, alone or at > 0)} scores {points(each.score)}: "
         f"{_what_it_lacks(run, training, borders, borders.partition_names.index(each.name))}."
         for at, each in enumerate(found[:_MOST_NAMED])
     ]

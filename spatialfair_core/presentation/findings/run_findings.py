@@ -1,5 +1,7 @@
 """What a run did, in plain sentences. Scores are given in points, from 0 to 100."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from spatialfair_core.arrays import ratio
@@ -8,6 +10,7 @@ from spatialfair_core.data.fills import likely_fills
 from spatialfair_core.data.layers import Layer
 from spatialfair_core.data.sampling_units import FIELDS, units_title
 from spatialfair_core.data.scored_map import FINISHED_MAP
+from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.io.fill_values import Meaning
 from spatialfair_core.metrics.changes import NOTABLE, BeforeAfter
 from spatialfair_core.metrics.metric import Metric
@@ -17,20 +20,20 @@ from spatialfair_core.presentation.findings.audit_findings import worst_finding
 from spatialfair_core.presentation.findings.repair_findings import repair_notes
 from spatialfair_core.presentation.findings.wording import moved, place, tested_on
 from spatialfair_core.store.run import Run, RunRecord
-from spatialfair_core.training.replay import Replay
 from spatialfair_core.training.searched_borders import NAMED_SPLIT
+from spatialfair_core.training.settings import Settings
 
 _NOTABLE_SHARE = 0.1
 _LEAST_HARM = 0.002
 
 
-def headline(run: Run, scores: BeforeAfter | None = None) -> str:
+def headline(run: Run, borders: Sequence[Partitioning] = ()) -> str:
     """On test pixels: what changed, who gained and who lost.
 
-    `scores` are by default those on an attack's target, or on the protected partitionings.
+    `borders` are by default an attack's target, or the protected partitionings.
     """
     record, title = run.record, run.config.score.title
-    scores = scores or record.scores.target or record.scores.protected
+    scores = run.assess(borders) if borders else record.scores.target or record.scores.protected
     base = scores.base
     only = base.partitionings[0].name if len(base.partitionings) == 1 else None
     over = only or f"the {len(base.partitionings)} protected partitionings"
@@ -48,10 +51,11 @@ def headline(run: Run, scores: BeforeAfter | None = None) -> str:
     if record.scores.target is scores and run.config.partition is not None:
         overall = moved(base.overall, scores.model.overall)
         return f"On test pixels, {_local_harm(run, scores)}, while overall {title} {overall}."
-    return f"{opening}, {gains_and_losses(scores, run.config.score)}"
+    changes = gains_and_losses(scores, run.config.score, borders or run.config.partitionings)
+    return f"{opening}, {changes}"
 
 
-def gains_and_losses(scores: BeforeAfter, score: Metric) -> str:
+def gains_and_losses(scores: BeforeAfter, score: Metric, borders: Sequence[Partitioning]) -> str:
     """The end of a sentence: what changed between two models, who gained and who lost."""
     base, model, unit = scores.base, scores.model, score.unit
     only = base.partitionings[0].name if len(base.partitionings) == 1 else None
@@ -61,45 +65,39 @@ def gains_and_losses(scores: BeforeAfter, score: Metric) -> str:
         (row for row in scores.rows() if row["change"] is not None),
         key=lambda row: unit.sign * row["change"],
     )
+    by_name = {each.name: each for each in borders}
     sides, least = [], unit.step(base.overall or 0) / 100
     for verb, sign, extreme in (("gained", 1, rows[-1]), ("lost", -1, rows[0])):
         count = sum(sign * unit.sign * row["change"] >= least for row in rows)
-        where = place(extreme["partition"], extreme["partitioning"], bool(only))
-        most = f" (most of all {where}, {unit.format(extreme['change'], signed=True)})"
+        where = place(extreme["partition"], by_name[extreme["partitioning"]], bool(only))
+        most = f", led by {where} with {unit.format(extreme['change'], signed=True)}"
         sides.append(f"{count} {verb}{most}" if count else f"none {verb}")
     return (
         f"the average gap {moved(base.m_fair, model.m_fair, unit, as_amount=True)} and overall "
         f"{score.title} {moved(base.overall, model.overall, unit)}: of {len(rows)} partitions, "
-        f"{sides[0]} and {sides[1]}."
-    )
-
-
-def live_headline(replay: Replay | None, *, repair: bool = False) -> str:
-    """One sentence on validation pixels, for a run in training."""
-    if replay is None or replay.snapshots[-1].moment.phase == "base":
-        if repair:
-            return "The map is scored as it is, and then each pixel's surroundings are read."
-        return "The base model is learning first, with no regard for fairness."
-    base, now = (replay.snapshots[at].moment.figures for at in (replay.base, -1))
-    return (
-        f"So far, the average gap {moved(base.m_fair, now.m_fair)} points, and overall "
-        f"{replay.config.score.title} {moved(base.overall, now.overall)}."
+        f"{sides[0]}; {sides[1]}."
     )
 
 
 def run_title(record: RunRecord) -> str:
-    """Short enough for a menu, so the usual method and seed go unsaid."""
-    settings, method = record.settings, record.settings.method
-    usual = "regional" if settings.goal == "fair" else "steer"
+    """For a menu: what tells one run from another. The usual score, split and seed go unsaid."""
+    settings, usual = record.settings, Settings()
+    trained = settings.goal != "none"
+    protected = record.scores.protected.base.partitionings
     parts = [
-        f"{record.created.astimezone():%d %b %Y, %H:%M}",
+        f"{record.created.astimezone():%d %b, %H:%M}",
         "Repaired map" if record.scene.repaired else GOAL_TITLES[settings.goal],
-        METHOD_TITLES[method] if method not in ("auto", usual) else None,
-        "blind to place" if method == "regional" and not settings.place else None,
-        f"seed {settings.seed}" if settings.seed else None,
-        "stopped" if record.stopped else None,
+        trained and settings.method != "auto" and METHOD_TITLES[settings.method],
+        settings.method == "regional" and not settings.place and "blind to place",
+        trained and f"α {100 * settings.alpha:g}",
+        trained and (protected[0].name if len(protected) == 1 else f"{len(protected)} protected"),
+        settings.score != usual.score and settings.score,
+        settings.split != usual.split and f"{settings.split} split",
+        settings.effort != usual.effort and f"effort {settings.effort:g}",
+        settings.seed != usual.seed and f"seed {settings.seed}",
+        record.stopped and "stopped",
     ]
-    return " · ".join(filter(None, parts))
+    return " · ".join(part for part in parts if part)
 
 
 def caveats(run: Run) -> list[str]:
@@ -115,7 +113,9 @@ def caveats(run: Run) -> list[str]:
     if record.kept == record.base and record.history[-1].phase == "goal":
         notes.append(_nothing_kept(record))
     notes += repair_notes(run)
-    if target := record.scores.target:
+    if settings.attacks and record.history[-1].phase == "base":
+        notes.append("The attack had not begun.")
+    elif target := record.scores.target:
         notes += _attack_notes(run, target)
     if any(each.searched == FINISHED_MAP for each in run.config.protected):
         notes.append(

@@ -1,18 +1,37 @@
 """Scores and places as the findings write them."""
 
-import re
+import numpy as np
+import shapely
 
+from spatialfair_core.geometry.canvas import Canvas
+from spatialfair_core.geometry.grids import Grid
+from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.metrics.units import POINTS, Unit
 
+_ON_EARTH = (("south", "", "north"), ("west", "", "east"), "-")
+_ON_A_PICTURE = (("bottom", "", "top"), ("left", "", "right"), " ")
 
-def place(partition: str, partitioning: str, alone: bool = False) -> str:
-    """`alone` is for a sentence that is about one partitioning."""
-    if alone or partition == partitioning:
-        return partition
-    is_cell = re.fullmatch(r"r\d+c\d+", partition)
-    return (
-        f"{partition} of the {partitioning} grid" if is_cell else f"{partition} in “{partitioning}”"
-    )
+
+def place(partition: str, borders: Partitioning, alone: bool = False) -> str:
+    """A partition as people name it: "Maine", or "the north-east (r1c5)" for a grid's cell.
+
+    `alone` is for a sentence that is about one partitioning, which then goes unnamed.
+    """
+    if isinstance(borders, Grid):
+        cell = partition if alone else f"{partition} of {borders.name}"
+        return f"{bearing(partition, borders)} ({cell})"
+    return partition if alone or partition == borders.name else f"{partition} in “{borders.name}”"
+
+
+def bearing(partition: str, borders: Partitioning) -> str:
+    """The ninth of the map that holds a partition's centre, such as "the north-east"."""
+    canvas = Canvas(borders.frame)
+    centre = borders.shapes()[borders.partition_names.index(partition)].centroid
+    (point,) = shapely.get_coordinates(canvas.to_map(np.array([centre])))
+    low, high = canvas.bounds
+    across, up = (3 * (point - low) / (high - low)).clip(0, 2).astype(int)
+    rows, columns, joint = _ON_EARTH if borders.frame.on_earth else _ON_A_PICTURE
+    return f"the {joint.join(filter(None, (rows[up], columns[across]))) or 'centre'}"
 
 
 def moved(

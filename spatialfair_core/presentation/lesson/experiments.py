@@ -8,17 +8,18 @@ from pathlib import Path
 
 from spatialfair_core.data.block_sizes import LEAST_UNSEEN_SIDE
 from spatialfair_core.data.samples import DEFAULT_SAMPLE, SAMPLES, cached_sample
-from spatialfair_core.districts.gerrymander import Gerrymander, Rules
+from spatialfair_core.districts.gerrymander import Rules
 from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.guarantees.adult import ADULT_QUESTION, load_adult
 from spatialfair_core.guarantees.guarantee import Guarantee
 from spatialfair_core.io.border_specs import DEFAULT_SPEC
-from spatialfair_core.jobs.border_search import Exploration, explore
+from spatialfair_core.jobs.border_search import search_borders
 from spatialfair_core.jobs.progress import OnProgress, cancelling
 from spatialfair_core.jobs.queue import TOUR_JOBS, Job, Work
 from spatialfair_core.store.attempts import Attempts
 from spatialfair_core.store.run import RECORD, Run
 from spatialfair_core.store.run_copies import copy_run, whole_run_in
+from spatialfair_core.store.searches import SEARCH, Search, open_search
 from spatialfair_core.store.shelf import built_in_entries
 from spatialfair_core.store.workspace import Workspace
 from spatialfair_core.training.config import RunConfig
@@ -85,25 +86,28 @@ REGIONAL = TourRun(Settings(block_size=LEAST_UNSEEN_SIDE), BLIND.protect, base_f
 HIDDEN = TourRun(Settings(goal="hide"), AUDITED, TARGET, base_from=ORDINARY)
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True)
 class TourSearch:
-    run: Run
+    """Of the ORDINARY run's map."""
+
     parts: int
-    state: Exploration
-    finished: bool = False
+
+    @property
+    def folder(self) -> Path:
+        return _folder_of(ORDINARY, Workspace.default()) / f"search-{self.parts}"
+
+    def result(self) -> Search | None:
+        return open_search(self.folder) if (self.folder / SEARCH).exists() else None
 
     def job(self) -> Job:
         return _started(self, self._search)
 
     def _search(self, on_progress: OnProgress, stop: threading.Event) -> None:
-        gerrymander = Gerrymander(self.run.scored_map, Rules(parts=self.parts))
-        explore(self.state, gerrymander, cancelling(on_progress, stop), _SEARCH_EFFORT)
-        self.finished = True
-
-
-@functools.lru_cache(maxsize=8)
-def search_of(run: Run, parts: int) -> TourSearch:
-    return TourSearch(run, parts, Exploration())
+        if (run := ORDINARY.result()) and not self.result():
+            rules, report = Rules(parts=self.parts), cancelling(on_progress, stop)
+            search_borders(
+                run.auditor, rules, self.folder, effort=_SEARCH_EFFORT, on_progress=report
+            )
 
 
 @dataclass(eq=False)

@@ -1,6 +1,8 @@
 """A run's replay as an animated GIF, for slides."""
 
+import functools
 import io
+from importlib.metadata import distribution
 
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw, ImageFont
@@ -35,7 +37,9 @@ def animate_run(run: Run, partitioning: Spec | None = None) -> bytes:
     moments = [
         replay.compare(shown, at)[1].partitionings[0] for at in range(first, replay.kept + 1)
     ]
-    scale = Scale.around(np.r_[moments[0].scores if first else [], moments[-1].scores])
+    scale = Scale.around(
+        moments[0].overall, np.r_[moments[0].scores if first else [], moments[-1].scores]
+    )
     painter = _Painter(run, shown, scale)
     start = capitalised(run.record.names[0]) if first == replay.base else "First checkpoint"
     frames = []
@@ -54,7 +58,7 @@ def animate_run(run: Run, partitioning: Spec | None = None) -> bytes:
 class _Painter:
     def __init__(self, run: Run, partitioning: Partitioning, scale: Scale) -> None:
         self._scale, self._zones = scale, _zone_picture(partitioning, run.labels)
-        title = _latin(run.config.score.title, "F1 of one class")
+        title = _if_writable(run.config.score.title, "F1 of one class")
         watched = watched_on(cross_validated=run.record.cross_validated)
         heading = f"{run.record.scene.name[:40]}, by {partitioning.name[:30]}"
         self._edges = np.zeros(self._zones.shape, bool)
@@ -70,12 +74,17 @@ class _Painter:
         bar = np.tile(np.arange(_SHADES, dtype=np.uint8).repeat(2) + _FIRST_SHADE, (18, 1))
         self._blank.paste(Image.fromarray(bar), (left, 630))
         for place, text, size, anchor in (
-            ((_MARGIN, 22), run.record.notice or _latin(heading, "A model in training"), 28, "la"),
-            ((left - 12, 639), f"worse  {scale.unit.label(scale.low)}", 20, "rm"),
-            ((right + 12, 639), f"{scale.unit.label(scale.high)}  better", 20, "lm"),
+            (
+                (_MARGIN, 22),
+                run.record.notice or _if_writable(heading, "A model in training"),
+                28,
+                "la",
+            ),
+            ((left - 12, 639), scale.ticks()[0], 20, "rm"),
+            ((right + 12, 639), scale.ticks()[2], 20, "lm"),
             (
                 (SIZE[0] // 2, 658),
-                f"{title} in each partition, on {watched}. Grey has too few.",
+                f"{title} against the first overall score, on {watched}. Grey has too few.",
                 20,
                 "ma",
             ),
@@ -98,7 +107,7 @@ class _Painter:
         levels = np.interp(scores, (self._scale.low, self._scale.high), (0, _SHADES - 1))
         shades = np.r_[np.where(np.isnan(scores), _PALE, _FIRST_SHADE + levels.round()), _PAPER]
         picture = Image.fromarray(
-            np.where(self._edges, _PAPER, shades[self._zones]).astype("uint8")
+            np.where(self._edges, _INK // 2, shades[self._zones]).astype("uint8")
         )
         for zone, place in self._anchors.items():
             if not np.isnan(scores[zone]):
@@ -106,16 +115,31 @@ class _Painter:
         return picture
 
 
-def _latin(text: str, otherwise: str) -> str:
-    """Pillow's built-in font has few other letters."""
-    return text if text.isascii() and text.isprintable() else otherwise
+def _if_writable(text: str, otherwise: str) -> str:
+    """The font has the Latin, Greek and Cyrillic letters. It draws any other as one empty box."""
+    font = _font(20)
+    box = bytes(font.getmask("\uffff"))
+    has_all = all(each == " " or bytes(font.getmask(each)) != box for each in text)
+    return text if text.isprintable() and has_all else otherwise
+
+
+@functools.cache
+def _font(size: int) -> ImageFont.FreeTypeFont:
+    """The dashboard's own, from Streamlit's files: Pillow's has hardly more than ASCII."""
+    package = distribution("streamlit")
+    file = next(
+        each for each in package.files or () if each.name.startswith("SourceSansVF-Upright")
+    )
+    font = ImageFont.truetype(str(package.locate_file(file)), size + 2)
+    font.set_variation_by_axes([450])
+    return font
 
 
 def _write(
     image: Image.Image, place: tuple[int, int], text: str, size: int, anchor: str = "la"
 ) -> None:
     """Smooth letters in a palette: the greys are in order, so they blend as numbers do."""
-    font = ImageFont.load_default(size)
+    font = _font(size)
     box = ImageDraw.Draw(image).textbbox(place, text, font, anchor)
     left, top, right, bottom = (round(v) + pad for v, pad in zip(box, (-2, -2, 2, 2), strict=True))
     label = Image.new("L", (right - left, bottom - top), _PAPER)

@@ -18,12 +18,13 @@ from spatialfair_core.presentation.figures.scales import Scale
 from spatialfair_core.presentation.figures.score_layers import by_score
 from spatialfair_core.presentation.findings import audit_findings
 from spatialfair_core.presentation.reports.document import Bar, Maps, Section, Table
-from spatialfair_core.presentation.reports.vector_maps import VectorMap, draw_map
+from spatialfair_core.presentation.reports.vector_maps import VectorMap, Width, draw_map
 
 MOST_FEATURED = 4
 MAP_KEY = "Numbers are scores. Faded ground has no labels, and plays no part."
 
 _WORST_ROWS = 10
+_SMALL_MAPS = 9  # on a printed page, over one legend
 _GRID_SIDE = 5
 _NEUTRAL_PLANS = 1000
 _WHISKERS = (
@@ -34,11 +35,11 @@ _NOT_MEASURED = "This audit was made without noise floors, so {}."
 
 
 def featured(audit: Audit) -> list[Partitioning]:
-    """Those that get a map: the reader's own borders or, of many grids, the least fair."""
+    """Those that are discussed: the reader's own borders or, of many grids, the least fair."""
     by_name = {each.name: each for each in audit.partitionings}
     ranked = [by_name[row["partitioning"]] for row in audit_findings.ranking(audit)]
     ranked.sort(key=lambda each: each.searched is not None)
-    own = [each for each in ranked if not isinstance(each, Grid)]
+    own = [each for each in ranked if not isinstance(each, Grid) or each.title]
     if len(ranked) <= MOST_FEATURED:
         return own + [each for each in ranked if each not in own]
     return own[:MOST_FEATURED] or ranked[:1]
@@ -51,25 +52,42 @@ def findings(audit: Audit, shown: list[Partitioning]) -> list[str]:
 
 
 def score_map(
-    audit: Audit, partitioning: Partitioning, scale: Scale, title: str = "", *, wide: bool = False
+    audit: Audit,
+    partitioning: Partitioning,
+    scale: Scale,
+    title: str = "",
+    *,
+    width: Width = "half",
 ) -> VectorMap:
     scores, noise = audit.scores[partitioning.name], audit.noise.get(partitioning.name)
     caption = f"Average gap {scale.unit.format(scores.m_fair)}. "
     caption += audit_findings.chance_caption(noise, scale.unit) if noise else ""
     shading = by_score(scores, audit.score.title, scale, audit)
-    return draw_map(title or partitioning.name, caption, partitioning, shading, wide=wide)
+    return draw_map(title or partitioning.name, caption, partitioning, shading, width=width)
 
 
 def shared_scale(audits: list[Audit], shown: Sequence[Partitioning]) -> Scale:
     scores = [audit.scores[each.name].scores for audit in audits for each in shown]
-    return Scale.around(np.concatenate([[], *scores]), audits[0].score.unit)
+    first = audits[0]
+    return Scale.around(first.scores.overall, np.concatenate([[], *scores]), first.score.unit)
 
 
-def maps(audit: Audit, shown: list[Partitioning]) -> Section:
+def maps(audit: Audit, shown: list[Partitioning]) -> list[Maps]:
+    """A large one for each featured partitioning."""
     scale = shared_scale([audit], shown)
-    title = f"{audit.score.title} in each partition"
-    drawn = [Maps([score_map(audit, each, scale, wide=True)], scale, title) for each in shown]
-    return Section("Maps", [MAP_KEY, *drawn] if drawn else ["No partition can be scored."])
+    drawn = (score_map(audit, each, scale, width="whole") for each in shown)
+    return [Maps([each], scale, f"{audit.score.title} in each partition") for each in drawn]
+
+
+def other_maps(audit: Audit, shown: list[Partitioning]) -> list[Maps]:
+    """A small one for each of the rest."""
+    others = [p for p in audit.partitionings if p not in shown and audit.scores[p.name].scored]
+    scale = shared_scale([audit], shown)
+    drawn = [score_map(audit, each, scale, width="third") for each in others]
+    return [
+        Maps(drawn[at : at + _SMALL_MAPS], scale, f"{audit.score.title} in each partition")
+        for at in range(0, len(drawn), _SMALL_MAPS)
+    ]
 
 
 def worst_scores(audit: Audit, shown: list[Partitioning]) -> Section:
@@ -149,8 +167,10 @@ def sensitivity(audit: Audit) -> tuple[list[str], Section]:
         finest = grids.partitionings[-1]
         scale = shared_scale([grids], [finest])
         shading = by_score(grids.scores[finest.name], audit.score.title, scale)
-        heading = f"Hot spots, outlined in red, over the scores on {finest.name}"
-        drawn = draw_map(heading, "", finest, shading, wide=True, marks=auditor.hot_spot_regions)
+        heading = f"Hot spots, outlined in black, over the scores on {finest.name}"
+        drawn = draw_map(
+            heading, "", finest, shading, width="whole", marks=auditor.hot_spot_regions
+        )
         parts.append(Maps([drawn], scale, audit.score.title))
     return [on_grids, without_borders], Section(title, parts)
 

@@ -1,6 +1,6 @@
 """The report of an audit, of a run, and of a comparison of methods."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from operator import attrgetter
 from pathlib import Path
@@ -16,11 +16,19 @@ from spatialfair_core.names import StrPath, capitalised
 from spatialfair_core.presentation.figures.map_images import outline_picture
 from spatialfair_core.presentation.figures.scales import Scale
 from spatialfair_core.presentation.figures.score_layers import by_change
+from spatialfair_core.presentation.findings.audit_leads import audit_lead
+from spatialfair_core.presentation.findings.leads import Lead
 from spatialfair_core.presentation.findings.run_findings import caveats, headline, split_caveat
+from spatialfair_core.presentation.findings.run_leads import (
+    attack_lead,
+    change_lead,
+    comparison_lead,
+)
 from spatialfair_core.presentation.findings.wording import tested_on
 from spatialfair_core.presentation.reports import audit_sections as sections
 from spatialfair_core.presentation.reports import recipes
 from spatialfair_core.presentation.reports.document import Bar, Maps, Recipe, Report, Section, Table
+from spatialfair_core.presentation.reports.summary import summary
 from spatialfair_core.presentation.reports.vector_maps import draw_map
 from spatialfair_core.store.comparison import (
     BASE,
@@ -49,7 +57,8 @@ def report_audit(audit: Audit) -> Report:
         shown,
         title=f"Where is “{origin.name}” mapped badly?",
         findings=[_overall(audit), *sections.findings(audit, shown)],
-        opening=[sections.maps(audit, shown)],
+        lead=audit_lead(audit, shown),
+        opening=[_maps(audit, shown, sections.maps(audit, shown))],
         limits=limits,
         recipe=recipe,
     )
@@ -61,20 +70,26 @@ def report_run(run: Run, partitionings: Spec | Iterable[Spec] = ()) -> Report:
     *notes, split = caveats(run)
     name, findings = run.record.scene.name, sections.findings(audit, shown)
     title, headlines = f"Where is “{name}” mapped badly?", [headline(run)]
-    maps = sections.maps(audit, shown)
+    lead, maps = audit_lead(audit, shown), _maps(audit, shown, sections.maps(audit, shown))
     if run.scored_map.rival:
         work = "repair" if run.record.scene.repaired else "training"
         title = f"What {work} changed in “{name}”"
-        headlines[:0] = [headline(run, run.assess(each)) for each in shown[:1]]
+        headlines[:0] = [headline(run, [each]) for each in shown[:1]]
         findings = [f"After {work}, {each[0].lower()}{each[1:]}" for each in findings]
         before = run.base_auditor.audit(audit.partitionings)
         pairs = _before_and_after(before.among_all, audit, shown, run.record.names)
-        maps = Section("Maps", [_figures(run), sections.MAP_KEY, *pairs])
+        maps = _maps(audit, shown, [_figures(run), *pairs])
+        if run.config.target:
+            lead = attack_lead(run.config, *run.final_moments)
+        elif shown:
+            scores = before.scores[shown[0].name], audit.scores[shown[0].name]
+            lead = change_lead(*scores, shown[0], audit.score)
     return _build(
         audit,
         shown,
         title=title,
         findings=[*dict.fromkeys(headlines), *notes, *findings],
+        lead=lead,
         opening=[maps],
         limits=[split],
         recipe=recipes.run_recipe(run, audit, of_run=True),
@@ -99,6 +114,7 @@ def report_comparison(folder: StrPath) -> Report:
             f"What follows is for the method that did best, {TITLES[best]}, with {about}.",
             *sections.findings(audit, shown),
         ],
+        lead=comparison_lead(comparison, settings.alpha),
         opening=[
             Section("Methods", [_methods(comparison, each) for each in comparison.alphas]),
             Section("Maps", [f"With {about}.", *_maps_by_method(runs, audit, shown[:1])]),
@@ -113,6 +129,7 @@ def _build(
     shown: list[Partitioning],
     *,
     title: str,
+    lead: Lead,
     findings: list[str],
     opening: list[Section],
     limits: list[str],
@@ -124,6 +141,7 @@ def _build(
     return Report(
         title,
         audit.origin.notice,
+        summary(lead, audit, shown),
         [*findings, *on_borders],
         [
             *opening,
@@ -133,10 +151,15 @@ def _build(
             sections.limits(audit, limits),
         ],
         recipe,
-        audit.score.unit.key,
         outline_picture(audit.scored.ground) if audit.scored else None,
         [*words, *_RUN_WORDS] if audit.origin.run else words,
     )
+
+
+def _maps(audit: Audit, shown: list[Partitioning], featured: Sequence[Table | Maps]) -> Section:
+    if not shown:
+        return Section("Maps", ["No partition can be scored."])
+    return Section("Maps", [sections.MAP_KEY, *featured, *sections.other_maps(audit, shown)])
 
 
 def _overall(audit: Audit) -> str:
@@ -166,7 +189,10 @@ def _maps_by_method(runs: dict[str, Run], audit: Audit, shown: list[Partitioning
         for borders in shown
     ]
     title = f"{audit.score.title} in each partition"
-    return [Maps(drawn[at : at + 2], scale, title) for at in range(0, len(drawn), 2)]
+    return [
+        Maps(drawn[at : at + 2], scale, title, "base model overall:")
+        for at in range(0, len(drawn), 2)
+    ]
 
 
 def _audit_of(run: Run, others: Spec | Iterable[Spec] = ()) -> tuple[Audit, list[Partitioning]]:
@@ -209,9 +235,12 @@ def _before_and_after(
             "",
             each,
             shading,
-            wide=len(each.partition_names) > 25,
+            width="whole" if len(each.partition_names) > 25 else "half",
         )
-        parts += [Maps(pair, scale, f"{title} in each partition"), Maps([gains], change, "Change")]
+        parts += [
+            Maps(pair, scale, f"{title} in each partition", "overall before:"),
+            Maps([gains], change, "Change"),
+        ]
     return parts
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from importlib.metadata import version
+from itertools import accumulate
 from pathlib import Path
 
 import jinja2
@@ -13,6 +14,7 @@ import jinja2
 from spatialfair_core.io.output_files import check_free, write_bytes
 from spatialfair_core.names import StrPath
 from spatialfair_core.presentation.figures.scales import Scale
+from spatialfair_core.presentation.findings.leads import Lead
 from spatialfair_core.presentation.reports.glossary import meanings
 from spatialfair_core.presentation.reports.vector_maps import VectorMap
 
@@ -25,6 +27,7 @@ _WORDS = (
     "Real",
     "Hot spot",
 )
+_MOST_FILE_BYTES = 1_000_000
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]+(?: +[\u0590-\u08ff]+)*")
 
 
@@ -49,6 +52,7 @@ class Maps:
     maps: Sequence[VectorMap]
     scale: Scale
     scale_title: str
+    centre: str = "overall"
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,24 @@ class Section:
 
 
 @dataclass(frozen=True)
+class Ground:
+    """A PNG of the map that was audited, and its key as HTML."""
+
+    picture: bytes
+    key: str
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A report's first page. `meaning` says in plain words how to read it."""
+
+    lead: Lead
+    ground: Ground | None
+    scores: Maps | None
+    meaning: Sequence[str]
+
+
+@dataclass(frozen=True)
 class Recipe:
     """What reproduces a result. `files` are borders that the commands name, as GeoJSON."""
 
@@ -68,20 +90,29 @@ class Recipe:
     files: dict[str, str]
     notes: Sequence[str] = ()
 
+    @property
+    def held_files(self) -> dict[str, str]:
+        """Those that fit in the report, the smallest first."""
+        by_size = sorted(self.files.items(), key=lambda file: len(file[1]))
+        totals = accumulate(len(content.encode()) for _, content in by_size)
+        return dict(
+            file for file, total in zip(by_size, totals, strict=True) if total <= _MOST_FILE_BYTES
+        )
+
 
 @dataclass(frozen=True)
 class Report:
     """A page to forward.
 
-    `key` says how scores read. `outline` fades the ground without labels, on every map.
+    `outline` fades the ground without labels, on every map.
     """
 
     title: str
     notice: str | None
+    summary: Summary
     findings: Sequence[str]
     sections: Sequence[Section]
     recipe: Recipe
-    key: str
     outline: bytes | None = None
     words: Sequence[str] = ()
 

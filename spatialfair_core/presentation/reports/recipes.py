@@ -111,7 +111,9 @@ class _Borders:
             if isinstance(last, Grid) and len(members) > 1 and members == _family_up_to(last):
                 found.append(f"upto:{last.name}")
             else:
-                found += [self._names.get(each, each.name) for each in members]
+                found += [
+                    each.spec if isinstance(each, Grid) else self._names[each] for each in members
+                ]
         return found
 
 

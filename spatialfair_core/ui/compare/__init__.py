@@ -1,1 +1,1 @@
-"""The Compare page. Each view draws itself, and announces its finding."""
+"""The Compare page's views."""

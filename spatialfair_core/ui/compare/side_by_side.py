@@ -1,4 +1,6 @@
-"""Partitionings side by side, with one partition up close."""
+"""Partitionings side by side, and all of them ranked."""
+
+from functools import partial
 
 import streamlit as st
 
@@ -8,70 +10,82 @@ from spatialfair_core.geometry.grids import Grid
 from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.metrics.families import LEVEL
 from spatialfair_core.presentation.findings import audit_findings as findings
+from spatialfair_core.presentation.findings.audit_leads import audit_lead
 from spatialfair_core.presentation.reports.audit_sections import shared_scale
 from spatialfair_core.presentation.reports.builder import report_audit
 from spatialfair_core.presentation.reports.exports import encode_audit
-from spatialfair_core.ui import downloads, session, widgets
-from spatialfair_core.ui.compare.partition_panel import partition_panel
-from spatialfair_core.ui.compare.shared import P_VALUE, Announce, cached_audit, score_map, state_key
+from spatialfair_core.ui import controls, downloads, layout, session, widgets
+from spatialfair_core.ui.audits import cached_audit, scores_first
+from spatialfair_core.ui.close_up import Picker
+from spatialfair_core.ui.score_maps import score_map
+from spatialfair_core.ui.subjects import SHOWN, usual_borders
 
-_MOST_MAPS = 6
+_MOST_MAPS, _IN_A_ROW = 6, 3
 
 
-def side_by_side(auditor: Auditor, available: dict[str, Partitioning], announce: Announce) -> None:
-    row = st.container(horizontal=True, vertical_alignment="bottom")
-    own = [name for name, each in available.items() if not isinstance(each, Grid)]
-    usual = [name for name in ("2x2", "4x4", "1x5") if name in available]
-    first = own[-2:] + usual[: max(1, 3 - len(own))]
-    names = row.multiselect(
-        "Partitionings to show",
-        available,
-        widgets.unless_set(state_key("shown"), first or list(available)[:1]),
-        max_selections=_MOST_MAPS,
-        key=state_key("shown"),
-        help="Each gets a map, and goes into the report. Add more on the Partitionings page.",
-        persist_state="session",
-    )
-    if not names:
-        announce("Choose one or more partitionings.")
-        return
-    shown = cached_audit(auditor, *(available[name] for name in names))
+def side_by_side(
+    screen: layout.Screen, auditor: Auditor, available: dict[str, Partitioning]
+) -> None:
+    row = layout.row(screen.controls)
     with row:
-        stem = session.file_name(shown.origin.name, "", shown.origin.notice)
-        downloads.report_button(lambda: report_audit(shown), stem)
-        with st.popover("More files"):
-            downloads.partition_buttons(lambda suffix: encode_audit(shown, suffix), stem)
-    scale = shared_scale([shown], shown.partitionings)
-    picked = st.session_state.get(state_key("picked"))
-    if picked and not (
-        picked[0] in names and picked[1] < len(available[picked[0]].partition_names)
-    ):
-        picked = None  # it was picked on other borders
-    if not picked and (worst := shown.worst_served() or shown.scores.worst):
-        picked = worst.partitioning, available[worst.partitioning].partition_names.index(worst.name)
+        names = controls.multiselect(
+            SHOWN,
+            "Partitionings to show",
+            list(available),
+            usual := _usual(available),
+            max_selections=_MOST_MAPS,
+            placeholder=", ".join(usual),
+            help="Each gets a map, and goes into the report. Add more on the Partitionings page.",
+        )
+    shown = [available[name] for name in names or usual]
+    picker, whole = Picker(shown), partial(cached_audit, auditor, *shown)
+    with scores_first(auditor, shown) as audit:
+        screen.lead(audit_lead(audit))
+        with screen.board:
+            _maps(auditor, audit.among_all, picker)
+        with row:
+            stem = session.file_name(audit.origin.name, "", audit.origin.notice)
+            downloads.report_button(lambda: report_audit(whole()), stem)
+            with st.popover("More files"):
+                downloads.partition_buttons(lambda suffix: encode_audit(whole(), suffix), stem)
+    picker.menu()
+    picker.close_up(lambda: auditor, session.scene())
+    st.subheader("In full", anchor=False)
+    st.markdown(session.literal(" ".join([findings.audit_headline(audit), *audit.notes])))
+    ranking = st.expander("All partitionings, least fair first", key="ranking", on_change="rerun")
+    if ranking.open:
+        with ranking:
+            _ranking_table(cached_audit(auditor, *available.values()))
 
-    columns = st.columns(min(3, len(names)))
-    for index, name in enumerate(names):
-        with columns[index % 3]:
-            score_map(
-                auditor,
-                shown,
-                available[name],
-                scale,
-                f"side-{index}",
-                height=250 if len(names) > 2 else 330,
-                selected=picked[1] if picked and picked[0] == name else None,
-                on_click=lambda at, name=name: st.session_state.update(
-                    {state_key("picked"): (name, at)}
-                ),
-            )
-    st.html(scale.legend(f"{auditor.score.title} in each partition"))
-    st.caption("Click a partition: it is outlined in red, and explained below.")
-    announce(findings.audit_headline(shown))  # what follows lies below the fold, and takes longer
-    if picked:
-        partition_panel(auditor, shown, available[picked[0]], picked[1])
-    st.subheader("All partitionings, least fair first")
-    _ranking_table(cached_audit(auditor, *available.values()))
+
+def _usual(available: dict[str, Partitioning]) -> list[str]:
+    """The newest real borders, and then plain grids."""
+    own = [name for name, each in available.items() if not isinstance(each, Grid) or each.title]
+    grids = [name for name in ("2x2", "4x4", "1x5") if name in available]
+    first = usual_borders(available).name
+    return list(dict.fromkeys([*([first] if own else []), *own[:-3:-1], *grids] or [first]))[
+        :_IN_A_ROW
+    ]
+
+
+def _maps(auditor: Auditor, audit: Audit, picker: Picker) -> None:
+    """The legend follows the first row, so that it is on the first screen."""
+    shown, title = audit.partitionings, auditor.score.title
+    scale, width = shared_scale([audit], shown), min(_IN_A_ROW, len(shown))
+    for index, borders in enumerate(shown):
+        if not index % width:
+            columns = st.columns(width, gap="xsmall")
+        if not index:
+            st.html(scale.legend(title))
+        with columns[index % width]:
+            scores, key = audit.scores[borders.name], f"side-{index}"
+            options = picker.map_options(borders)
+            ground = auditor.scored.ground
+            score_map(borders.name, ground, borders, scores, title, scale, key, audit, **options)
+            if noise := audit.noise.get(borders.name):
+                st.caption(findings.chance_caption(noise, scale.unit))
+            else:
+                st.caption("Checking…" if scores.scored else "No partition can be scored.")
 
 
 def _ranking_table(audit: Audit) -> None:
@@ -83,7 +97,7 @@ def _ranking_table(audit: Audit) -> None:
         "m_fair": "Average gap",
         "noise_floor": "By chance",
         "class_mix": "By class mix",
-        "p_value": P_VALUE,
+        "p_value": widgets.P_VALUE,
         "verdict": "Verdict",
         "worst_partition": "Worst served",
         "worst_score": "Its score",

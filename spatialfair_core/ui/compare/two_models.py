@@ -5,58 +5,43 @@ import streamlit as st
 from spatialfair_core.audit.auditor import Auditor
 from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.metrics.changes import BeforeAfter
-from spatialfair_core.presentation.figures import score_layers
 from spatialfair_core.presentation.figures.scales import Scale
+from spatialfair_core.presentation.findings.leads import Lead
 from spatialfair_core.presentation.findings.run_findings import gains_and_losses
-from spatialfair_core.presentation.reports.audit_sections import shared_scale
-from spatialfair_core.ui import maps, session
-from spatialfair_core.ui.compare.shared import Announce, cached_audit, score_map, state_key
+from spatialfair_core.presentation.findings.run_leads import change_lead, model_lead
+from spatialfair_core.ui import layout, session
+from spatialfair_core.ui.audits import cached_audit
+from spatialfair_core.ui.close_up import Picker
+from spatialfair_core.ui.score_maps import change_maps, score_map
+from spatialfair_core.ui.subjects import choose_borders
 
 
-def two_models(auditor: Auditor, available: dict[str, Partitioning], announce: Announce) -> None:
-    scored = auditor.scored
-    if scored.rival is None:
-        announce(
-            "There is only one model here. Train a fairer one, or load two finished maps together."
-        )
-        return
-    st.session_state.setdefault(state_key("paired"), list(available)[-1])
-    name = st.selectbox(
-        "Partitioning",
-        available,
-        key=state_key("paired"),
-        width=260,
-        help="The borders on all three maps.",
+def two_models(screen: layout.Screen, auditor: Auditor, available: dict[str, Partitioning]) -> None:
+    scored, score = auditor.scored, auditor.score
+    with layout.row(screen.controls):
+        borders = choose_borders(available, width=220)
+        (picker := Picker([borders])).menu()
+    own, options = (
+        cached_audit(auditor, borders, noise_floor=False).scores,
+        picker.map_options(borders),
     )
-    partitioning = available[name]
-    other = session.auditor(session.swapped(scored), auditor.score_name)
-    audits = [cached_audit(each, partitioning) for each in (other, auditor)]
-    before, after = (each.scores.partitionings[0] for each in audits)
-    scale = shared_scale(audits, [partitioning])
-    change = Scale.of_change(before.overall, auditor.score.unit)
-    *sides, last = st.columns(3)
-    for index, (column, each, audit) in enumerate(
-        zip(sides, (other, auditor), audits, strict=True)
-    ):
-        with column:
+    if scored.rival is None:
+        (scores,) = own.partitionings
+        sentence = "There is only one model here. Train a fairer one, or load two maps together."
+        screen.lead(Lead(sentence, model_lead(scored.name, scores, borders, score).figures))
+        with screen.board:
+            scale = Scale.around(scores.overall, scores.scores, score.unit)
             score_map(
-                each, audit, partitioning, scale, f"model-{index}", each.scored.name, height=250
+                scored.name, scored.ground, borders, scores, score.title, scale, "only", **options
             )
-    with last:
-        st.markdown("**Who gains, who loses**")
-        shading = score_layers.by_change(before, after, auditor.score.title, change)
-        ground = [maps.ground_url(scored.ground)]
-        maps.show_map(
-            scored.frame,
-            "gains",
-            partitioning=partitioning,
-            shading=shading,
-            above=ground,
-            group="audit",
-            height=250,
-        )
-    left, right = st.columns(2)
-    left.html(scale.legend(auditor.score.title))
-    right.html(change.legend("Change"))
-    changes = gains_and_losses(BeforeAfter(*(each.scores for each in audits)), auditor.score)
-    announce(f"From “{other.scored.name}” to “{scored.name}”, {changes}")
+            st.html(scale.legend(score.title))
+    else:
+        other = session.auditor(session.swapped(scored), auditor.score_name)
+        both = BeforeAfter(cached_audit(other, borders, noise_floor=False).scores, own)
+        screen.lead(change_lead(*both.pairs[0], borders, score, picker.index_in(borders)))
+        names = other.scored.name, scored.name
+        with screen.board:
+            change_maps(names, scored.ground, borders, both.pairs[0], score, "models", **options)
+        changes = gains_and_losses(both, score, [borders])
+        st.markdown(session.literal(f"From “{names[0]}” to “{names[1]}”, {changes}"))
+    picker.close_up(lambda: auditor, session.scene())

@@ -3,63 +3,64 @@
 import numpy as np
 import streamlit as st
 
-from spatialfair_core.audit.auditor import Auditor
-from spatialfair_core.districts.placing import place
 from spatialfair_core.geometry.drawings import DRAWING_RULE, resolve_drawing
-from spatialfair_core.jobs.border_search import GOALS
 from spatialfair_core.presentation.figures import score_layers
-from spatialfair_core.presentation.figures.audit_charts import plan_histogram
 from spatialfair_core.presentation.figures.scales import Scale
-from spatialfair_core.ui import maps, session, widgets
-from spatialfair_core.ui.gerrymander.search_view import exploration, plan_marks
-from spatialfair_core.ui.inputs import border_tools
+from spatialfair_core.presentation.findings.search_leads import challenge_lead
+from spatialfair_core.store.notes import read_note
+from spatialfair_core.store.searches import open_search
+from spatialfair_core.ui import layout, maps, session
+from spatialfair_core.ui.first_model import first_model
+from spatialfair_core.ui.gerrymander import search_form as form
+from spatialfair_core.ui.gerrymander.search_view import histogram, place
+from spatialfair_core.ui.inputs import drawing_board
+from spatialfair_core.ui.job_controls import job_controls, show_failure
+from spatialfair_core.ui.subjects import choose_subject
 
 
-def challenge(auditor: Auditor) -> str:
-    state = exploration(session.workspace(), auditor)
-    shelf, scored = session.shelf(), auditor.scored
-    draft = shelf.draft().drawing
+def challenge(screen: layout.Screen) -> None:
+    if not (subject := choose_subject(screen)):
+        first_model(screen)
+        return
+    auditor, shelf, job = subject.auditor, session.shelf(), session.job(form.KIND)
+    scored, score, draft = auditor.scored, auditor.score, shelf.draft().drawing
     drawn = resolve_drawing(scored.frame, "Your borders", draft)
     scores = auditor.audit(drawn, noise_floor=False).scores.partitionings[0]
-    scale = Scale.around(scores.scores, unit := auditor.score.unit)
-    board, panel = st.columns([2, 1])
+    scale = Scale.around(scores.overall, scores.scores, score.unit)
+    board, panel = screen.board.columns([2, 1])
     with board:
         maps.show_map(
             scored.frame,
             partitioning=drawn,
-            shading=score_layers.by_score(scores, auditor.score.title, scale),
+            shading=score_layers.by_score(scores, score.title, scale),
             above=[maps.ground_url(scored.ground)],
-            height=420,
-            **border_tools.drawing_board(shelf, draft),
+            height=400,
+            **drawing_board.map_options(shelf, draft),
         )
-        st.html(scale.legend(f"{auditor.score.title} in each partition"))
+        st.html(scale.legend(score.title))
     with panel:
-        st.metric(
-            "Your average gap",
-            unit.format(scores.m_fair) if np.sum(~np.isnan(scores.scores)) > 1 else "–",
-        )
+        with layout.row():
+            with st.popover("Rules"):
+                request = form.search_form(subject)
+            if st.button("Search", disabled=session.busy(), help="For a score to beat."):
+                request.start()
+        job_controls(job) if job and job.active else show_failure(job)
         sizes = np.array([each.pixels for each in scores.partitions])
         st.markdown("Shares of the pixels: " + ", ".join(f"{s:.0%}" for s in sizes / sizes.sum()))
+        verdict = st.container()
         st.caption(DRAWING_RULE)
-        border_tools.clear_button(shelf, draft)
-    gerrymander = state.gerrymander
-    if gerrymander is None or len(state.found) < len(GOALS):
-        return "Draw borders to see their score at once. Run a search too, to have a score to beat."
+        if name := drawing_board.keep_or_clear(shelf, drawn):
+            st.success(session.literal(f"Kept as “{name}”."))
 
-    if gerrymander.pixels.sum() < scored.pixels:
-        return (
-            "The last search covered only part of the map. Search with small tiles to have a "
-            "score to beat."
-        )
-
-    rules = gerrymander.rules
-    low, high = state.found["fairest"].m_fair, state.found["unfairest"].m_fair
-    aim = f"Draw {rules.parts} districts within {rules.balance:.0%} of equal size, "
-    aim += f"with a gap above {unit.factor * high:.4g} or below {unit.factor * low:.3g}."
-    if not draft:
-        return aim
-    placing = place(gerrymander, drawn)
-    widgets.chart(plan_histogram(gerrymander, plan_marks(state.found, [placing])), "challenge")
-    if not placing.objections and not low <= (placing.m_fair or 0) <= high:
-        return f"You beat the search, with a gap of {unit.amount(placing.m_fair)}."
-    return f"{aim} {placing.sentence}"
+    results = form.searches()
+    answers = (
+        open_search(each)
+        for each in filter(results.is_whole, results.folders)
+        if read_note(each).asks_the_same(request.question)
+    )
+    found = next((each for each in answers if not each.stopped), None)
+    placing = place(found, auditor, drawn) if found and draft else None
+    screen.lead(challenge_lead(scores, found, placing, score.unit))
+    if found and placing:
+        verdict.markdown(session.literal(placing.sentence))
+        histogram(found, score, [placing])

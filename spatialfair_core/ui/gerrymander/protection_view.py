@@ -1,89 +1,125 @@
 """Which partitionings to protect, so as to leave the least room for bias."""
 
+import functools
 import threading
+from pathlib import Path
 
 import streamlit as st
 
-from spatialfair_core.audit.auditor import Auditor
+from spatialfair_core.data.scene import Scene
+from spatialfair_core.data.sources import count_by_partition
+from spatialfair_core.geometry.frame import Frame
+from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.io.border_files import read_borders
 from spatialfair_core.jobs.progress import OnProgress
-from spatialfair_core.names import distinct_names
-from spatialfair_core.store.recommendation import (
-    ATTACK_TARGET,
-    RECOMMENDATION,
-    RECOMMENDATION_JSON,
-)
+from spatialfair_core.metrics.scores import parse_score
+from spatialfair_core.names import counted
+from spatialfair_core.presentation.figures.score_layers import by_name
+from spatialfair_core.presentation.findings.search_leads import recommendation_lead
+from spatialfair_core.store.keys import fingerprint
+from spatialfair_core.store.notes import Note
+from spatialfair_core.store.recommendation import ATTACK_TARGET, RECOMMENDATION, RECOMMENDATION_JSON
 from spatialfair_core.training.settings import Settings
-from spatialfair_core.ui import downloads, session, widgets
+from spatialfair_core.ui import controls, downloads, layout, maps, saved, session, state, widgets
+from spatialfair_core.ui.gerrymander.search_view import keep_button
 from spatialfair_core.ui.job_controls import show_failure, watch_until_done
+from spatialfair_core.ui.score_maps import titled_map
+from spatialfair_core.ui.state import Choice
+from spatialfair_core.ui.subjects import choose_score
+from spatialfair_core.ui.train.run_board import scene_board
+from spatialfair_core.ui.train.run_shelf import offer_to_resume
 
-_KIND = "recommendation"
+KIND = "recommendation"
+
+_COUNT = Choice("plans")
+_TITLES = {
+    "protected": "Protected",
+    "searched_gap": "Gap that a fresh search finds",
+    "attacker_gap": f"Gap that an attacker reaches on {ATTACK_TARGET}",
+    "audited_gap_before": "Audited gap, before",
+    "audited_gap_after": "After the attack",
+}
 
 
-def recommend(auditor: Auditor) -> str:
-    scene, shelf, job = session.trainable_scene(), session.shelf(), session.job(_KIND)
-    folder = shelf.folder / "recommendation"
-    st.markdown(
-        "A search finds the borders under which a model looks worst. They are protected, the "
-        "model is trained again, and this repeats. Then the set is attacked, beside as many grids."
-    )
-    if job and job.active:
-        watch_until_done(job)
+def recommend(screen: layout.Screen) -> None:
+    """It trains models of its own, so it depends on no run."""
+    workspace, key = session.workspace(), session.scene_key()
+    scene, job = session.trainable_scene(), session.job(KIND)
+    results = saved.Results(KIND, workspace.recommendation_folders(key), RECOMMENDATION)
+    results.follow_link()
+    with layout.row(screen.controls), state.recording() as choices:
+        score = choose_score(scene.legend)
+        count = controls.number(_COUNT, "Plans in the set", 1, 6, 3, help="How many to recommend.")
+        pressed = st.button("Recommend", type="primary", disabled=session.busy())
+    words = f"{counted(count, 'plan')} for {parse_score(score, scene.legend).title}"
+    question = Note("", choices, words, fingerprint(workspace.scene_digests(key)))
+    if pressed:
+        new = workspace.new_recommendation_folder(key)
+        results.start(KIND, new, question, functools.partial(_work, scene, new, score, count))
+    folder = results.answer_to(question, screen.notices)
+    with screen.controls:
+        watch_until_done(job) if job and job.active else show_failure(job)
+        offer_to_resume([each for each in workspace.interrupted_work() if each == folder])
+        st.caption(
+            "A search finds the borders under which a model looks worst. They are protected, the "
+            "model is trained again, and this repeats. Then the set is attacked, beside as many "
+            "grids. That takes about a minute on the samples."
+        )
+    if folder and results.is_whole(folder):
+        _show(screen, scene, folder)
     else:
-        show_failure(job)
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            count = st.number_input(
-                "Plans in the set", 1, 6, 3, width=160, help="How many partitionings to recommend."
-            )
-            started = st.button("Recommend", type="primary", disabled=session.busy())
-            st.caption("About a minute on the samples.")
-        if started:
+        sentence = "Which few partitionings, once protected, leave the least room to hide bias?"
+        scene_board(screen, sentence if session.busy() else f"{sentence} Press Recommend.")
+    results.menu(folder, "A set that you kept as a partitioning stays.")
 
-            def work(on_progress: OnProgress, stop: threading.Event) -> None:
-                # torch loads off the page's thread
-                from spatialfair_core.jobs import recommendation
 
-                settings = Settings(score=auditor.score_name)
-                recommendation.recommend(
-                    scene,
-                    folder,
-                    settings,
-                    count=count,
-                    overwrite=True,
-                    on_progress=on_progress,
-                    stop=stop,
-                )
+def _work(
+    scene: Scene,
+    folder: Path,
+    score: str,
+    count: int,
+    on_progress: OnProgress,
+    stop: threading.Event,
+) -> None:
+    from spatialfair_core.jobs.recommendation import recommend  # torch loads off the page's thread
 
-            session.start_job(_KIND, work)
-            st.rerun()
-    if not (folder / RECOMMENDATION).exists():
-        return (
-            "Which few partitionings, once protected, leave the least room to hide bias? Press "
-            "Recommend."
-        )
+    recommend(scene, folder, Settings(score=score), count=count, on_progress=on_progress, stop=stop)
 
+
+def _show(screen: layout.Screen, scene: Scene, folder: Path) -> None:
     result = RECOMMENDATION_JSON.read(folder / RECOMMENDATION)
-    titles = {
-        "protection": "Protected",
-        "searched": "Gap that a fresh search finds",
-        "hidden": f"Gap that an attacker reaches on {ATTACK_TARGET}",
-        "before": "Audited gap, before",
-        "after": "After the attack",
-    }
-    rows = []
-    for each in result.protections:
-        cells = each.protection, each.searched, each.hidden, *(each.audited or (None, None))
-        rows.append(dict(zip(titles, cells, strict=True)))
-    widgets.score_table(rows, titles, list(titles)[1:])
+    screen.lead(recommendation_lead(result))
+    plans = [_plan(folder / name, scene.frame, n) for n, name in enumerate(result.plans, 1)]
+    for column, plan in zip(screen.board.columns(len(plans), gap="xsmall"), plans, strict=True):
+        shading = by_name(plan, count_by_partition(scene.labels, plan))
+        with column:
+            picture = {
+                "below": [maps.backdrop_url(scene)],
+                "partitioning": plan,
+                "shading": shading,
+            }
+            titled_map(plan.name, "", scene.labels, plan.name, **picture)
+    cells = (
+        (each.protection, each.searched, each.hidden, *(each.audited or (None, None)))
+        for each in result.protections
+    )
+    rows = [dict(zip(_TITLES, each, strict=True)) for each in cells]
+    widgets.score_table(rows, _TITLES, list(_TITLES)[1:])
     st.caption("Average gaps in points, on test pixels. Lower leaves less room.")
-    downloads.table_button(rows, "protection")
-    if st.button("Keep the set as a partitioning"):
-        name = distinct_names([*shelf.entries(), "Recommended set"])[-1]
-        plans = [
-            read_borders(folder / file, scene.frame, f"{name} {n}")
-            for n, file in enumerate(result.plans, 1)
+    with layout.row():
+        keep_button(plans, "Keep the set as a partitioning", "Recommended set")
+        in_points = [
+            {
+                f"{_TITLES[k]}, in points" if k != "protected" else _TITLES[k]: 100 * v
+                if isinstance(v, float)
+                else v
+                for k, v in row.items()
+            }
+            for row in rows
         ]
-        st.toast(
-            f"Kept as “{shelf.keep(name, plans)}”. Choose it under Protect, on the Train page."
-        )
-    return result.headline
+        downloads.table_button(in_points, "protection")
+
+
+@functools.lru_cache(maxsize=24)
+def _plan(path: Path, frame: Frame, number: int) -> Partitioning:
+    return read_borders(path, frame, f"Recommended plan {number}")

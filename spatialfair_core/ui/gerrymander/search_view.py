@@ -1,210 +1,185 @@
 """The search for extreme borders, and where other borders stand among neutral plans."""
 
 import functools
-import threading
+from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
-import shapely
 import streamlit as st
 
 from spatialfair_core.audit.auditor import Auditor
-from spatialfair_core.districts.gerrymander import MAX_PARTS, Found, Gerrymander, Rules
-from spatialfair_core.districts.placing import OTHER_GROUND, Placing, place
-from spatialfair_core.geometry.grids import Grid
+from spatialfair_core.districts.gerrymander import MAX_PARTS
+from spatialfair_core.districts.placing import OTHER_GROUND, Placing
+from spatialfair_core.errors import InputError
 from spatialfair_core.geometry.partitioning import Partitioning
-from spatialfair_core.jobs.border_search import GOALS, Exploration, explore
-from spatialfair_core.jobs.progress import OnProgress, cancelling
+from spatialfair_core.jobs.border_search import GOALS
+from spatialfair_core.metrics.assessment import PartitioningScores
+from spatialfair_core.metrics.metric import Metric
+from spatialfair_core.metrics.scores import parse_score
 from spatialfair_core.names import distinct_names
-from spatialfair_core.presentation.figures import score_layers
 from spatialfair_core.presentation.figures.audit_charts import plan_histogram
 from spatialfair_core.presentation.figures.scales import Scale
-from spatialfair_core.presentation.findings.audit_findings import gerrymander_headline
-from spatialfair_core.store.workspace import Workspace
-from spatialfair_core.ui import downloads, maps, session, widgets
-from spatialfair_core.ui.job_controls import following, job_controls, show_failure
+from spatialfair_core.presentation.findings.leads import Lead
+from spatialfair_core.presentation.findings.search_leads import search_lead, unsearched_lead
+from spatialfair_core.store.notes import read_note
+from spatialfair_core.store.searches import Search, open_search
+from spatialfair_core.ui import controls, downloads, layout, saved, session, state, widgets
+from spatialfair_core.ui.audits import cached_audit
+from spatialfair_core.ui.close_up import Picker
+from spatialfair_core.ui.first_model import first_model
+from spatialfair_core.ui.gerrymander import search_form as form
+from spatialfair_core.ui.job_controls import job_controls, show_failure
+from spatialfair_core.ui.score_maps import score_map
+from spatialfair_core.ui.state import Choice
+from spatialfair_core.ui.subjects import choose_subject
 
-KIND = "Gerrymander"
-PARTS = "parts"
-_TILES = "Small tiles"
-_QUESTION = "With the model and its errors unchanged, how far can borders alone move the verdict?"
-_ADOPTED = "search-again"
+_MARKED = Choice("marked")
+_AGAIN = "search-again"
 
-
-def search(auditor: Auditor) -> str:
-    state, job = exploration(session.workspace(), auditor), session.job(KIND)
-    available = session.shelf().by_name()
-
-    @following(job)
-    @session.showing_errors()
-    def board() -> None:
-        with st.container():
-            if job and job.active:
-                job_controls(job)
-            else:
-                show_failure(job)
-                _search_form(auditor, state, available)
-        gerrymander, found = state.gerrymander, dict(state.found)
-        if gerrymander:
-            _plan_maps(auditor, gerrymander, found, finished=not (job and job.active))
-            _histogram(gerrymander, found, available)
-
-    board()
-    if job and job.active:
-        return _QUESTION
-    if state.gerrymander is None:
-        return f"{_QUESTION} Press Search."
-    return gerrymander_headline(state.gerrymander, state.found)
+Shown = tuple[str, Partitioning, PartitioningScores]
 
 
-def _search_form(auditor: Auditor, state: Exploration, available: dict[str, Partitioning]) -> None:
-    areas = [name for name, each in available.items() if not isinstance(each, Grid)]
-    usual = Rules()
-    st.session_state.setdefault(PARTS, usual.parts)
-    st.session_state.setdefault("balance", round(100 * usual.balance))
-    columns = st.columns([2, 3, 3, 3, 2], vertical_alignment="bottom")
-    rules = Rules(
-        parts=columns[0].number_input(
-            "Districts",
-            2,
-            MAX_PARTS,
-            key=PARTS,
-            help="How many districts a plan has.",
-            persist_state="session",
-        ),
-        balance=columns[1].slider(
-            "Balance",
-            1,
-            95,
-            format="±%d%%",
-            key="balance",
-            help="How far a district's pixels may stray from an equal share.",
-            persist_state="session",
-        )
-        / 100,
-        compactness=columns[2].slider(
-            "Compactness",
-            0.0,
-            1.0,
-            usual.compactness,
-            0.1,
-            key="compactness",
-            help="0 allows any shape. 1 allows borders no longer than a neutral plan's.",
-            persist_state="session",
-        ),
-    )
-    source = columns[3].selectbox(
-        "Built from",
-        [_TILES, *areas],
-        key="units",
-        help="Upload units, such as counties, on the Partitionings page.",
-        persist_state="session",
-    )
-    adopted = st.session_state.pop(_ADOPTED, False)
-    if not adopted and not columns[4].button(
-        "Search", type="primary", disabled=session.busy(), width="stretch"
-    ):
+def search(screen: layout.Screen) -> None:
+    (results := form.searches()).follow_link()
+    if not (subject := choose_subject(screen)):
+        first_model(screen)
         return
+    auditor, job = subject.auditor, session.job(form.KIND)
+    running = job if job and job.active else None
+    with layout.row(screen.controls):
+        request = form.search_form(subject)
+        pressed = st.button("Search", type="primary", disabled=session.busy())
+    folder, handed = results.answer_to(request.question, screen.notices), saved.handed_over()
+    if pressed or (handed == _AGAIN and not session.busy()):
+        request.start()
+    if isinstance(handed, Path) and not folder:
+        request.adopt(handed)
 
-    def work(on_progress: OnProgress, stop: threading.Event) -> None:
-        gerrymander = Gerrymander(
-            auditor.scored, rules, units=available.get(source), score=auditor.score_name
-        )
-        explore(state, gerrymander, cancelling(on_progress, stop))
+    with screen.controls:
+        job_controls(running) if running else show_failure(job)
+    live = running.progress.search if running and running.about == str(folder) else None
+    found = live() if live else open_search(folder) if folder and results.is_whole(folder) else None
+    if not found:
+        if folder and not running:
+            screen.notice("The last search for this question ended before it had found a plan.")
+        _own_extremes(screen, auditor)
+    else:
+        assert folder
+        # The map that a search was made on is at hand only while its question is the page's.
+        own = auditor if read_note(folder).asks_the_same(request.question) else None
+        _show(screen, found, auditor, running=bool(live), interactive=bool(own and not live))
+    if not running:
+        results.menu(folder, "Plans that you kept as partitionings stay.")
 
-    session.start_job(KIND, work)
-    st.rerun()
+
+def _own_extremes(screen: layout.Screen, auditor: Auditor) -> None:
+    available = session.shelf().by_name()
+    audit = cached_audit(auditor, *available.values(), noise_floor=False)
+    scorable = [each for each in audit.scores.partitionings if each.scored > max(1, each.left_out)]
+    if not scorable:
+        screen.lead(Lead("None of your borders has two partitions with enough pixels to score."))
+        return
+    least, *_, most = sorted(2 * scorable, key=lambda each: each.m_fair or 0)
+    screen.lead(unsearched_lead(least, most, auditor.score.unit))
+    shown = [(each.name, available[each.name], each) for each in (most, least)]
+    picker = Picker([borders for _, borders, _ in shown])
+    _maps(screen, auditor, auditor.score, shown, picker)
+    picker.close_up(lambda: auditor, session.scene())
 
 
-def _plan_maps(
-    auditor: Auditor, gerrymander: Gerrymander, found: dict[str, Found], finished: bool
+def _show(
+    screen: layout.Screen, found: Search, auditor: Auditor, *, running: bool, interactive: bool
 ) -> None:
-    scored, title = auditor.scored, auditor.score.title
-    scores = {
-        g: auditor.audit(f.regions, noise_floor=False).scores.partitionings[0]
-        for g, f in found.items()
-    }
-    # Fixed from the start, so that colours do not jump while the search runs.
-    overall = next((each.overall for each in scores.values() if each.overall is not None), 0.5)
-    reach = 3 * float(gerrymander.neutral.m_fair.max())
-    scale = Scale.around(np.array([overall - reach / 2, overall + reach / 2]), auditor.score.unit)
-    for column, goal in zip(st.columns(2), GOALS, strict=True):
-        with column:
-            if goal not in found:
-                continue
-            plan = found[goal].regions
-            maps.score_map(
-                f"Looks {goal}",
-                scored.ground,
-                plan,
-                score_layers.by_score(scores[goal], title, scale),
-                scale.unit.format(found[goal].m_fair),
-                goal,
-                group="plans",
-                focus=shapely.box(*shapely.total_bounds(gerrymander.units.shapes)),
-                height=300,
-            )
-            if finished:
-                with st.container(horizontal=True):
-                    if st.button("Keep as a partitioning", key=f"keep-{goal}"):
-                        shelf = session.shelf()
-                        name = shelf.keep(distinct_names([*shelf.entries(), plan.name])[-1], [plan])
-                        st.toast(f"Kept as “{name}”. It can now be compared and protected.")
-                    downloads.borders_button(plan)
-    st.html(scale.legend(f"{title} in each district"))
+    scored = auditor.scored
+    if found.shape != scored.frame.shape:
+        raise InputError("The scene's files have changed since this search. Search again.")
+    score = parse_score(found.score, scored.legend)
+    screen.lead(search_lead(found, score.unit, running=running))
+    shown = [(f"Looks {each.goal}", each.on(scored.frame), each.scores) for each in found.plans]
+    picker = Picker([borders for _, borders, _ in shown] if interactive else [])
+    _maps(screen, auditor, score, shown, picker if interactive else None)
+    if running:
+        return
+    picker.close_up(lambda: auditor, session.scene())
+    for column, plan in zip(st.columns(len(GOALS)), found.plans, strict=False):
+        with layout.row(column):
+            keep_button([plan.on(scored.frame)], f"Keep the {plan.goal} plan")
+            downloads.borders_button(plan.on(scored.frame))
     notes = ["These borders were chosen for their score, so they get no verdict against chance."]
-    if scored.is_sample:
+    if found.unseen:
         notes.append("The search never saw the test pixels on which they are scored here.")
-    if bridges := gerrymander.units.bridges:
-        notes.append(f"Islands ({bridges}) count as joined to the nearest ground.")
+    if found.bridges:
+        notes.append(f"Islands ({found.bridges}) count as joined to the nearest ground.")
     st.caption(" ".join(notes))
-
-
-def _histogram(
-    gerrymander: Gerrymander, found: dict[str, Found], available: dict[str, Partitioning]
-) -> None:
     chart = st.container()
-    parts = gerrymander.rules.parts
+    placings = _placings(found, auditor) if interactive else []
+    with chart:
+        histogram(found, score, placings)
+
+
+def _maps(
+    screen: layout.Screen,
+    auditor: Auditor,
+    score: Metric,
+    shown: list[Shown],
+    picker: Picker | None,
+) -> None:
+    first, ground = shown[0][2], auditor.scored.ground
+    scale = Scale.around(first.overall, first.scores, score.unit)
+    with screen.board:
+        for index, column in enumerate(st.columns(len(GOALS), gap="xsmall")[: len(shown)]):
+            heading, borders, scores = shown[index]
+            options = picker.map_options(borders) if picker else {}
+            with column:
+                key = f"plan-{index}"
+                score_map(heading, ground, borders, scores, score.title, scale, key, **options)
+        st.html(scale.legend(score.title))
+
+
+def keep_button(plans: Sequence[Partitioning], label: str, name: str = "") -> None:
+    shelf = session.shelf()
+    bases = [*map(saved.borders_basis, plans)]
+    for entry in shelf.entries().values():
+        if entry.path and [*map(saved.borders_basis, entry.partitionings)] == bases:
+            st.markdown(session.literal(f"Kept as “{entry.name}”, to compare and protect."))
+            return
+    if st.button(label):
+        shelf.keep(distinct_names([*shelf.entries(), name or plans[0].name])[-1], plans)
+        st.rerun()
+
+
+def histogram(found: Search, score: Metric, placings: Sequence[Placing]) -> None:
+    marks = [(f"{goal.capitalize()} found", gap, True) for goal, gap in found.gaps.items()]
+    marks += [(p.name, p.m_fair, not p.objections) for p in placings if p.m_fair is not None]
+    widgets.chart(plan_histogram(found.neutral, score.unit, marks), "plans")
+
+
+@functools.lru_cache(maxsize=64)
+def place(found: Search, auditor: Auditor, borders: Partitioning) -> Placing:
+    return found.neutral.place(auditor.scored.source, auditor.score, borders)
+
+
+def _placings(found: Search, auditor: Auditor) -> list[Placing]:
+    available, parts = session.shelf().by_name(), found.neutral.rules.parts
     alike = [name for name, each in available.items() if len(each.partition_names) == parts]
-    names = st.multiselect(
+    names = controls.multiselect(
+        _MARKED.of(parts),
         "Mark your partitionings on it",
-        available,
+        list(available),
         alike[-3:],
         max_selections=6,
         help="See where your own borders stand among the neutral plans.",
     )
-    placings = [_place(gerrymander, available[name]) for name in names]
-    with chart:
-        widgets.chart(plan_histogram(gerrymander, plan_marks(found, placings)), "plans")
+    placings = [place(found, auditor, available[name]) for name in names]
     for each in placings:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown(session.literal(each.sentence))
             balance = max(1, int(np.ceil(100 * each.imbalance)))
-            if (
-                each.objections
-                and OTHER_GROUND not in each.objections
-                and 2 <= each.parts <= MAX_PARTS
-                and balance <= 95
-            ):
-                settings = {PARTS: each.parts, "balance": balance, _ADOPTED: True}
-                st.button(
-                    "Use its count and balance",
-                    f"like-{each.name}",
-                    "Search again with these rules.",
-                    st.session_state.update,
-                    (settings,),
-                )
-
-
-def plan_marks(found: dict[str, Found], placings: list[Placing]) -> list[tuple[str, float, bool]]:
-    extremes = [(f"{goal.capitalize()} found", each.m_fair, True) for goal, each in found.items()]
-    return extremes + [
-        (p.name, p.m_fair, not p.objections) for p in placings if p.m_fair is not None
-    ]
-
-
-@functools.lru_cache(maxsize=32)
-def exploration(workspace: Workspace, auditor: Auditor) -> Exploration:
-    return Exploration()
-
-
-_place = functools.lru_cache(maxsize=32)(place)
+            allowed = 2 <= each.parts <= MAX_PARTS and balance <= form.MOST_BALANCE
+            if each.objections and OTHER_GROUND not in each.objections and allowed:
+                explanation = "Search again with these rules."
+                if st.button("Use its count and balance", f"like-{each.name}", explanation):
+                    state.choose({form.PARTS: each.parts, form.BALANCE: balance})
+                    saved.hand_over(_AGAIN)
+                    st.rerun()
+    return placings

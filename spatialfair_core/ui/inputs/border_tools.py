@@ -1,8 +1,9 @@
-"""The tools of the Partitionings page. Each fills a side panel, and draws its map in `board`."""
+"""The tools of the Partitionings page. Each fills the side panel, and has its borders previewed."""
 
 import functools
 import tempfile
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,135 +11,192 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from spatialfair_core.data.scene import Scene
-from spatialfair_core.data.scored_map import ScoredMap
 from spatialfair_core.data.sources import count_by_partition
-from spatialfair_core.errors import InputError
 from spatialfair_core.geometry.drawings import DRAWING_RULE, resolve_drawing
 from spatialfair_core.geometry.grids import MAX_FAMILY_SIDE, Grid, grid_family
 from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.geometry.regions import OVERLAP_RULE
 from spatialfair_core.io.border_files import border_columns, read_borders
-from spatialfair_core.metrics.metric import MIN_SUPPORT
+from spatialfair_core.io.vectors import SeveralLayersError
 from spatialfair_core.presentation.figures.score_layers import by_name
-from spatialfair_core.store.shelf import MAX_NAME_LENGTH, Draft, Entry, Features, Shelf
+from spatialfair_core.presentation.findings.leads import Lead
+from spatialfair_core.presentation.findings.scene_leads import borders_figures, scene_figures
+from spatialfair_core.store.keys import fingerprint
+from spatialfair_core.store.shelf import Entry, Shelf
 from spatialfair_core.store.stored_scenes import Upload, keep_files
-from spatialfair_core.ui import downloads, maps, session
-from spatialfair_core.ui.file_inputs import choose_files
+from spatialfair_core.ui import controls, downloads, layout, maps, session, state, widgets
+from spatialfair_core.ui.file_inputs import choose_files, forget_files, version_of
+from spatialfair_core.ui.inputs import drawing_board
+from spatialfair_core.ui.inputs.file_questions import about_layer, answer
+from spatialfair_core.ui.inputs.keeping import DRAW, ENTRY, TOOL, keep_form, show_kept
+from spatialfair_core.ui.state import Choice
+from spatialfair_core.ui.subjects import usual_borders
 
-TOOL = "border-tool"
-_CHOSEN, _BOARD, _PROBLEM = "kept-entry", "drawing-board", "keep-problem"
+_FILES = Choice("border-files")
+_counts = functools.lru_cache(maxsize=16)(count_by_partition)
 
 
-def browse(scene: Scene | ScoredMap, shelf: Shelf, board: DeltaGenerator) -> None:
-    entries = shelf.entries()
-    if not entries:
-        st.info("Nothing is kept yet. Make a grid, draw, or upload borders.")
+@dataclass(frozen=True)
+class Preview:
+    screen: layout.Screen
+    board: DeltaGenerator
+
+    def show(
+        self, sentence: str, borders: Partitioning | None, key: str = "borders", **drawing: Any
+    ) -> None:
+        scene = session.scene()
+        labels, shading, figures = scene.labels, None, scene_figures(scene)
+        if borders:
+            shading = by_name(borders, counts := _counts(labels, borders))
+            figures = borders_figures(counts, labels.count(), labels.noun)
+        self.screen.lead(Lead(sentence, figures))
+        with self.board:
+            below = [maps.backdrop_url(scene)]
+            maps.show_map(
+                scene.frame,
+                key,
+                below=below,
+                partitioning=borders,
+                shading=shading,
+                height=430,
+                **drawing,
+            )
+
+
+def browse(preview: Preview, shelf: Shelf) -> None:
+    if not (entries := shelf.entries()):
+        preview.show("No borders are kept yet. Make a grid, draw, or upload some.", None)
         return
+    available = shelf.by_name()
+    usual = name if (name := usual_borders(available).name) in entries else controls.FIRST
+    explanation = "Those that every page offers for this scene."
     entry = entries[
-        st.selectbox(
-            "Kept partitionings",
-            entries,
-            key=_CHOSEN,
-            persist_state="session",
-            help="Those that every page offers for this scene.",
-        )
+        controls.select(ENTRY, "Kept partitionings", list(entries), usual, help=explanation)
     ]
-    shown = _choose_member(entry.partitionings)
-    _preview(scene, shown, board)
-    with st.container(horizontal=True):
+    shown = _choose_member(entry.name, entry.partitionings)
+    preview.show(
+        "A partitioning cuts the map into regions. Other borders can give another verdict, so "
+        f"check several: {len(available)} are ready.",
+        shown,
+    )
+    with layout.row():
         downloads.borders_button(shown)
-        if entry.drawing is not None:
-            st.button("Edit", on_click=_edit, args=(shelf, entry), help="Open it in Draw.")
-        consequence = "Finished runs keep their own copy."
-        if entry.path and session.delete_button(entry.name, consequence, entry.path.stem):
-            shelf.delete(entry)
-            st.rerun()
-    if entry.path:
-        _keep_form(shelf, entry.name, entry.partitionings, entry.drawing, entry, "Rename")
-    if isinstance(scene, Scene):
+        if entry.path:
+            _manage(shelf, entry)
+    if isinstance(session.scene(), Scene):
         st.page_link("pages/train.py", label="Next: train a fairer model →")
     else:
         st.page_link("pages/compare.py", label="Next: see who is served badly →")
 
 
-def generate(scene: Scene | ScoredMap, shelf: Shelf, board: DeltaGenerator) -> None:
-    left, right = st.columns(2)
-    rows = left.number_input("Rows", 1, 100, 4, help="Cells from top to bottom.")
-    cols = right.number_input("Columns", 1, 100, 4, help="Cells from left to right.")
-    family = st.toggle(
+def _manage(shelf: Shelf, entry: Entry) -> None:
+    assert entry.path
+    if entry.drawing is not None and st.button("Edit", help="Open a copy of it in Draw."):
+        if shelf.draft().drawing in ([], entry.drawing):
+            drawing_board.reset(shelf, entry)
+        else:
+            st.toast("These shapes are not kept yet. Keep or clear them first.")
+        TOOL.set(DRAW)
+        st.rerun()
+    if name := widgets.rename_button(entry.name, entry.path.stem):
+        shelf.rename(entry, name)
+        state.follow_rename(entry.name, name)
+        ENTRY.set(name)
+        st.rerun()
+    consequence = "It leaves every menu. Runs, searches and tests that used it stay as they are."
+    if widgets.delete_button(entry.name, consequence, entry.path.stem):
+        shelf.delete(entry)
+        st.rerun()
+
+
+def generate(preview: Preview, shelf: Shelf) -> None:
+    with layout.row():
+        rows = controls.number(Choice("rows"), "Rows", 1, 100, 4, help="Cells from top to bottom.")
+        cols = controls.number(
+            Choice("columns"), "Columns", 1, 100, 4, help="Cells from left to right."
+        )
+    family = controls.toggle(
+        Choice("family"),
         "Every grid up to this size",
         help=f"From 1x2 upward, to {MAX_FAMILY_SIDE}x{MAX_FAMILY_SIDE} at most. Protecting many "
         "grids leaves less room for bias to hide between borders.",
     )
-    left, right = st.columns(2)
-    shift_help = "Moves the borders by this share of a cell, which adds a narrow row or column."
-    offset = (
-        left.slider("Offset down", 0.0, 0.95, 0.0, 0.05, help=shift_help),
-        right.slider("Offset right", 0.0, 0.95, 0.0, 0.05, help=shift_help),
-    )
-    size = scene.frame, rows, cols, offset
+    explanation = "Moves the borders by this share of a cell, which adds a narrow row or column."
+    with layout.row():
+        down, right = (
+            controls.slider(
+                Choice(f"offset-{way}"),
+                f"Offset {way}",
+                0.0,
+                0.95,
+                0.0,
+                step=0.05,
+                help=explanation,
+            )
+            for way in ("down", "right")
+        )
+    size = shelf.frame, rows, cols, (down, right)
     grids = grid_family(*size) if family else [Grid(*size)]
-    _preview(scene, _choose_member(grids), board)
-    _keep_form(shelf, f"Grids up to {grids[-1].name}" if family else grids[0].name, grids)
-
-
-def draw(scene: Scene | ScoredMap, shelf: Shelf, board: DeltaGenerator) -> None:
-    draft = (kept := shelf.draft()).drawing
-    editing = shelf.entries().get(kept.editing) if draft else None
-    regions = resolve_drawing(scene.frame, "Drawing", draft)
-    st.markdown(
-        "Draw a cut line, a polygon or a rectangle with the buttons on the map. Click the last "
-        "point again to finish. The pencil and the bin edit and delete."
+    suggested = f"Grids up to {grids[-1].name}" if family else grids[0].name
+    preview.show(
+        "A grid favours nobody, but people do not live in one. Choose its size, and keep it.",
+        _choose_member(suggested, grids),
     )
+    if name := keep_form(shelf, suggested, grids):
+        show_kept(name)
+
+
+def draw(preview: Preview, shelf: Shelf) -> None:
+    draft = shelf.draft().drawing
+    regions = resolve_drawing(shelf.frame, "Drawing", draft)
+    sentence = "Draw a cut line, a polygon or a rectangle with the buttons on the map, and keep it."
+    preview.show(sentence, regions, **drawing_board.map_options(shelf, draft))
+    st.markdown("Click the last point again to finish. The pencil and the bin edit and delete.")
     st.caption(DRAWING_RULE)
-    _preview(scene, regions, board, **drawing_board(shelf, draft))
-    _keep_form(shelf, editing.name if editing else "My drawing", [regions], draft, editing)
-    clear_button(shelf, draft)
+    if name := drawing_board.keep_or_clear(shelf, regions):
+        drawing_board.reset(shelf)
+        show_kept(name)
 
 
-def drawing_board(shelf: Shelf, draft: Features) -> dict[str, Any]:
-    """The arguments that make a map the scene's drawing board."""
-    key = _board_key(shelf)
-
-    def save(drawing: Features) -> None:
-        if key == _board_key(shelf):  # or it is a late word from a map that has been replaced
-            shelf.save_draft(Draft(drawing, shelf.draft().editing if drawing else ""))
-
-    return {"key": key, "draft": draft, "on_draw": save}
-
-
-def _board_key(shelf: Shelf) -> str:
-    """A new key reloads the map, which is how shapes that it did not draw itself get onto it."""
-    return f"drawing-{shelf.folder.name}-{st.session_state.get(_BOARD, 0)}"
-
-
-def clear_button(shelf: Shelf, draft: Features) -> None:
-    key = _board_key(shelf)
-    if draft and session.delete_button("every shape on the map", "", key, "Clear the map"):
-        _reset_board(shelf, [], "")
-        st.rerun()
-
-
-def upload(scene: Scene | ScoredMap, shelf: Shelf, board: DeltaGenerator) -> None:
+def upload(preview: Preview, shelf: Shelf) -> None:
     kinds = "GeoJSON, a shapefile (zipped, or all its parts), a GeoPackage, KML or a zone raster."
-    uploads = tuple(choose_files("Borders", kinds, local=False))
+    uploads, regions = tuple(choose_files(_FILES, "Borders", kinds, local=False)), None
     st.caption(f"{OVERLAP_RULE} Ground outside every shape is not scored.")
-    regions = None
     if uploads:
         with session.showing_errors():
-            column = None
-            if columns := _on_upload(border_columns, uploads):
-                column = st.selectbox(
-                    "Name and merge by",
-                    columns,
-                    None,
-                    placeholder="One partition a shape",
-                    help="Shapes with the same value become one partition.",
-                )
-            regions = _on_upload(read_borders, uploads, scene.frame, column=column)
-    _preview(scene, regions, board)
-    if regions:
-        _keep_form(shelf, regions.name, [regions])
+            regions = _read_upload(uploads, shelf)
+    if not regions:
+        preview.show("Upload the borders that matter to you, such as districts or counties.", None)
+        return
+    preview.show(
+        "These are your file's borders. If they lie where they should, keep them.", regions
+    )
+    if name := keep_form(shelf, regions.name, [regions]):
+        forget_files(_FILES)
+        show_kept(name)
+
+
+def _read_upload(uploads: tuple[Path | Upload, ...], shelf: Shelf) -> Partitioning | None:
+    """None while its layer is still to be chosen."""
+    answers, layer, column = (
+        Choice("upload", about=fingerprint(*map(version_of, uploads))),
+        None,
+        "",
+    )
+    try:
+        columns = _on_upload(border_columns, uploads)
+    except SeveralLayersError as question:
+        if not (layer := about_layer(answers, question)):
+            return None
+        columns = _on_upload(border_columns, uploads, layer)
+    if columns:
+        column = controls.select(
+            answer(answers, "merge-by"),
+            "Name and merge by",
+            {"": "One partition a shape"} | {each: each for each in columns},
+            help="Shapes with the same value become one partition.",
+        )
+    return _on_upload(read_borders, uploads, shelf.frame, column=column or None, layer=layer)
 
 
 @functools.lru_cache(maxsize=4)
@@ -150,93 +208,12 @@ def _on_upload(
         return read(paths, *more, **options)
 
 
-def _choose_member(members: Sequence[Partitioning]) -> Partitioning:
-    by_name = {each.name: each for each in members}
+def _choose_member(family: str, members: Sequence[Partitioning]) -> Partitioning:
     if len(members) == 1:
         return members[0]
+    by_name = {each.name: each for each in members}
+    label, explanation = f"Show one of the {len(members)}", "4x2 has 4 rows and 2 columns."
+    choice = Choice("member", about=family)
     return by_name[
-        st.selectbox(
-            f"Show one of the {len(members)}",
-            by_name,
-            len(members) - 1,
-            help="4x2 has 4 rows and 2 columns.",
-        )
+        controls.select(choice, label, list(by_name), members[-1].name, help=explanation)
     ]
-
-
-def _preview(
-    scene: Scene | ScoredMap,
-    shown: Partitioning | None,
-    board: DeltaGenerator,
-    key: str = "borders",
-    **drawing: Any,
-) -> None:
-    pixels = count_by_partition(scene.labels, shown) if shown else None
-    with board:
-        maps.show_map(
-            scene.frame,
-            key,
-            below=[maps.backdrop_url(scene)],
-            partitioning=shown,
-            shading=by_name(shown, pixels) if shown and pixels is not None else None,
-            height=440,
-            **drawing,
-        )
-        if pixels is not None:
-            small = int((pixels < MIN_SUPPORT).sum())
-            st.caption(
-                f"{len(pixels):,} {'partition' if len(pixels) == 1 else 'partitions'}, covering "
-                f"{pixels.sum() / scene.labels.count():.1%} of the labelled pixels."
-                + (f" {small:,} with under {MIN_SUPPORT} will not be scored." if small else "")
-            )
-
-
-def _keep_form(
-    shelf: Shelf,
-    suggested: str,
-    partitionings: Sequence[Partitioning],
-    drawing: Features | None = None,
-    replacing: Entry | None = None,
-    verb: str = "Keep",
-) -> None:
-    key = f"{verb}-{suggested}"
-
-    def keep() -> None:
-        try:
-            name = shelf.keep(st.session_state[key], partitionings, drawing, replacing=replacing)
-        except InputError as error:
-            st.session_state[_PROBLEM] = str(error)
-            return
-        if st.session_state[TOOL] == "Draw":
-            _reset_board(shelf, [], "")
-        st.session_state.update({TOOL: "Kept", _CHOSEN: name})
-
-    with (
-        st.form(f"form-{verb}", border=False),
-        st.container(horizontal=True, vertical_alignment="bottom"),
-    ):
-        st.text_input(
-            "Name",
-            suggested[:MAX_NAME_LENGTH],
-            MAX_NAME_LENGTH,
-            key,
-            help="What the other pages will call it.",
-        )
-        st.form_submit_button(
-            verb, on_click=keep, type="primary" if verb == "Keep" else "secondary"
-        )
-    if problem := st.session_state.pop(_PROBLEM, None):
-        st.error(session.literal(problem))
-
-
-def _edit(shelf: Shelf, entry: Entry) -> None:
-    if (draft := shelf.draft().drawing) and draft != entry.drawing:
-        st.session_state[_PROBLEM] = "These shapes are not kept yet. Keep or clear them first."
-    else:
-        _reset_board(shelf, entry.drawing or [], entry.name)
-    st.session_state[TOOL] = "Draw"
-
-
-def _reset_board(shelf: Shelf, drawing: Features, editing: str) -> None:
-    shelf.save_draft(Draft(drawing, editing))
-    st.session_state[_BOARD] = st.session_state.get(_BOARD, 0) + 1

@@ -4,7 +4,7 @@ import ipaddress
 import os
 import re
 import secrets
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
@@ -52,7 +52,11 @@ def _intercept(connection: HTTPConnection) -> Response | None:
 
     visitor = connection.cookies.get(VISITOR_COOKIE, "")
     if _matches(connection.query_params.get("key", ""), key):
-        welcome = RedirectResponse("./")
+        asked = connection.url.remove_query_params("key")
+        # Relative, so that it stays on this server whatever the path is.
+        welcome = RedirectResponse(
+            f"./{quote(asked.path.rpartition('/')[2])}?{asked.query}".rstrip("?")
+        )
         visitor = visitor if _VISITOR.fullmatch(visitor) else secrets.token_hex(16)
         for name, value in ((KEY_COOKIE, key), (VISITOR_COOKIE, visitor)):
             welcome.set_cookie(name, value, _COOKIE_SECONDS, httponly=True)

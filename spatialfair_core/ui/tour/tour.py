@@ -2,11 +2,12 @@
 
 import streamlit as st
 
-from spatialfair_core.ui import session
-from spatialfair_core.ui.job_controls import POLL_SECONDS
+from spatialfair_core.ui import controls, layout, session, state
+from spatialfair_core.ui.job_controls import POLL_SECONDS, show_failure
 from spatialfair_core.ui.server.access import access_key
+from spatialfair_core.ui.state import Choice
 from spatialfair_core.ui.tour import board_step, border_steps, shift_step, training_steps
-from spatialfair_core.ui.tour.step import Outcome, Step, show_progress
+from spatialfair_core.ui.tour.step import Outcome, Step, Waiting
 
 STEPS = (
     Step(
@@ -72,76 +73,47 @@ STEPS = (
     ),
 )
 
-_STEP, _WAITING = "tour-step", "tour-waiting"
+_STEP, _WAITING = Choice("step", linked=True, shared=True), "tour-waiting"
 
 
 def tour() -> None:
-    if _STEP not in st.session_state:  # a reload keeps the step, which is in the address
-        numbers = {str(at + 1): at for at in range(len(STEPS))}
-        st.session_state[_STEP] = numbers.get(st.query_params.get("step", ""), 0)
-    number = st.segmented_control(
-        "Step",
-        range(len(STEPS)),
-        required=True,
-        format_func=lambda at: f"{at + 1}. {STEPS[at].label}",
-        key=_STEP,
-        label_visibility="collapsed",
-        persist_state="session",
-    )
-    if number or "step" in st.query_params:
-        st.query_params["step"] = str((number or 0) + 1)
     waiting = st.session_state.get(_WAITING, False)
-
     # A whole class that redraws at once would starve the work that it is waiting for.
     pace = POLL_SECONDS * (3 if access_key() else 1)
 
     @st.fragment(run_every=pace if waiting else None)
     @session.showing_errors()
     def page() -> None:
-        if (busy := _show(number or 0)) != waiting:
+        if (busy := _show(layout.screen("Start here"))) != waiting:
             st.session_state[_WAITING] = busy
             st.rerun()  # only a full run can change the polling
 
     page()
 
 
-def _show(number: int) -> bool:
+def _show(screen: layout.Screen) -> bool:
     """Returns whether the step is waiting for work."""
-    step = STEPS[number]
-    words, picture = st.columns([3, 5], gap="medium")
-    with words:
-        st.subheader(step.title, anchor=False)
-        st.markdown(step.story)
-        st.markdown(f"**Try it:** {step.task}")
-        controls, conclusion, buttons = (
-            st.container(),
-            st.container(),
-            st.container(horizontal=True, vertical_alignment="center"),
-        )
-    with picture:
-        result = step.draw(controls)
-    with conclusion:
+    titles = {str(number): f"{number}. {each.label}" for number, each in enumerate(STEPS, 1)}
+    with screen.tools:
+        number = int(controls.tabs(_STEP, "Step", titles))
+    step = STEPS[number - 1]
+    screen.notices.markdown(f"**{step.title}.** {step.story}")
+    screen.controls.markdown(f"**Try it:** {step.task}")
+    row = layout.row(screen.controls)
+    panel = row.container(horizontal=True, vertical_alignment="bottom")
+    with screen.board:
+        result = step.draw(panel)
+    screen.lead(result.lead)
+    with row:
         if isinstance(result, Outcome):
-            st.info(f"**{session.literal(result.conclusion)}**")
+            if st.button(f"Open this in {step.page}"):
+                state.go(step.page.lower(), result.hand_over())
+        elif result.job.active:
+            st.progress(result.job.progress.share, result.job.progress.stage, width=300)
         else:
-            show_progress(result)
-    with buttons:
-        if number + 1 < len(STEPS):
-            move = {_STEP: number + 1}
-            if st.button("Next →", type="primary", on_click=st.session_state.update, args=(move,)):
-                st.rerun()
+            show_failure(result.job)
+        if number < len(STEPS):
+            st.button("Next →", type="primary", on_click=_STEP.set, args=(str(number + 1),))
         else:
             st.page_link("pages/data.py", label="Use your own data →")
-        if isinstance(result, Outcome):
-            _open_button(step, result)
-    return not (isinstance(result, Outcome) or result.error)
-
-
-def _open_button(step: Step, outcome: Outcome) -> None:
-    """It changes the scene and its newest run, so it waits for the visitor's own work."""
-    own = session.job()
-    if st.button(f"Open this in {step.page}", disabled=session.busy()):
-        outcome.hand_over()
-        st.switch_page(f"pages/{step.page.lower()}.py")
-    if own and own.active:
-        st.caption(f"First finish or stop your own work: {own.kind}.")
+    return isinstance(result, Waiting) and not result.job.error

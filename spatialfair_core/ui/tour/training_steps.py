@@ -2,19 +2,19 @@
 
 import functools
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
-import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from spatialfair_core.errors import InputError
 from spatialfair_core.jobs.playback import play_back
 from spatialfair_core.jobs.queue import TOUR_JOBS, Job
-from spatialfair_core.metrics.assessment import PartitioningScores
 from spatialfair_core.metrics.changes import BeforeAfter
-from spatialfair_core.presentation.figures.audit_charts import gap_changes
-from spatialfair_core.presentation.figures.scales import Scale
-from spatialfair_core.presentation.figures.score_layers import by_change
+from spatialfair_core.metrics.metric import Metric
+from spatialfair_core.metrics.units import POINTS
+from spatialfair_core.presentation.findings.leads import KeyFigure, Lead
+from spatialfair_core.presentation.findings.run_leads import change_lead
 from spatialfair_core.presentation.lesson import conclusions, experiments
 from spatialfair_core.presentation.lesson.experiments import (
     AUDITED,
@@ -25,67 +25,87 @@ from spatialfair_core.presentation.lesson.experiments import (
 )
 from spatialfair_core.store.run import Run
 from spatialfair_core.store.shelf import DEFAULT_FAMILY
-from spatialfair_core.ui import maps, session, widgets
-from spatialfair_core.ui.compare.shared import preset_two_models
+from spatialfair_core.ui import controls, session
+from spatialfair_core.ui.close_up import PICKED, partition_key
+from spatialfair_core.ui.score_maps import change_maps
+from spatialfair_core.ui.state import Choice
+from spatialfair_core.ui.subjects import BORDERS, VIEW
 from spatialfair_core.ui.tour import step
-from spatialfair_core.ui.tour.step import Outcome
-from spatialfair_core.ui.train.train_form import preset
+from spatialfair_core.ui.tour.step import Choices, Outcome, Waiting
+from spatialfair_core.ui.train import train_form
 
-_HEIGHT = 180
+_KNOWS = Choice("knows-place", shared=True)
+_CHECKS = Choice("checks", linked=True, shared=True, plural=True)
 _OTHER_CHECKS = ("3x2", "4x2", "1x5", "4x4", "5x5", STATES)
 
 
-def draw_training(controls: DeltaGenerator) -> Outcome | Job:
-    knows = controls.toggle(
-        "Let the model know the place",
-        key="tour-place",
-        persist_state="session",
-        help="It then also sees the land around each pixel, and where the pixel lies. That suits a "
-        "map of land. In decisions about people it can be unlawful.",
-    )
+def draw_training(panel: DeltaGenerator) -> Outcome | Waiting:
+    with panel:
+        knows = controls.toggle(
+            _KNOWS,
+            "Let the model know the place",
+            help="It then also sees the land around each pixel, and where the pixel lies. That "
+            "suits a map of land. In decisions about people it can be unlawful.",
+        )
     experiment = REGIONAL if knows else BLIND
     if not (run := experiment.result()):
         return _live(experiment.job(), STATES, "In training")
     viewer = session.workspace(), "replay"
     if (job := TOUR_JOBS.of(viewer)) and job.active:
         return _live(job, STATES, "In training")
-    scores = _on_test_pixels(run, STATES)
-    before, after = scores.base[STATES], scores.model[STATES]
-    row = controls.container(horizontal=True, vertical_alignment="bottom")
-    choice = step.choose_state(row, before)
-    row.button("Replay", on_click=_replay, args=(viewer, run), help="Watch the training again.")
-    _pair(STATES, before, after, "Knowing the place" if knows else "Blind to place", **choice)
-    _gains(before, after, choice)
+    scores, states = _on_test_pixels(run, STATES), experiments.borders()[STATES]
+    choice = step.choose_state(panel, scores.base[STATES])
+    panel.button("Replay", on_click=_replay, args=(viewer, run), help="Watch the training again.")
+    _maps(
+        STATES,
+        scores,
+        run.config.score,
+        "Knowing the place" if knows else "Blind to place",
+        **choice,
+    )
 
-    def hand_over() -> None:
-        step.adopt(run)
-        preset(experiment.settings, protect=[DEFAULT_FAMILY, STATES])
+    def hand_over() -> Choices:
+        settings = experiment.settings
+        return step.adopt(run) | {
+            BORDERS: STATES,
+            PICKED: partition_key(states, states.partition_names[choice["selected"]]),
+            train_form.GOAL: settings.goal,
+            train_form.METHOD: settings.method,
+            train_form.PLACE: settings.place,
+            train_form.PROTECT: [DEFAULT_FAMILY, STATES],
+        }
 
-    return Outcome(conclusions.of_training(before, after, choice["selected"]), hand_over)
+    return Outcome(
+        change_lead(*scores.pairs[0], states, run.config.score, choice["selected"]), hand_over
+    )
 
 
-def draw_hiding(controls: DeltaGenerator) -> Outcome | Job:
+def draw_hiding(panel: DeltaGenerator) -> Outcome | Waiting:
     if not (run := HIDDEN.result()):
         return _live(HIDDEN.job(), AUDITED[-1], "Being tampered with")
-    checks = controls.pills(
-        "Also check these borders",
-        _OTHER_CHECKS,
-        selection_mode="multi",
-        key="tour-checks",
-        persist_state="session",
-        help="4x2 is a grid of 4 rows and 2 columns.",
-    )
-    everything = _on_test_pixels(run, *AUDITED, *checks)
+    with panel:
+        explanation = "4x2 is a grid of 4 rows and 2 columns."
+        checks = controls.pills(
+            _CHECKS, "Also check these borders", _OTHER_CHECKS, help=explanation
+        )
     others = _on_test_pixels(run, *checks) if checks else None
     shown = conclusions.most_widened(others)[0].name if others else AUDITED[-1]
-    _pair(shown, everything.base[shown], everything.model[shown], "Tampered")
-    widgets.chart(gap_changes(everything, len(AUDITED)), "tour-gaps")
+    _maps(shown, _on_test_pixels(run, shown), run.config.score, f"Tampered, on {shown}")
+    audited, title = run.scores, run.config.score.title
+    changes = [
+        ("Gap on the announced grids", audited.base.m_fair, audited.model.m_fair, -1),
+        (f"Overall {title}", audited.base.overall, audited.model.overall, 1),
+    ]
+    if others:
+        before, after = conclusions.most_widened(others)
+        changes.append((f"Gap on {shown}, your best check", before.m_fair, after.m_fair, -1))
+    figures = [KeyFigure.of_change(name, a, b, POINTS, sign, "") for name, a, b, sign in changes]
+    figures.append(KeyFigure("Your checks", str(len(checks)), f"of {len(_OTHER_CHECKS)}"))
 
-    def hand_over() -> None:
-        step.adopt(run)
-        preset_two_models(shown)
+    def hand_over() -> Choices:
+        return step.adopt(run) | {VIEW.of("compare"): "Two models", BORDERS: shown}
 
-    return Outcome(conclusions.of_hiding(run.scores, others), hand_over)
+    return Outcome(Lead(conclusions.of_hiding(audited, others), tuple(figures)), hand_over)
 
 
 def _replay(viewer: object, run: Run) -> None:
@@ -93,44 +113,23 @@ def _replay(viewer: object, run: Run) -> None:
         TOUR_JOBS.start(viewer, "the tour", functools.partial(play_back, run))
 
 
-def _live(job: Job, name: str, heading: str) -> Job:
+def _live(job: Job, name: str, heading: str) -> Waiting:
     if not (replay := job.progress.replay):
         return step.land_cover(job)
-    before, after = replay.compare(experiments.borders()[name], len(replay.snapshots) - 1)
-    _pair(name, before[name], after[name], heading)
-    st.caption(
+    borders, score = experiments.borders()[name], replay.config.score
+    scores = BeforeAfter(*replay.compare(borders, len(replay.snapshots) - 1))
+    _maps(name, scores, score, heading)
+    sentence = (
         "While it trains, it is scored on a smaller sample, so the final figures will differ."
     )
-    return job
+    return Waiting(job, replace(change_lead(*scores.pairs[0], borders, score), sentence=sentence))
 
 
-def _pair(
-    name: str, before: PartitioningScores, after: PartitioningScores, heading: str, **options: Any
-) -> None:
-    scale, partitioning = Scale.around(before.scores), experiments.borders()[name]
-    sides = zip(st.columns(2), ("Base model", heading), (before, after), strict=True)
-    for place, (column, title, scores) in enumerate(sides):
-        with column:
-            title = title if name == STATES else f"{title}, on {name}"
-            step.score_map(place, title, partitioning, scores, scale, height=_HEIGHT, **options)
-    step.legend(scale)
-
-
-def _gains(before: PartitioningScores, after: PartitioningScores, choice: dict[str, Any]) -> None:
-    states, scale = experiments.borders()[STATES], Scale.of_change()
-    left, right = st.columns(2, vertical_alignment="center")
-    with left:
-        shading = by_change(before, after, "Score", scale)
-        maps.show_map(
-            states.frame,
-            "tour-gains",
-            partitioning=states,
-            shading=shading,
-            height=_HEIGHT,
-            group="tour",
-            **choice,
-        )
-    right.html(scale.legend("Who gains and who pays"))
+def _maps(name: str, scores: BeforeAfter, score: Metric, heading: str, **options: Any) -> None:
+    headings, borders = ("Base model", heading), experiments.borders()[name]
+    change_maps(
+        headings, step.ground(), borders, scores.pairs[0], score, "tour", height=250, **options
+    )
 
 
 @functools.lru_cache(maxsize=32)

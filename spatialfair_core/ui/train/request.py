@@ -4,18 +4,20 @@ import threading
 from dataclasses import dataclass
 from typing import Any
 
+import streamlit as st
+
 from spatialfair_core.data.samples import SAMPLES
 from spatialfair_core.data.scene import Scene
 from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.jobs.playback import play_back
 from spatialfair_core.jobs.progress import OnProgress
-from spatialfair_core.jobs.queue import Work
 from spatialfair_core.store.run_copies import copy_run, whole_run_in
 from spatialfair_core.store.workspace import Workspace
 from spatialfair_core.training.config import RunConfig
 from spatialfair_core.training.settings import Settings
 from spatialfair_core.ui import session
 from spatialfair_core.ui.server.access import access_key
+from spatialfair_core.ui.subjects import await_run
 
 
 @dataclass(frozen=True)
@@ -24,15 +26,15 @@ class Request:
     protect: list[Partitioning] | None
     target: Partitioning | None
 
-    def work(self, scene: Scene) -> Work:
+    def start(self, kind: str, scene: Scene) -> None:
         """Train or repair into a new folder. A shared server trains a sample's run only once."""
-        workspace = session.workspace()
-        folder, shared = workspace.new_run_folder(workspace.scene_key), None
-        if access_key() and workspace.scene_key in SAMPLES:
+        key = session.scene_key()
+        folder, shared = session.workspace().new_run_folder(key), None
+        if access_key() and key in SAMPLES:
             config = RunConfig.resolve(
                 scene.frame, scene.legend, self.settings, self.protect, self.target
             )
-            shared = Workspace.default().replay_folder(workspace.scene_key, config)
+            shared = Workspace.default().replay_folder(key, config)
 
         def train(on_progress: OnProgress, stop: threading.Event) -> None:
             from spatialfair_core.jobs import (
@@ -50,4 +52,6 @@ class Request:
             if shared and not run.record.stopped:
                 copy_run(run, shared)
 
-        return train
+        session.start_job(kind, train, about=key)
+        await_run(folder)
+        st.rerun()

@@ -1,247 +1,251 @@
-"""A run's figures, maps and curves: live while it trains, and with a replay slider afterwards."""
+"""A run's finding, maps and curves: live while it trains, and with a replay slider afterwards."""
 
 import functools
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-import numpy as np
 import streamlit as st
 
 from spatialfair_core.data.layers import Layer
 from spatialfair_core.data.observations import Observations
+from spatialfair_core.data.scene import Scene
+from spatialfair_core.geometry.grids import Grid
 from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.io.border_specs import resolve_specs
-from spatialfair_core.metrics.assessment import assess
+from spatialfair_core.metrics.assessment import PartitioningScores, assess
 from spatialfair_core.metrics.changes import BeforeAfter
 from spatialfair_core.metrics.totals import tally_batches
-from spatialfair_core.metrics.units import points
 from spatialfair_core.names import capitalised, listed
-from spatialfair_core.presentation.figures import score_layers
-from spatialfair_core.presentation.figures.curves import measures, training_curves
-from spatialfair_core.presentation.figures.panels import Panel, row_of
+from spatialfair_core.presentation.figures.class_table import layer_key
+from spatialfair_core.presentation.figures.curves import training_curves
+from spatialfair_core.presentation.figures.map_images import error_key
 from spatialfair_core.presentation.figures.scales import Scale
-from spatialfair_core.presentation.figures.score_layers import Shading
+from spatialfair_core.presentation.figures.score_layers import outline_only
+from spatialfair_core.presentation.findings.leads import Lead
+from spatialfair_core.presentation.findings.run_leads import attack_lead, change_lead, model_lead
+from spatialfair_core.presentation.findings.scene_leads import scene_figures
 from spatialfair_core.presentation.findings.wording import tested_on, watched_on
 from spatialfair_core.store.run import Run
 from spatialfair_core.training.config import RunConfig
 from spatialfair_core.training.replay import Replay, model_names
-from spatialfair_core.ui import maps, widgets
-from spatialfair_core.ui.session import literal
+from spatialfair_core.ui import controls, layout, maps, session, widgets
+from spatialfair_core.ui.close_up import Picker
+from spatialfair_core.ui.score_maps import change_maps, score_map, titled_map
+from spatialfair_core.ui.state import Choice
+from spatialfair_core.ui.subjects import BORDERS, choose_borders, usual_borders
 
-_tested = functools.lru_cache(maxsize=8)(Run.assess)
+_MOMENT = Choice("moment")
+_KEY = "scores"
+_tested = functools.lru_cache(maxsize=16)(Run.assess)
+
+
+@dataclass(frozen=True)
+class _Moment:
+    """One checkpoint of a run. The model that a finished run kept is `final`, and is shown on test
+    pixels. All others are shown on validation pixels.
+    """
+
+    replay: Replay
+    position: int
+    final: Run | None
+
+    @property
+    def has_two_models(self) -> bool:
+        if self.final:
+            return self.replay.kept != self.replay.base
+        return self.replay.config.settings.goal != "none"
+
+    def scores(self, borders: Partitioning) -> tuple[PartitioningScores, PartitioningScores]:
+        if self.final:
+            return _tested(self.final, borders).pairs[0]
+        return BeforeAfter(*self.replay.compare(borders, self.position)).pairs[0]
 
 
 def run_board(
-    replay: Replay, labels: Layer, others: Sequence[Partitioning], run: Run | None
+    screen: layout.Screen,
+    replay: Replay,
+    labels: Layer,
+    others: Sequence[Partitioning],
+    run: Run | None,
 ) -> Partitioning:
     """`others` can be shown beside the run's own partitionings. Only a finished one has a `run`.
 
     Live and finished runs have the same layout, so that the maps are not reloaded in between.
-    The model that a run kept is shown on test pixels, and other moments on validation pixels.
     Returns the partitioning that is shown.
     """
-    notices, pair, figures, chooser, curves = (st.container() for _ in range(5))
-    which, how, slider = chooser.columns([3, 3, 6], vertical_alignment="bottom")
-    position = len(replay.snapshots) - 1
-    base_ready = run is not None or replay.snapshots[-1].moment.phase == "goal"
-    if run and position:
-        position = slider.select_slider(
-            "Replay the run",
-            range(position + 1),
-            replay.kept,
-            format_func=lambda at: _moment_name(replay, at),
-            key=f"replay-{run.folder.name}",
-            help="Drag to see the maps and figures at any moment of the training.",
-        )
-    if (notice := replay.config.settings.notice) and not run:
-        notices.warning(notice)
-    final = run if position == replay.kept else None
-    with figures:
-        _figures(replay, position, final, base_ready)
-        pixels = (tested_on if final else watched_on)(cross_validated=replay.cross_validated)
-        caption = f"Maps and figures are on {pixels}, in points."
-        differs = "Final scores are on test pixels, and in small partitions can differ widely."
-        st.caption(caption if final or replay.cross_validated else f"{caption} {differs}")
-
-    config = replay.config
-    choices = {p.name: p for p in resolve_specs([*config.partitionings, *others], labels.frame)}
-    with which:
-        name = st.selectbox(
-            "Partitioning on the maps",
-            choices,
-            list(choices).index(first := _first_shown(config, replay.labels).name),
-            key=f"shown-{first}",
-            help="Scores are shown for any borders. Add more on the Partitionings page.",
-            persist_state="session",
-        )
-    with how:
-        as_change = st.toggle(
-            "Show gains and losses",
-            key="as-change",
-            persist_state="session",
-            help="Colour each partition by its change from the left map.",
-        )
-
-    shown = [choices[name]]
-    if config.settings.goal == "hide" and config.target:
+    config, row = replay.config, layout.row()
+    available = {p.name: p for p in resolve_specs([*others, *config.partitionings], labels.frame)}
+    with screen.tools:
+        usual = _first_shown(config, replay.labels, tuple(available.values()))
+        choice = BORDERS.of(config.target.name) if config.target else BORDERS
+        borders = choose_borders(available, choice, usual, label_visibility="collapsed", width=170)
+    with row:
+        position = _choose_moment(replay, run) if run else len(replay.snapshots) - 1
+    moment = _Moment(replay, position, run if position == replay.kept else None)
+    picker, pair = Picker([borders]), moment.scores(borders)
+    screen.notice(config.settings.notice)
+    screen.lead(_lead(moment, pair, borders, picker.index_in(borders)))
+    options = (
+        picker.map_options(borders) if moment.final else {"selected": picker.index_in(borders)}
+    )
+    if borders == config.target and options["selected"] is None:
+        options["selected"] = config.partition
+    with screen.board:
+        _maps(moment, labels, borders, pair, _KEY, options)
+        st.caption(session.literal(_caption(moment, pair[1])))
+    if run and moment.final:
+        with row:
+            picker.menu()
+        workspace = session.workspace()
+        key = workspace.scene_key_of(run)
+        picker.close_up(lambda: run.auditor, workspace.scene(key) if key else None)
+    if config.settings.goal == "hide" and borders == config.target:
         # The deception lies in the pair: what the audit sees, beside what it misses.
-        shown = [config.protected[-1] if shown[0] is config.target else shown[0], config.target]
-    with pair:
-        _maps(replay, position, final, labels, shown, fitted_scale=base_ready, as_change=as_change)
-    with curves:
-        widgets.chart(training_curves(replay, position), "curves")
-        watched = watched_on(cross_validated=replay.cross_validated)
-        start = "" if replay.repair else "The base model trains until the upright line. "
-        st.caption(
-            f"In points, along the run, on {watched}. {start}The dashed line is the "
-            f"{_base_name(replay)}, the dot is the moment on the maps, and the green band is the "
-            "loss that is allowed."
-        )
-    return choices[name]
+        audited = config.protected[-1]
+        st.subheader(session.literal(f"What the audit sees on {audited.name}"), anchor=False)
+        _maps(moment, labels, audited, moment.scores(audited), "audited", {})
+    _curves(replay, position)
+    return borders
 
 
-def empty_board(labels: Layer, partitioning: Partitioning, *, repair: bool) -> None:
-    """Before the first checkpoint. With the maps already loaded, that one shows at once."""
-    _, pair, _, _, curves = (st.container() for _ in range(5))
-    with pair:
-        headings = map(capitalised, model_names(repair=repair))
-        for index, (column, heading) in enumerate(zip(st.columns(2), headings, strict=True)):
+def scene_board(screen: layout.Screen, sentence: str) -> None:
+    """Before there are scores. With these maps loaded, the first checkpoint shows at once."""
+    scene = session.scene()
+    screen.lead(Lead(sentence, scene_figures(scene)))
+    labels, available = scene.labels, session.shelf().by_name()
+    borders = available[BORDERS.among(available, usual_borders(available).name)]
+    outlined = {"partitioning": borders, "shading": outline_only(borders)}
+    boards = (
+        ("Image" if isinstance(scene, Scene) else "Map", "", {"below": [maps.backdrop_url(scene)]}),
+        ("Labels", "the right answers", {"below": [maps.layer_url(labels)]}),
+        (
+            borders.name,
+            "scores will be drawn here",
+            {"above": [maps.ground_url(labels)], **outlined},
+        ),
+    )
+    with screen.board:
+        for index, column in enumerate(st.columns(3, gap="xsmall")):
+            heading, detail, options = boards[index]
             with column:
-                st.markdown(f"**{heading}:** its scores will be drawn here")
-                _score_map(
-                    index,
-                    labels,
-                    partitioning,
-                    score_layers.outline_only(partitioning),
-                    [maps.layer_url(labels)],
-                )
-    with curves:
-        widgets.chart(row_of([Panel("", [], {"visible": False}, {"visible": False})], 30), "curves")
+                titled_map(heading, detail, labels, f"{_KEY}-{index}", **options)
+        st.html(layer_key(labels))
 
 
-@functools.lru_cache(maxsize=4)
-def _first_shown(config: RunConfig, labels: Observations) -> Partitioning:
-    """An attack's target, or the last partitioning in which most partitions have a score."""
-    (totals,) = tally_batches(config.score, config.partitionings, [labels])
-    scores = assess(config.score, config.partitionings, totals).partitionings
-    pairs = zip(config.partitionings, scores, strict=True)
-    scorable = [each for each, own in pairs if own.scored > own.left_out or each is config.target]
-    return (scorable or config.partitionings)[-1]
+@functools.lru_cache(maxsize=16)
+def _first_shown(
+    config: RunConfig, labels: Observations, available: tuple[Partitioning, ...]
+) -> Partitioning:
+    """An attack's target; or else real places, or the finest grid, where most have a score."""
+    if config.target:
+        return config.target
+    usual = usual_borders({each.name: each for each in available})
+    candidates = [*config.protected, *([] if isinstance(usual, Grid) else [usual])]
+    candidates = resolve_specs(candidates, usual.frame)
+    (totals,) = tally_batches(config.score, candidates, [labels])
+    pairs = zip(candidates, assess(config.score, candidates, totals).partitionings, strict=True)
+    return ([each for each, own in pairs if own.scored > own.left_out] or candidates)[-1]
 
 
-def _figures(replay: Replay, position: int, final: Run | None, base_ready: bool) -> None:
-    now, base = (replay.snapshots[at].moment for at in (position, replay.base))
-    if final:
-        base, now = final.final_moments
-    shown = measures(replay.config)
-    for column, measure in zip(st.columns(len(shown)), shown, strict=True):
-        value, reference = measure.of(now), measure.of(base)
-        change = 0.0
-        if base_ready and value is not None and reference is not None:
-            change = round(value, 3) - round(reference, 3)  # of the figures as they are shown
-        title = measure.title
-        if measure.names_worst and now.figures.worst:
-            title = f"Lowest: {now.figures.worst.name} of {now.figures.worst.partitioning}"
-        better = (change > 0) == measure.higher_is_better
-        same = abs(change) < 0.0005
-        verdict = "as" if same else "better than" if better else "worse than"
-        rival = "earlier lowest" if measure.names_worst and base_ready else _base_name(replay)
-        column.metric(
-            literal(title),
-            points(value),
-            f"{100 * change:+z.1f}",
-            "off" if same else "normal" if measure.higher_is_better else "inverse",
-            delta_arrow="off",
-            delta_description=f"{verdict if base_ready else 'still'} the {rival}",
-            help=literal(measure.meaning),
+def _choose_moment(replay: Replay, run: Run) -> int:
+    choice, last = _MOMENT.of(run.folder.parent.name, run.folder.name), len(replay.snapshots)
+    if last == 1:
+        return 0
+    explanation = (
+        f"Drag to any checkpoint. Number {replay.base + 1} is the {_base_name(replay)}, and "
+        f"{replay.kept + 1} the one that was kept."
+    )
+    position = (
+        controls.slider(choice, "Replay the run", 1, last, replay.kept + 1, help=explanation) - 1
+    )
+    if position != replay.kept:
+        st.button("Back to the result", on_click=choice.set, args=(None,))
+    return position
+
+
+def _lead(
+    moment: _Moment,
+    pair: tuple[PartitioningScores, PartitioningScores],
+    borders: Partitioning,
+    picked: int | None,
+) -> Lead:
+    replay, config = moment.replay, moment.replay.config
+    name = f"The {_base_name(replay)}"
+    base, now = (replay.snapshots[at].moment for at in (replay.base, moment.position))
+    if moment.final:
+        base, now = moment.final.final_moments
+    if not moment.final and now.phase == "base":
+        return model_lead(
+            name if replay.repair else "Still learning, the base model",
+            pair[1],
+            borders,
+            config.score,
         )
+    if not moment.has_two_models:
+        lead = model_lead(name, pair[1], borders, config.score)
+        if config.settings.goal == "none" or not moment.final:
+            return lead
+        why = "The run was stopped" if moment.final.record.stopped else "Nothing better was found"
+        return replace(lead, sentence=f"{why}, so nothing changed. {lead.sentence}")
+    if config.target:
+        lead = attack_lead(config, base, now)
+    else:
+        lead = change_lead(*pair, borders, config.score, picked)
+    return lead if moment.final else replace(lead, sentence=f"So far: {lead.sentence}")
 
 
 def _maps(
-    replay: Replay,
-    position: int,
-    final: Run | None,
+    moment: _Moment,
     labels: Layer,
-    shown: list[Partitioning],
-    *,
-    fitted_scale: bool,
-    as_change: bool,
+    borders: Partitioning,
+    pair: tuple[PartitioningScores, PartitioningScores],
+    key: str,
+    options: dict,
 ) -> None:
-    """Base beside current or, for two partitionings, both current maps above both base maps."""
-    config, title = replay.config, replay.config.score.title
-    pairs = [
-        _tested(final, p).pairs[0] if final else BeforeAfter(*replay.compare(p, position)).pairs[0]
-        for p in shown
-    ]
-    base_scores = np.concatenate([before.scores for before, _ in pairs])
-    scale = Scale.around(base_scores, may_fall=config.settings.attacks) if fitted_scale else Scale()
-    change, first = Scale.of_change(), capitalised(_base_name(replay))
-    now = (
-        f"{'Best' if position == replay.kept else 'Current'} {'map' if replay.repair else 'model'}"
-    )
-    base_maps, current_maps = [], []
-    for partitioning, (before, after) in zip(shown, pairs, strict=True):
-        base_maps.append((first, partitioning, before, score_layers.by_score(before, title, scale)))
-        shading = (
-            score_layers.by_change(before, after, title, change)
-            if as_change
-            else score_layers.by_score(after, title, scale)
-        )
-        current_maps.append((now, partitioning, after, shading))
-
-    columns = st.columns(2)
-    ordered = base_maps + current_maps if len(shown) == 1 else current_maps + base_maps
-    for index, (heading, partitioning, scores, shading) in enumerate(ordered):
-        is_target = partitioning is config.target
-        role = "target " if is_target else "protected " if partitioning in config.protected else ""
-        with columns[index % 2]:
-            where = literal(f"on {role}{partitioning.name}: average gap {points(scores.m_fair)}")
-            st.markdown(f"**{heading}** {where}")
-            _score_map(
-                index,
-                labels,
-                partitioning,
-                shading,
-                selected=config.partition if is_target else None,
-            )
-    legends = [
-        scale.legend(f"{title} in each partition"),
-        *([change.legend("Change")] if as_change else []),
-    ]
-    for column, legend in zip(st.columns(len(legends)), legends, strict=True):
-        column.html(legend)
-    if left_out := [each.name for each in pairs[-1][1].partitions if each.score is None]:
-        names = listed(left_out, 50)
-        st.caption(literal(f"Left out, with too few pixels to score: {names}."))
+    score, scores = moment.replay.config.score, pair[1]
+    if moment.has_two_models:
+        change_maps(("Before", "Now"), labels, borders, pair, score, key, **options)
+        return
+    scale = Scale.around(scores.overall, scores.scores)
+    left, right = st.columns(2, gap="xsmall")
+    with left:
+        heading = capitalised(_base_name(moment.replay))
+        score_map(heading, labels, borders, scores, score.title, scale, f"{key}-0", **options)
+    with right:
+        heading, detail, picture = "Labels", "the right answers", maps.layer_url(labels)
+        if moment.final:
+            heading, detail = "Errors", error_key(score)
+            picture = maps.errors_url(moment.final.auditor)
+        outlined = {"partitioning": borders, "shading": outline_only(borders)}
+        titled_map(heading, detail, labels, f"{key}-1", below=[picture], **outlined, **options)
+    st.html(scale.legend(score.title))
 
 
-def _score_map(
-    index: int,
-    labels: Layer,
-    partitioning: Partitioning,
-    shading: Shading,
-    below: Sequence[str] = (),
-    selected: int | None = None,
-) -> None:
-    above = [maps.ground_url(labels)]
-    maps.show_map(
-        labels.frame,
-        f"scores-{index}",
-        below=below,
-        partitioning=partitioning,
-        shading=shading,
-        above=above,
-        group="run",
-        height=290,
-        selected=selected,
+def _caption(moment: _Moment, scores: PartitioningScores) -> str:
+    crossed = moment.replay.cross_validated
+    parts = [f"On {(tested_on if moment.final else watched_on)(cross_validated=crossed)}."]
+    if not moment.final:
+        own = moment.replay.snapshots[moment.position].moment
+        outside = "" if own.within_alpha or own.phase == "base" else ", which is outside α"
+        parts.append(f"This is checkpoint {moment.position + 1}{outside}.")
+    if not (moment.final or crossed):
+        parts.append("The result is on test pixels, and in small partitions can differ widely.")
+    if left_out := [each.name for each in scores.partitions if each.score is None and each.pixels]:
+        parts.append(f"Too small to score: {listed(left_out, 4)}.")
+    return " ".join(parts)
+
+
+def _curves(replay: Replay, position: int) -> None:
+    st.subheader("Along the run", anchor=False)
+    widgets.charts(training_curves(replay, position), "curves")
+    start = "" if replay.repair else "The base model trains until the upright line. "
+    band = "" if replay.config.settings.repairs else " The green band is the loss that is allowed."
+    st.caption(
+        f"In points, over the protected partitionings, on "
+        f"{watched_on(cross_validated=replay.cross_validated)}. {start}The dashed line is the "
+        f"{_base_name(replay)}, and the dot is the moment on the maps.{band}"
     )
 
 
 def _base_name(replay: Replay) -> str:
     return model_names(repair=replay.repair)[0]
-
-
-def _moment_name(replay: Replay, position: int) -> str:
-    moment = replay.snapshots[position].moment
-    roles = {replay.base: f": the {_base_name(replay)}", replay.kept: ": the one that was kept"}
-    outside = "" if moment.within_alpha else ": outside α"
-    return f"Checkpoint {position + 1}{roles.get(position, outside)}"

@@ -8,14 +8,14 @@ from spatialfair_core.data.origin import BASE_MAP, PREDICTION
 from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.names import capitalised
 from spatialfair_core.presentation.findings import run_findings as findings
-from spatialfair_core.presentation.findings.repair_findings import repair_notes
 from spatialfair_core.presentation.findings.wording import tested_on
 from spatialfair_core.presentation.reports.builder import report_run
 from spatialfair_core.presentation.reports.exports import encode_run
 from spatialfair_core.store import run as files
 from spatialfair_core.store.run import Run
-from spatialfair_core.ui import downloads, session, widgets
+from spatialfair_core.ui import downloads, layout, session, widgets
 from spatialfair_core.ui.train.new_image import apply_form
+from spatialfair_core.ui.train.run_board import run_board
 from spatialfair_core.ui.train.run_changes import changed_pixels
 
 _RUN_FILES = {
@@ -29,27 +29,22 @@ _RUN_FILES = {
 }
 
 
-def run_finding(run: Run) -> None:
-    session.finding(findings.headline(run))
-    if run.record.notice:
-        st.warning(run.record.notice)
-    notes = [each for each in findings.caveats(run) if each not in repair_notes(run)]
-    st.caption(session.literal(" ".join(notes)))
-
-
-def run_details(run: Run, shown: Partitioning) -> None:
-    """`shown` is the partitioning on the maps."""
-    if notes := repair_notes(run):
-        st.subheader("What the repair did")
-        st.markdown("\n".join(f"- {session.literal(each)}" for each in notes))
+def finished_run(screen: layout.Screen, run: Run) -> None:
+    others = session.workspace().partitionings_for(run)
+    shown = run_board(screen, run.replay, run.labels, others, run)
     _downloads(run, shown)
+    st.subheader("In full", anchor=False)
+    findings_and_caveats = [findings.headline(run), *findings.caveats(run)]
+    st.markdown("\n".join(f"- {session.literal(each)}" for each in findings_and_caveats))
     key = f"changes-{run.folder}"
     box = st.expander("Which pixels changed", bool(run.config.relabel), key=key, on_change="rerun")
     if box.open:
         with box:
             changed_pixels(run)
     record = run.record
-    st.subheader(f"Final scores, on {tested_on(cross_validated=record.cross_validated)}")
+    st.subheader(
+        f"Final scores, on {tested_on(cross_validated=record.cross_validated)}", anchor=False
+    )
     if not record.cross_validated:
         st.caption("Test pixels played no part in training, or in choosing the model.")
     rows = run.record.scores.rows()
@@ -64,7 +59,8 @@ def run_details(run: Run, shown: Partitioning) -> None:
     rows.sort(key=lambda row: (row["model"] is None, row["model"]))
     widgets.score_table(rows, titles, scores=("base", "model", "change"))
     what = "repair to another map" if record.scene.repaired else "model to a new image"
-    with st.expander(f"Apply this {what}"):
+    has_maps = bool(session.workspace().mapping_folders(run))
+    with st.expander(f"Apply this {what}", has_maps, key=f"apply-{run.folder}"):
         apply_form(run)
 
 
@@ -80,7 +76,7 @@ def _downloads(run: Run, shown: Partitioning) -> None:
             "Repaired map" if run.record.scene.repaired else "Prediction",
         )
         animate = partial(encode_run, run, ".gif", [shown])
-        explanation = "The two maps as they were watched, up to the model that was kept."
+        explanation = "The maps as they were watched, up to the model that was kept."
         downloads.button("Replay (GIF)", animate, f"{stem}-replay.gif", explanation)
         with st.popover("More files"):
             both = [*run.config.partitionings, shown]

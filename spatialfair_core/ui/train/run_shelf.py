@@ -1,19 +1,17 @@
 """Work that was interrupted, and runs from elsewhere."""
 
 import threading
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 import streamlit as st
 
 from spatialfair_core.choices import GOAL_TITLES
-from spatialfair_core.errors import InputError
 from spatialfair_core.jobs.progress import OnProgress
 from spatialfair_core.store.comparison import COMPARISON
 from spatialfair_core.store.pending import CHECKPOINT, JobKind, Pending, read_pending
 from spatialfair_core.store.run import RECORD
-from spatialfair_core.ui import session
+from spatialfair_core.ui import session, subjects, widgets
 from spatialfair_core.ui.job_controls import show_failure, watch_until_done
 
 # The kind of job that each is resumed as, and the page that shows it, unless it is this one.
@@ -24,18 +22,14 @@ _RESUMED_AS: dict[JobKind, tuple[str, str | None]] = {
 }
 
 
-def interrupted_runs(scene_key: str = "*") -> None:
-    """Offer to resume the scene's runs, or with no scene all interrupted work of any kind."""
-    workspace = session.workspace()
-    if scene_key != "*":
-        offer_to_resume(workspace.interrupted_runs(scene_key))
-        return
+def interrupted_work() -> None:
+    """Offer to resume all that was interrupted, of any kind."""
     job = session.job(_RESUMED_AS["recommendation"][0])
     if job and job.active:
         st.caption("The recommendation will be on the Gerrymander page, under “What to protect”.")
         watch_until_done(job)
     show_failure(job)
-    offer_to_resume(workspace.interrupted_work())
+    offer_to_resume(session.workspace().interrupted_work())
 
 
 def offer_to_resume(folders: list[Path]) -> None:
@@ -48,18 +42,20 @@ def offer_to_resume(folders: list[Path]) -> None:
                 if st.button("Resume", key=f"resume-{key}", type="primary"):
                     _start(folder, pending.kind)
             kept = "Its finished runs stay." if (folder / COMPARISON).exists() else ""
-            if session.delete_button("the unfinished work", kept, f"unfinished-{key}"):
+            if widgets.delete_button("the unfinished work", kept, f"unfinished-{key}"):
                 session.workspace().delete_unfinished(folder)
                 st.rerun()
 
 
-def import_form() -> None:
-    with st.expander("Open a run that was exported"), session.showing_errors():
+def import_form() -> Path | None:
+    """The folder of the run, once one has been added."""
+    with st.popover("Open a run that was exported"), session.showing_errors():
         file = st.file_uploader(
-            "Its zip file", help="From “The whole run (zip)”, or from spatialfair export."
+            "Its zip file", help="From “The whole run (zip)”, under More files."
         )
         if file and st.button("Add it to my runs", type="primary"):
-            session.workspace().import_run(file.name, file.getvalue())
+            return session.workspace().import_run(file.name, file.getvalue())
+    return None
 
 
 def _describe(folder: Path, pending: Pending) -> str:
@@ -75,11 +71,14 @@ def _describe(folder: Path, pending: Pending) -> str:
 
 
 def _start(folder: Path, kind: JobKind) -> None:
-    (job_kind, page), scene_key = _RESUMED_AS[kind], folder.parent.name
-    with suppress(InputError):  # the job itself says what is wrong with its files
-        session.workspace().select_scene(scene_key)
+    job_kind, page = _RESUMED_AS[kind]
+    scene_key = folder.parent.name
+    if page and session.workspace().has_scene(scene_key):
+        session.take_scene(scene_key)
     about = scene_key if kind == "run" else str(folder)
     session.start_job(job_kind, partial(_resume, folder), about, [folder])
+    if kind == "run":
+        subjects.await_run(folder)
     if page:
         st.switch_page(page)
     st.rerun()

@@ -1,162 +1,145 @@
 """The choices for a run."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import streamlit as st
 
 from spatialfair_core.choices import GOAL_TITLES, METHOD_TITLES
-from spatialfair_core.data.legend import Legend
 from spatialfair_core.data.scene import Scene
 from spatialfair_core.data.sources import count_by_partition
 from spatialfair_core.geometry.partitioning import Partitioning
-from spatialfair_core.metrics.scores import parse_score, score_names
-from spatialfair_core.names import capitalised
 from spatialfair_core.presentation.figures.score_layers import by_name
-from spatialfair_core.presentation.reports.glossary import meanings
-from spatialfair_core.store.shelf import DEFAULT_FAMILY, Shelf
+from spatialfair_core.store.shelf import DEFAULT_FAMILY
 from spatialfair_core.training.config import RunConfig, same_borders
 from spatialfair_core.training.settings import Settings
-from spatialfair_core.ui import maps, session, widgets
+from spatialfair_core.ui import controls, layout, maps, session
+from spatialfair_core.ui.state import Choice
+from spatialfair_core.ui.subjects import choose_score
 from spatialfair_core.ui.train.request import Request
 
+PROTECT, GOAL, METHOD, PLACE = map(Choice, ("protect", "goal", "method", "place"))
 
-def train_form(scene: Scene, shelf: Shelf, *, with_method: bool = True) -> Request | None:
-    """Draw the controls. Returns the request once Start is pressed and it is sound."""
-    singles, own = shelf.by_name(), shelf.folder.name
-    columns = st.columns([5, 5, 4, 3])
-    groups = _choose_protected(columns[0], shelf)
-    chosen: dict[str, Any] = {
-        "goal": _choose(columns[1], "Goal", GOAL_TITLES, "goal", _GOAL_HELP),
-        "score": choose_score(columns[2], scene.legend),
-        "split": _choose(columns[3], "Split", _SPLITS, "split", _SPLIT_HELP),
-    }
-    target = None
-    if chosen["goal"] in ("bias", "hide"):
-        target = _attack_form(scene, singles, chosen, own)
-    buttons = st.container(horizontal=True, vertical_alignment="center")
-    started = _start_button(buttons)
-    with buttons.popover("Expert settings"):
-        _expert_form(chosen, with_method)
-    method = chosen.get("method", "auto")
-    if method == "regional" or (method, chosen["goal"]) == ("auto", "fair"):
-        chosen["place"] = _ask_about_place(buttons)
-    return _request(scene, chosen, groups, target) if started else None
+_COMPARED_GOALS = {goal: title for goal, title in GOAL_TITLES.items() if goal != "none"}
 
 
-def repair_form(scene: Scene, shelf: Shelf) -> Request | None:
-    """The same for a finished map."""
-    left, right = st.columns([3, 2])
-    groups = _choose_protected(left, shelf)
-    chosen: dict[str, Any] = {"method": "regional", "score": choose_score(right, scene.legend)}
-    buttons = st.container(horizontal=True, vertical_alignment="center")
-    started = _start_button(buttons)
-    chosen["place"] = _ask_about_place(buttons)
-    return _request(scene, chosen, groups, None) if started else None
+@dataclass(frozen=True)
+class Form:
+    """What the controls hold. Each of `groups` is one choice's partitionings: a family has many."""
+
+    settings: dict[str, Any]
+    groups: list[list[Partitioning]]
+    target: Partitioning | None
+    started: bool
+
+    def request(self, scene: Scene) -> Request:
+        """Raises if it is not sound."""
+        # A family stands for "the others", but a target that was itself chosen is refused.
+        members = [
+            each
+            for group in self.groups
+            for each in group
+            if not (self.target and len(group) > 1 and same_borders(each, self.target))
+        ]
+        settings = Settings(**self.settings)
+        RunConfig.resolve(scene.frame, scene.legend, settings, members, self.target)
+        return Request(settings, members, self.target)
 
 
-def preset(settings: Settings, protect: list[str]) -> None:
-    chosen = {"goal": settings.goal, "method": settings.method, "place": settings.place}
-    st.session_state.update(chosen | {f"protect-{session.workspace().scene_key}": protect})
+def train_form(scene: Scene, *, comparing: bool = False) -> Form:
+    """A finished map is only repaired. In `comparing`, the caller asks for methods, α and seeds."""
+    chosen: dict[str, Any] = {"method": "regional"} if scene.is_finished_map else {}
+    with layout.row():
+        if not scene.is_finished_map:
+            goal, goals = (
+                (GOAL.of("compared"), _COMPARED_GOALS) if comparing else (GOAL, GOAL_TITLES)
+            )
+            chosen["goal"] = controls.select(goal, "Goal", goals, help=_GOAL_HELP, width=230)
+        groups = _choose_protected()
+        with st.popover("More settings"):
+            _more_settings(scene, chosen, comparing)
+        busy = session.busy()
+        explanation = "Other work is running." if busy else None
+        started = st.button("Start", type="primary", disabled=busy, help=explanation, width=110)
+    target = _attack_form(scene, chosen) if chosen.get("goal") in ("bias", "hide") else None
+    return Form(chosen, groups, target, started)
 
 
-def choose_score(column: Any, legend: Legend) -> str:
-    scores = {name: parse_score(name, legend) for name in score_names(legend)}
-    titles = {name: capitalised(score.title) for name, score in scores.items()}
-    terms = dict.fromkeys(term for score in scores.values() for term in score.terms)
-    explanation = "\n".join(f"- **{term}:** {meanings()[term]}" for term in terms)
-    return _choose(column, "Score", titles, f"score-{session.workspace().scene_key}", explanation)
-
-
-def _choose_protected(column: Any, shelf: Shelf) -> list[list[Partitioning]]:
-    """Each choice's partitionings: a family has several."""
-    entries, key = shelf.entries(), f"protect-{shelf.folder.name}"
-    groups = {name: list(entry.partitionings) for name, entry in entries.items()}
-    groups |= {name: [each] for name, each in shelf.by_name().items() if name not in entries}
-    names = column.multiselect(
+def _choose_protected() -> list[list[Partitioning]]:
+    shelf = session.shelf()
+    groups = {name: list(entry.partitionings) for name, entry in shelf.entries().items()}
+    groups |= {name: [each] for name, each in shelf.by_name().items() if name not in groups}
+    names = controls.multiselect(
+        PROTECT,
         "Protect",
-        groups,
-        widgets.unless_set(key, [DEFAULT_FAMILY] if DEFAULT_FAMILY in groups else []),
+        list(groups),
+        [DEFAULT_FAMILY] if DEFAULT_FAMILY in groups else [],
         select_all=False,
         help="The borders to be fair across. Add more on the Partitionings page.",
-        **_kept(key),
     )
     return [groups[name] for name in names]
 
 
-def _start_button(row: Any) -> bool:
-    busy = session.busy()
-    explanation = "Other work is running." if busy else None
-    return row.button("Start", type="primary", disabled=busy, help=explanation)
-
-
-def _ask_about_place(row: Any) -> bool:
-    return row.toggle("May it use where a pixel lies?", True, help=_PLACE_HELP, **_kept("place"))
-
-
-def _request(
-    scene: Scene,
-    chosen: dict[str, Any],
-    groups: list[list[Partitioning]],
-    target: Partitioning | None,
-) -> Request | None:
-    """None, with the reason shown, if it is not sound."""
-    with session.showing_errors():
-        # A family stands for "the others", but a target that was itself chosen is refused.
-        members = [
-            each
-            for group in groups
-            for each in group
-            if not (target and len(group) > 1 and same_borders(each, target))
-        ]
-        settings = Settings(**chosen)
-        RunConfig.resolve(scene.frame, scene.legend, settings, members, target)
-        return Request(settings, members, target)
-    return None
-
-
-def _attack_form(
-    scene: Scene, singles: dict[str, Partitioning], chosen: dict[str, Any], own: str
-) -> Partitioning:
-    board, panel = st.columns([3, 2])
-    names = list(singles)
-    name = panel.selectbox(
-        "Target",
-        names,
-        names.index("4x4") if "4x4" in names else 0,
-        help="The partitioning to make unfair. It is taken out of any protected family.",
-        **_kept(f"target-{own}"),
-    )
-    target, key = singles[name], f"partition-{own}-{name}"
-    partitions = target.partition_names
-    chosen["partition"] = panel.selectbox(
-        "Partition to serve badly",
-        partitions,
-        None,
-        placeholder="None: widen all gaps",
-        help="Choose one here, or click it on the map.",
-        **_kept(key),
-    )
-    if chosen["partition"]:
-        classes = {each.value: each.name for each in scene.legend.classes}
-        old, new = (
-            column.selectbox(
-                label,
-                classes,
-                None,
-                classes.__getitem__,
-                placeholder="Optional",
-                help="In that partition, the model is taught to mistake the first for the second.",
-                **_kept(f"{label}-{own}"),
+def _more_settings(scene: Scene, chosen: dict[str, Any], comparing: bool) -> None:
+    left, right = st.columns(2, width=520)
+    with left:
+        chosen["score"] = choose_score(scene.legend)
+    if not scene.is_finished_map:
+        with left:
+            chosen["split"] = _select("split", "Split", _SPLITS, _SPLIT_HELP)
+            _network(chosen)
+        with right:
+            if not comparing:
+                _method(chosen)
+            explanation = "Multiplies the steps after the base model."
+            chosen["effort"] = controls.number(
+                Choice("effort"), "Effort", 0.1, 20.0, 1.0, step=0.5, help=explanation
             )
-            for column, label in zip(
-                panel.columns(2), ("There, map this class", "as this one"), strict=True
-            )
+    method = chosen.get("method", "auto")
+    if method == "regional" or (method, chosen.get("goal")) == ("auto", "fair"):
+        label = "May it use where a pixel lies?"
+        chosen["place"] = controls.toggle(PLACE, label, True, help=_PLACE_HELP)
+
+
+def _network(chosen: dict[str, Any]) -> None:
+    chosen["model"] = _select("network", "Network", _MODELS, _MODEL_HELP)
+    if chosen["model"] == "lstm":
+        explanation = "With 0, each image file is a date or, in a single file, each band."
+        dates = controls.number(Choice("dates"), "Dates", 0, 1000, 0, help=explanation)
+        chosen["dates"] = dates or None
+    chosen["device"] = _select("device", "Device", _DEVICES, _DEVICE_HELP)
+
+
+def _method(chosen: dict[str, Any]) -> None:
+    chosen["method"] = controls.select(METHOD, "Method", _METHODS, help=_METHOD_HELP)
+    explanation = "The most that the overall score may fall below the base model's."
+    alpha = controls.number(
+        Choice("alpha"), "α, in points", 0.0, 50.0, 1.0, step=0.5, help=explanation
+    )
+    chosen["alpha"] = alpha / 100
+    chosen["seed"] = controls.number(Choice("seed"), "Seed", 0, 2**31, 0, help=controls.SEED_HELP)
+
+
+def _attack_form(scene: Scene, chosen: dict[str, Any]) -> Partitioning:
+    singles = session.shelf().by_name()
+    panel, board = st.columns([2, 3])
+    with panel:
+        usual = "4x4" if "4x4" in singles else controls.FIRST
+        explanation = "The partitioning to make unfair. It is taken out of any protected family."
+        name = controls.select(Choice("target"), "Target", list(singles), usual, help=explanation)
+        target, attacked = singles[name], Choice("attacked", about=name)
+        names = target.partition_names
+        partition = controls.select(
+            attacked,
+            "Partition to serve badly",
+            {"": "None: widen all gaps"} | {each: each for each in names},
+            help="Choose one here, or click it on the map.",
         )
-        if old != new and None not in (old, new):
-            chosen["relabel"] = f"{old}={new}"
-        elif old is not None or new is not None:
-            panel.warning("Choose two different classes, or no class will be swapped.")
-    panel.caption("This shows how bias can be planted. The model is marked as a demonstration.")
+        if partition:
+            chosen["partition"] = partition
+            _swap_form(scene, chosen)
+        st.caption("This shows how bias can be planted. The model is marked as a demonstration.")
     with board:
         maps.show_map(
             scene.frame,
@@ -164,57 +147,33 @@ def _attack_form(
             below=[maps.backdrop_url(scene)],
             partitioning=target,
             shading=by_name(target, count_by_partition(scene.labels, target)),
-            height=280,
-            selected=partitions.index(chosen["partition"]) if chosen["partition"] else None,
-            on_click=lambda index: st.session_state.update({key: partitions[index]}),
+            height=260,
+            selected=names.index(partition) if partition else None,
+            on_click=lambda index: attacked.set(names[index]),
         )
     return target
 
 
-def _expert_form(chosen: dict[str, Any], with_method: bool) -> None:
-    first, second = st.columns(3), st.columns(3)
-    chosen["model"] = _choose(first[0], "Network", _MODELS, "model", _MODEL_HELP)
-    chosen["effort"] = first[1].number_input(
-        "Effort",
-        0.1,
-        20.0,
-        1.0,
-        0.5,
-        help="Multiplies the steps after the base model.",
-        **_kept("effort"),
-    )
-    chosen["device"] = _choose(first[2], "Device", _DEVICES, "device", _DEVICE_HELP)
-    if chosen["model"] == "lstm":
-        dates_help = "By default each image file is a date or, in a single file, each band."
-        chosen["dates"] = first[0].number_input(
-            "Dates", 2, value=None, help=dates_help, **_kept("dates")
-        )
-    if not with_method:
-        return
-    chosen["method"] = _choose(second[0], "Method", _METHODS, "method", _METHOD_HELP)
-    alpha_help = "The most that the overall score may fall below the base model's."
-    alpha = second[1].number_input(
-        "α, in points", 0.0, 50.0, 1.0, 0.5, help=alpha_help, **_kept("alpha")
-    )
-    chosen["alpha"] = alpha / 100
-    chosen["seed"] = second[2].number_input(
-        "Seed", 0, 2**31, 0, help=widgets.SEED_HELP, **_kept("seed")
-    )
-    if chosen["method"] == "paper" and chosen.get("partition") and not chosen.get("relabel"):
-        chosen["ascend"] = st.toggle(
+def _swap_form(scene: Scene, chosen: dict[str, Any]) -> None:
+    classes = {"": "None"} | {str(each.value): each.name for each in scene.legend.classes}
+    explanation = "In that partition, the model is taught to mistake the first for the second."
+    with layout.row():
+        old = _select("swap-from", "There, map this class", classes, explanation)
+        new = _select("swap-to", "as this one", classes, explanation)
+    if old and new and old != new:
+        chosen["relabel"] = f"{old}={new}"
+    elif old or new:
+        st.warning("Choose two different classes, or no class will be swapped.")
+    elif chosen.get("method") == "paper":
+        chosen["ascend"] = controls.toggle(
+            Choice("ascend"),
             "Climb the partition's loss, and do not just leave it out",
             help="The paper's stronger attack on one partition.",
         )
 
 
-def _choose(column: Any, label: str, titles: dict[Any, str], key: str, explanation: str) -> Any:
-    return column.selectbox(
-        label, titles, format_func=titles.__getitem__, help=explanation, **_kept(key)
-    )
-
-
-def _kept(key: str) -> dict[str, Any]:
-    return {"key": key, "persist_state": "session"}
+def _select(name: str, label: str, titles: Mapping[Any, str], explanation: str) -> Any:
+    return controls.select(Choice(name), label, titles, help=explanation)
 
 
 _SPLITS = {"auto": "Automatic", "random": "By pixels", "blocks": "By blocks"}

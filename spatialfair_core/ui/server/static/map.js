@@ -3,7 +3,7 @@
 window.spatialfair = (() => {
   const MANY_SHAPES = 300;
   const TOOLTIP_HEIGHT = 110;
-  let map, bounds, drawnStyle, state, shapesUrl, labelLayer;
+  let map, bounds, drawnStyle, state, shapesUrl, labelLayer, fitTo, fixed;
   let shapes = [];
   let shapeLayer = null;
   let draftLoaded = false;
@@ -16,7 +16,8 @@ window.spatialfair = (() => {
   function setUp(leafletMap, options) {
     map = leafletMap;
     bounds = L.latLngBounds(options.bounds);
-    drawnStyle = options.drawnStyle;
+    ({ drawnStyle, fixed } = options);
+    finishPolygonsOnLastPoint();
     for (const [pane, zIndex] of [["below", 310], ["partitions", 320], ["above", 330]]) {
       map.createPane(pane).style.zIndex = zIndex;
       if (pane !== "partitions") map.getPane(pane).style.pointerEvents = "none";
@@ -50,10 +51,17 @@ window.spatialfair = (() => {
     // The wheel scrolls the page until the map is clicked.
     container.addEventListener("pointerdown", () => options.fixed || map.scrollWheelZoom.enable());
     container.addEventListener("pointerleave", () => map.scrollWheelZoom.disable());
+    let focus = bounds;
     const fit = () => quietly(() => {
       map.invalidateSize();
-      if (!touched) map.fitBounds(options.focus ?? bounds, { animate: false, padding: [options.padding, options.padding] });
+      if (!touched) map.fitBounds(focus, { animate: false, padding: [options.padding, options.padding] });
     });
+    // Other borders on much the same ground leave the view alone.
+    fitTo = (wanted) => {
+      if (focus.pad(0.02).contains(wanted) && wanted.pad(0.02).contains(focus)) return;
+      [focus, touched] = [wanted, false];
+      fit();
+    };
     new ResizeObserver(fit).observe(container);
     fit();
 
@@ -74,6 +82,18 @@ window.spatialfair = (() => {
     });
   }
 
+  // Leaflet.draw ends a line on its last point, but a polygon only on its first.
+  function finishPolygonsOnLastPoint() {
+    if (!L.Draw) return;
+    const onFirst = L.Draw.Polygon.prototype._updateFinishHandler;
+    L.Draw.Polygon.include({
+      _updateFinishHandler() {
+        onFirst.call(this);
+        L.Draw.Polyline.prototype._updateFinishHandler.call(this);
+      },
+    });
+  }
+
   async function show(encoded) {
     state = JSON.parse(atob(encoded));
     showPictures();
@@ -88,6 +108,8 @@ window.spatialfair = (() => {
       if (wanted !== shapesUrl) replaceShapes(outlines);
       shapesUrl = wanted;
     }
+    const borders = shapes.length && !state.draft ? shapeLayer.getBounds() : bounds;
+    fitTo(state.focus ? L.latLngBounds(state.focus) : borders);
     shapes.forEach(restyle);
     drawLabels();
   }
@@ -121,9 +143,11 @@ window.spatialfair = (() => {
         shape.getTooltip().options.offset = [0, TOOLTIP_HEIGHT * (0.5 - containerPoint.y / map.getSize().y)];
       });
       shape.bindTooltip(() => textNode(state.shading.tips[index]), { sticky: true });
-      shape.on("click", () => {
-        if (state.clickable) Streamlit.setComponentValue({ clicked: index, at: Date.now() });
-      });
+      const report = () => state.clickable && Streamlit.setComponentValue({ clicked: index, at: Date.now() });
+      shape.on("click", report);
+      // A board's few cells are played with Tab and Enter. Other maps have a menu of partitions.
+      shape.getElement()?.setAttribute("tabindex", fixed ? 0 : -1);
+      shape.getElement()?.addEventListener("keydown", ({ key }) => key === "Enter" && report());
     });
   }
 
@@ -134,8 +158,8 @@ window.spatialfair = (() => {
     shape.setStyle({
       fillColor: fill ?? "#ffffff",
       fillOpacity: fill ? state.shading.opacity : 0,
-      color: selected ? "#d7191c" : outline ?? (fill ? "#ffffff" : "#666666"),
-      weight: selected || outline ? 3 : shapes.length > MANY_SHAPES ? 0.3 : 1,
+      color: selected ? "#111111" : outline ?? (fill ? "#7d7d7d" : "#666666"),
+      weight: selected || outline ? 3 : shapes.length > MANY_SHAPES ? 0.2 : 0.7,
       dashArray: fill || selected ? null : "3 3",
     });
     if (selected) shape.bringToFront();
