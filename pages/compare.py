@@ -15,10 +15,10 @@ VIEWS = {
     "Hot spots": hot_spots,
 }
 
-screen = layout.screen("Compare")
-with screen.tools:
-    view = controls.tabs(VIEW.of("compare"), "View", list(VIEWS))
-if subject := choose_subject(screen):
-    VIEWS[view](screen, subject.auditor, session.shelf().by_name())
-else:
-    first_model(screen)
+with layout.screen("Compare") as screen:
+    with screen.tools:
+        view = controls.tabs(VIEW.of("compare"), "View", list(VIEWS))
+    if subject := choose_subject(screen):
+        VIEWS[view](screen, subject.auditor, session.shelf().by_name())
+    else:
+        first_model(screen)

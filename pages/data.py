@@ -15,7 +15,7 @@ VIEWS: dict[str, Callable[[layout.Screen], None]] = {
     "Simulate": simulate,
 }
 
-screen = layout.screen("Data")
-with screen.tools:
-    view = controls.tabs(TAB, "View", list(VIEWS))
-VIEWS[view](screen)
+with layout.screen("Data") as screen:
+    with screen.tools:
+        view = controls.tabs(TAB, "View", list(VIEWS))
+    VIEWS[view](screen)

@@ -18,12 +18,11 @@ VIEWS = {
 
 
 @following(session.job(search_form.KIND))
-@session.showing_errors()
 def page() -> None:
-    screen = layout.screen("Gerrymander")
-    with screen.tools:
-        view = controls.tabs(VIEW.of("gerrymander"), "View", list(VIEWS))
-    VIEWS[view](screen)
+    with layout.screen("Gerrymander") as screen:
+        with screen.tools:
+            view = controls.tabs(VIEW.of("gerrymander"), "View", list(VIEWS))
+        VIEWS[view](screen)
 
 
 page()

@@ -6,7 +6,7 @@ from spatialfair_core.presentation.reports.glossary import meanings
 from spatialfair_core.ui import controls, layout
 from spatialfair_core.ui.state import Choice
 
-with layout.screen("Glossary").tools:
+with layout.screen("Glossary") as screen, screen.tools:
     word = Choice("word", shared=True)
     typed = controls.text(
         word, "Find", placeholder="Find a word", label_visibility="collapsed", width=260

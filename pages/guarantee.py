@@ -7,7 +7,7 @@ from spatialfair_core.ui.subjects import VIEW
 
 VIEWS = {"A table": table_view, "A map": map_view}
 
-screen = layout.screen("Guarantee")
-with screen.tools:
-    view = controls.tabs(VIEW.of("guarantee"), "What to certify", list(VIEWS))
-VIEWS[view](screen)
+with layout.screen("Guarantee") as screen:
+    with screen.tools:
+        view = controls.tabs(VIEW.of("guarantee"), "What to certify", list(VIEWS))
+    VIEWS[view](screen)

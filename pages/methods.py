@@ -6,9 +6,9 @@ from spatialfair_core.ui.train.method_comparison import KIND, compare_methods
 
 
 @following(session.job(KIND))
-@session.showing_errors()
 def page() -> None:
-    compare_methods(layout.screen(KIND))
+    with layout.screen(KIND) as screen:
+        compare_methods(screen)
 
 
 page()

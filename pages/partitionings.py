@@ -11,12 +11,12 @@ TOOLS = {
     "Upload": border_tools.upload,
 }
 
-screen = layout.screen("Partitionings")
-shelf = session.shelf()
-for path in shelf.damaged():
-    screen.notice(f"{path} is damaged, and is not listed.")
-with screen.tools:
-    tool = controls.tabs(TOOL, "Tool", list(TOOLS))
-board, panel = screen.board.columns([2, 1])
-with panel, session.showing_errors():
-    TOOLS[tool](border_tools.Preview(screen, board), shelf)
+with layout.screen("Partitionings") as screen:
+    shelf = session.shelf()
+    for path in shelf.damaged():
+        screen.notice(f"{path} is damaged, and is not listed.")
+    with screen.tools:
+        tool = controls.tabs(TOOL, "Tool", list(TOOLS))
+    board, panel = screen.board.columns([2, 1])
+    with panel, session.showing_errors():
+        TOOLS[tool](border_tools.Preview(screen, board), shelf)

@@ -3,4 +3,5 @@
 from spatialfair_core.ui import layout
 from spatialfair_core.ui.train.saved_runs import saved_runs
 
-saved_runs(layout.screen("Runs"))
+with layout.screen("Runs") as screen:
+    saved_runs(screen)

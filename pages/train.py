@@ -25,13 +25,7 @@ def live(screen: layout.Screen, scene: Scene, job: Job) -> None:
         scene_board(screen, "The run is starting. Its first scores will be here in a moment.")
 
 
-@following(job)
-@session.showing_errors()
-def page() -> None:
-    screen, scene = layout.screen(KIND), session.scene_to_improve()
-    if job and job.active:
-        live(screen, scene, job)
-        return
+def idle(screen: layout.Screen, scene: Scene) -> None:
     subjects.adopt_finished_run()
     with screen.controls:
         show_failure(job)
@@ -50,6 +44,15 @@ def page() -> None:
     else:
         sentence = "Press Start to train a model, see where it does badly, and watch it recover."
         scene_board(screen, sentence)
+
+
+@following(job)
+def page() -> None:
+    with layout.screen(KIND) as screen:
+        if job and job.active:
+            live(screen, session.scene_to_improve(), job)
+        else:
+            idle(screen, session.scene_to_improve())
 
 
 page()

@@ -77,7 +77,7 @@ class ClassMetric(Metric):
 
     @property
     def mistakes_key(self) -> str:
-        return "are wrong. Pale grey ones are right, or were not scored"
+        return "are wrong. Pale ones are right, or were not scored"
 
     def family(self, whole: np.ndarray) -> Family:
         return Binomial()

@@ -1,12 +1,15 @@
 """The first screen of every page: its title, finding, key figures, maps and controls, in order."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from spatialfair_core.presentation.findings.leads import Lead
-from spatialfair_core.ui.session import literal
+from spatialfair_core.ui import address
+from spatialfair_core.ui.session import literal, showing_errors
 
 _COLOURS = {1: "blue", 0: "gray", -1: "orange"}
 
@@ -48,10 +51,13 @@ def notice(place: DeltaGenerator, text: str | None) -> None:
         place.markdown(f":orange[{literal(text)}]")
 
 
-def screen(title: str) -> Screen:
-    tools = st.container(key="tools", horizontal=True, vertical_alignment="center")
-    tools.title(title, anchor=False, width="stretch")
-    return Screen(tools, *(st.container() for _ in range(5)))
+@contextmanager
+def screen(title: str) -> Iterator[Screen]:
+    """A page. Bad input in the block is shown as a message."""
+    with address.completing(), showing_errors():
+        tools = st.container(key="tools", horizontal=True, vertical_alignment="center")
+        tools.title(title, anchor=False, width="stretch")
+        yield Screen(tools, *(st.container() for _ in range(5)))
 
 
 def row(place: DeltaGenerator | None = None) -> DeltaGenerator:

@@ -19,6 +19,7 @@ from spatialfair_core.data.scene import Scene
 from spatialfair_core.data.scored_map import ScoredMap
 from spatialfair_core.geometry.canvas import Canvas
 from spatialfair_core.geometry.frame import Frame
+from spatialfair_core.geometry.grids import Grid
 from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.presentation.figures import map_images
 from spatialfair_core.presentation.figures.score_layers import Shading, outlines
@@ -85,6 +86,16 @@ def errors_url(auditor: Auditor) -> str:
 
 def ground_url(labels: Layer) -> str:
     return assets.url_for(map_images.ground_picture, labels)
+
+
+def prepare(scene: Scene | ScoredMap, partitionings: Sequence[Partitioning]) -> None:
+    """Make a scene's pictures and outlines before a page asks for them."""
+    backdrop_url(scene)
+    layer_url(scene.labels)
+    ground_url(scene.labels)
+    for each in partitionings:
+        if not isinstance(each, Grid):
+            assets.url_for(outlines, each)
 
 
 def show_map(

@@ -22,7 +22,7 @@ def run_page(page: StreamlitPage) -> None:
     st.set_page_config(page_title=f"{page.title} · SpatialFair")
     st.logo(str(STATIC / "name.svg"), size="large")
     st.html(STATIC / "pages.css")
-    address.begin()
+    address.begin(is_new_page=last != page.title)
     session.settle_scene(linked=has_scene)
     news = st.container()
     if has_scene:
@@ -52,7 +52,6 @@ def run_page(page: StreamlitPage) -> None:
         if job and job.active and job.kind != page.title:
             _background_work()
         st.caption(_NAME)
-        address.complete()
 
 
 def _choose_scene() -> None:

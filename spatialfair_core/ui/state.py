@@ -94,9 +94,10 @@ def restore(values: Mapping[str, Any], *, step: bool = True) -> None:
 
 
 def go(page: str, values: Mapping[Choice, Any]) -> None:
-    """Open another page on these choices."""
+    """Open another page on these choices. It must share no linked choice with this one."""
     _store({choice.id: value for choice, value in values.items()})
-    st.switch_page(f"pages/{page}.py")
+    # Streamlit first gives this page the new query, which would be a step if it were another.
+    st.switch_page(f"pages/{page}.py", query_params=address.current())
 
 
 @contextmanager

@@ -65,7 +65,11 @@ def choose_subject(screen: layout.Screen) -> Subject | None:
         if (model := MODEL.among(models, "own")) == RIVAL:
             scored = session.swapped(scored)
         usual = run.record.settings.score if run else None
-        auditor = session.auditor(scored, _score(scored.legend, usual))
+        score = _score(scored.legend, usual)
+    if run and score == usual:  # these may have simulated their fair worlds for the Train page
+        auditor = run.base_auditor if model == RIVAL else run.auditor
+    else:
+        auditor = session.auditor(scored, score)
     parts = [short_title(run)] if run else []
     words = " · ".join([*parts, models[model][:_SHORT_TITLE], auditor.score.title])
     with slot.popover(session.literal(words), key="subject", help="Choose the map and the score."):

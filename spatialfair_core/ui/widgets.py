@@ -13,7 +13,7 @@ from spatialfair_core.io.csv_files import Row
 from spatialfair_core.metrics.units import POINTS, Unit
 from spatialfair_core.names import MAX_TITLE_LENGTH, tidy_title
 from spatialfair_core.store.keys import fingerprint
-from spatialfair_core.ui.session import literal
+from spatialfair_core.ui.session import literal, showing_errors
 from spatialfair_core.workers import with_progress
 
 _QUICK_SECONDS = 0.3
@@ -56,6 +56,14 @@ def rename_button(name: str, key: str) -> str | None:
     with st.popover("Rename", key=f"rename-{key}"), st.form(f"name-{key}", border=False):
         given = st.text_input("New name", name, MAX_TITLE_LENGTH)
         return tidy_title(given) if st.form_submit_button("Save the name") else None
+
+
+def folded(title: str, draw: Callable[[], None], *, is_open: bool = False) -> None:
+    """A section that costs nothing until it is unfolded."""
+    box = st.expander(title, is_open, key=f"folded-{title}-{is_open}", on_change="rerun")
+    if box.open:
+        with box, showing_errors():
+            draw()
 
 
 def chart(figure: go.Figure, key: str) -> None:

@@ -21,8 +21,8 @@ from spatialfair_core.presentation.figures.scales import Scale
 
 _MESH = 64
 _SPARSE = 0.15
-_GREY, _ORANGE = (205, 209, 213, 255), (213, 94, 0, 255)
-_FAINT_EDGE, _FADED, _PAPER = (0, 0, 0, 12), (236, 239, 241, 205), (255, 255, 255, 215)
+_GREY, _ORANGE = (246, 243, 234, 255), (213, 94, 0, 255)
+_FAINT_EDGE, _FADED, _PAPER = (0, 0, 0, 12), (216, 221, 226, 205), (255, 255, 255, 215)
 
 
 def image_picture(scene: Scene) -> bytes:
@@ -73,7 +73,7 @@ def error_picture(auditor: Auditor) -> bytes:
 
 
 def error_key(score: Metric) -> str:
-    return f"Dark orange pixels {score.mistakes_key}."
+    return f"Orange pixels {score.mistakes_key}."
 
 
 def ground_picture(labels: Layer) -> bytes:

@@ -6,6 +6,7 @@ import numpy as np
 
 from spatialfair_core.audit.hot_spots import HotSpot
 from spatialfair_core.audit.results import Audit
+from spatialfair_core.geometry.grids import Grid
 from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.metrics.assessment import WorstPartition
 from spatialfair_core.metrics.metric import Metric
@@ -29,19 +30,21 @@ def audit_lead(audit: Audit, first: Sequence[Partitioning] = ()) -> Lead:
     chance, alone = audit.m_fair, len(audit.partitionings) == 1
     named = _clearly_worst(audit, first) if chance else None
     lowest = named or scores.worst
-    where = place(lowest.name, audit.borders(lowest.partitioning), alone)
+    borders = audit.borders(lowest.partitioning)
+    where = place(lowest.name, borders, alone)
+    short = where if isinstance(borders, Grid) else lowest.name
     against = (
         f"{unit.format(lowest.score)}, against {unit.format(scores[lowest.partitioning].overall)}"
     )
     if not scores.m_fair:
         sentence = "Every partition that can be scored is served exactly as well as the whole."
     elif chance is None:
-        sentence = f"The {unit.worst} score is in {where}: {against} overall. That may be chance."
+        sentence = f"The {unit.worst} score is in {short}: {against} overall. That may be chance."
     elif not chance.testable:
         sentence = "A search chose these borders for their score, so they get no verdict."
     else:
         verdict = "is real" if chance.is_real else "could be chance"
-        who = f"{capitalised(where)} is served badly: {against} overall." if named else None
+        who = f"{capitalised(short)} is served badly: {against} overall." if named else None
         sentence = f"{who or _nobody(audit)} The average gap {verdict}."
     tested = [each for name in audit.noise for each in audit.partitions(name) if each.verdict]
     worse = sum(each.verdict_among_all == "worse" for each in tested)

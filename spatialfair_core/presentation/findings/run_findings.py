@@ -18,7 +18,7 @@ from spatialfair_core.metrics.units import points
 from spatialfair_core.names import listed
 from spatialfair_core.presentation.findings.audit_findings import worst_finding
 from spatialfair_core.presentation.findings.repair_findings import repair_notes
-from spatialfair_core.presentation.findings.wording import moved, place, tested_on
+from spatialfair_core.presentation.findings.wording import moved, notable_change, place, tested_on
 from spatialfair_core.store.run import Run, RunRecord
 from spatialfair_core.training.searched_borders import NAMED_SPLIT
 from spatialfair_core.training.settings import Settings
@@ -66,8 +66,11 @@ def gains_and_losses(scores: BeforeAfter, score: Metric, borders: Sequence[Parti
         key=lambda row: unit.sign * row["change"],
     )
     by_name = {each.name: each for each in borders}
-    sides, least = [], unit.step(base.overall or 0) / 100
-    for verb, sign, extreme in (("gained", 1, rows[-1]), ("lost", -1, rows[0])):
+    sides, (least, amount) = [], notable_change(base.overall, unit)
+    for verb, sign, extreme in (
+        (f"gained {amount} or more", 1, rows[-1]),
+        ("lost as much", -1, rows[0]),
+    ):
         count = sum(sign * unit.sign * row["change"] >= least for row in rows)
         where = place(extreme["partition"], by_name[extreme["partitioning"]], bool(only))
         most = f", led by {where} with {unit.format(extreme['change'], signed=True)}"

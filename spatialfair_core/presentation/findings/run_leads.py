@@ -8,7 +8,7 @@ from spatialfair_core.metrics.metric import Metric
 from spatialfair_core.metrics.units import POINTS, points
 from spatialfair_core.names import capitalised
 from spatialfair_core.presentation.findings.leads import GAP_MEANING, KeyFigure, Lead
-from spatialfair_core.presentation.findings.wording import moved, place
+from spatialfair_core.presentation.findings.wording import moved, notable_change, place
 from spatialfair_core.store.comparison import BASE, TITLES, Comparison
 from spatialfair_core.training.config import RunConfig
 from spatialfair_core.training.replay import Moment
@@ -51,9 +51,8 @@ def change_lead(
     at = worst if picked is None or np.isnan(change[picked]) else picked
     where = capitalised(place(before.partitions[at].name, borders, alone=True))
     old, new = before.partitions[at].score, after.partitions[at].score
-    least = unit.step(before.overall or 0) / 5
+    least, amount = notable_change(before.overall, unit)
     gained, lost = np.count_nonzero(change >= least), np.count_nonzero(change <= -least)
-    amount = "a point" if unit is POINTS else unit.amount(least)
     shortfall = "How far partitions fall short of the earlier overall score, on average."
     figures = (
         (where, old, new, unit.sign, ""),

@@ -61,6 +61,7 @@ def challenge_lead(
         KeyFigure("Your districts", str(sum(each.pixels > 0 for each in drawn.partitions))),
     ]
     if search is None:
+        figures.append(KeyFigure("Overall score", unit.format(drawn.overall), "whatever you draw"))
         sentence = "Draw borders to see their score at once. Search too, to have a score to beat."
         return Lead(sentence, tuple(figures))
     rules, (high, low) = search.neutral.rules, search.gaps.values()

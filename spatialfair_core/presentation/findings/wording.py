@@ -51,3 +51,9 @@ def tested_on(*, cross_validated: bool) -> str:
 def watched_on(*, cross_validated: bool) -> str:
     """What its checkpoints are measured on."""
     return "cross-validated labels" if cross_validated else "validation pixels"
+
+
+def notable_change(overall: float | None, unit: Unit) -> tuple[float, str]:
+    """The least that counts as a partition's gain or loss, and that in words."""
+    least = unit.step(overall or 0) / 5
+    return least, "a point" if unit is POINTS else unit.amount(least)

@@ -52,10 +52,8 @@ def side_by_side(
     picker.close_up(lambda: auditor, session.scene())
     st.subheader("In full", anchor=False)
     st.markdown(session.literal(" ".join([findings.audit_headline(audit), *audit.notes])))
-    ranking = st.expander("All partitionings, least fair first", key="ranking", on_change="rerun")
-    if ranking.open:
-        with ranking:
-            _ranking_table(cached_audit(auditor, *available.values()))
+    title = "All partitionings, least fair first"
+    widgets.folded(title, lambda: _ranking_table(cached_audit(auditor, *available.values())))
 
 
 def _usual(available: dict[str, Partitioning]) -> list[str]:

@@ -23,7 +23,7 @@ from spatialfair_core.ui import controls, layout, saved, session
 from spatialfair_core.ui.state import Choice
 
 _DOWNLOADS = {MODEL: "Model (JSON)", PREDICTIONS: "Predictions (CSV)"}
-_FORM_HEIGHT = 390
+_FORM_HEIGHT = 370
 
 opened = functools.lru_cache(maxsize=64)(open_guarantee)
 
@@ -83,8 +83,10 @@ def tolerances(gap: Choice, risk: Choice, usual: float) -> tuple[float, float]:
     return epsilon / 100, delta / 100
 
 
-def show(folder: Path) -> None:
+def show(screen: layout.Screen, folder: Path) -> None:
     certificate = opened(folder).certificate
+    claim = f"The claim that was tested, for {certificate.subject}: {certificate.claim}."
+    screen.notices.caption(session.literal(claim))
     lines = [certificate.headline, *certificate.details]
     if certificate.risk is not None and certificate.upper_bound < 1:
         smallest = in_points(certificate.upper_bound)

@@ -74,13 +74,13 @@ def map_view(screen: layout.Screen) -> None:
             folder = results.answer_to(question, screen.notices)
             test: dict[str, Any] = {"mix": mix, "strata": strata, "delta": delta}
             test["attempts"] = workspace.attempts
-            with layout.row(actions):
+            with actions:
                 if st.button("Test", type="primary"):
                     new = workspace.new_guarantee_folder(key)
                     certify_map(run, districts, new, epsilon=epsilon, **test)
                     results.begin(new, question)
                     st.rerun()
-                st.caption(certify_map_cost(run, districts, **test).text, width=330)
+                st.caption(certify_map_cost(run, districts, **test).text)
 
     screen.notice(run.record.notice)
     auditor = session.auditor(run.scored_map, "accuracy")
@@ -88,13 +88,13 @@ def map_view(screen: layout.Screen) -> None:
     with picture:
         scale = Scale.around(scores.overall, scores.scores)
         score_map(
-            "Accuracy today", run.labels, districts, scores, "accuracy", scale, "today", height=380
+            "Accuracy today", run.labels, districts, scores, "accuracy", scale, "today", height=350
         )
         st.html(scale.legend("accuracy"))
     certificates.menu(results, folder)
     if folder and results.is_whole(folder):
         screen.lead(certificate_lead(certificates.opened(folder).certificate))
-        certificates.show(folder)
+        certificates.show(screen, folder)
     else:
         screen.lead(
             Lead(

@@ -45,9 +45,8 @@ def table_view(screen: layout.Screen) -> None:
         else:
             lead = table_lead(problem := Problem.pose(table, question))
             attempts, busy = session.workspace().attempts, session.busy()
-            with layout.row():
-                pressed = st.button("Train and test", type="primary", disabled=busy)
-                st.caption(certify_cost(table, question, attempts=attempts).text, width=270)
+            pressed = st.button("Train and test", type="primary", disabled=busy)
+            st.caption(certify_cost(table, question, attempts=attempts).text)
             if pressed or (handed and not busy and not (folder and results.is_whole(folder))):
                 new = session.workspace().new_guarantee_folder(TABLES)
                 results.start(
@@ -128,16 +127,19 @@ def _show(screen: layout.Screen, picture: DeltaGenerator, folder: Path) -> None:
     with picture:
         curves = st.container()
         sweep, percent = _moving_mix(guarantee)
-    with curves:
-        widgets.charts(charts.sweep_curves(sweep, certificate.epsilon, percent / 100), "sweep")
     screen.lead(certificate_lead(certificate, sweep, percent))
     st.caption(
         "The curves are estimates on rows that no model saw. The test is of the first model, and "
         "covers only the shares in the green band: to widen it, change the question."
     )
-    certificates.show(folder)
-    st.subheader("Training, with and without the penalty", anchor=False)
-    widgets.charts(charts.training_curves(guarantee.contenders, certificate.epsilon), "trained")
+    certificates.show(screen, folder)
+
+    def training() -> None:
+        widgets.charts(charts.training_curves(guarantee.contenders, certificate.epsilon), "trained")
+
+    widgets.folded("Training, with and without the penalty", training)
+    with curves:  # last, since drawing them holds up the browser
+        widgets.charts(charts.sweep_curves(sweep, certificate.epsilon, percent / 100), "sweep")
 
 
 def _moving_mix(guarantee: Guarantee) -> tuple[Sweep, int]:

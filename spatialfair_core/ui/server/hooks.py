@@ -1,7 +1,6 @@
 """What the server does beside running pages: files for maps, the gate, and a clean shutdown."""
 
 import asyncio
-import importlib
 import importlib.metadata
 import threading
 from collections.abc import AsyncIterator, Callable
@@ -15,13 +14,12 @@ from starlette.staticfiles import StaticFiles
 from spatialfair_core.jobs.queue import JOBS, TOUR_JOBS
 from spatialfair_core.ui.server import assets
 from spatialfair_core.ui.server.access import Gate
+from spatialfair_core.ui.server.warm_up import warm_up
 
 STATIC = Path(__file__).parent / "static"
 ICON = str(STATIC / "icon.svg")
 
 when_ready: list[Callable[[], None]] = []
-
-_TORCH_DELAY = 2.0
 
 
 def routes() -> list[BaseRoute]:
@@ -39,17 +37,10 @@ def middleware() -> list[Middleware]:
     return [Middleware(Gate)]
 
 
-def _warm_up(closing: threading.Event) -> None:
-    """Prepare the first page while the browser starts, and torch while the user looks at it."""
-    importlib.import_module("spatialfair_core.ui.tour.tour")
-    if not closing.wait(_TORCH_DELAY):
-        importlib.import_module("spatialfair_core.jobs.training")
-
-
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
     closing = threading.Event()
-    threading.Thread(target=_warm_up, args=(closing,), name="warm-up").start()
+    threading.Thread(target=warm_up, args=(closing,), name="warm-up").start()
     for callback in when_ready:
         asyncio.get_running_loop().run_in_executor(None, callback)
     try:

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from spatialfair_core.ui import controls, layout, session, state
+from spatialfair_core.ui import controls, layout, state
 from spatialfair_core.ui.job_controls import POLL_SECONDS, show_failure
 from spatialfair_core.ui.server.access import access_key
 from spatialfair_core.ui.state import Choice
@@ -12,7 +12,7 @@ from spatialfair_core.ui.tour.step import Outcome, Step, Waiting
 STEPS = (
     Step(
         "Borders",
-        "The same mistakes, two verdicts",
+        "The same mistakes, two verdicts.",
         "A map can be good overall and poor where you live. Here a computer has mapped sixteen "
         "fields, some right (✓) and some wrong (✗). The *average gap* says how far the districts' "
         "scores lie from the overall one: 0 is perfectly fair.",
@@ -22,7 +22,7 @@ STEPS = (
     ),
     Step(
         "States",
-        "One score, very different states",
+        "One score, very different states.",
         "A program, the *base model*, has learnt to tell forest, cropland and other land "
         "from a satellite image. "
         "Its score, called *F1*, runs from 0 to 100: it is high when each kind of land is neither "
@@ -33,7 +33,7 @@ STEPS = (
     ),
     Step(
         "Gerrymander",
-        "Whoever draws the borders picks the verdict",
+        "Whoever draws the borders picks the verdict.",
         "Both maps show that same model. *Gerrymandering* is drawing borders for a result. A "
         "search redraws connected districts of equal size: once "
         "to gather the mistakes together, and once to spread them evenly.",
@@ -52,7 +52,7 @@ STEPS = (
     ),
     Step(
         "Hidden bias",
-        "Bias can hide from an audit",
+        "Bias can hide from an audit.",
         "An auditor announces three grids that she will check (2x1 has 2 rows and 1 column). A "
         "dishonest provider then trains "
         "the model to look fair on those, and to be unfair on other borders. This is a "
@@ -63,7 +63,7 @@ STEPS = (
     ),
     Step(
         "Guarantees",
-        "A guarantee can expire",
+        "A guarantee can expire.",
         "This model predicts who earns a high income. It is tested to say yes to women and men "
         "about equally often. But that test was made on one census, and populations "
         "change.",
@@ -82,9 +82,11 @@ def tour() -> None:
     pace = POLL_SECONDS * (3 if access_key() else 1)
 
     @st.fragment(run_every=pace if waiting else None)
-    @session.showing_errors()
     def page() -> None:
-        if (busy := _show(layout.screen("Start here"))) != waiting:
+        busy = False
+        with layout.screen("Start here") as screen:
+            busy = _show(screen)
+        if busy != waiting:
             st.session_state[_WAITING] = busy
             st.rerun()  # only a full run can change the polling
 
@@ -97,7 +99,7 @@ def _show(screen: layout.Screen) -> bool:
     with screen.tools:
         number = int(controls.tabs(_STEP, "Step", titles))
     step = STEPS[number - 1]
-    screen.notices.markdown(f"**{step.title}.** {step.story}")
+    screen.notices.markdown(f"**{step.title}** {step.story}")
     screen.controls.markdown(f"**Try it:** {step.task}")
     row = layout.row(screen.controls)
     panel = row.container(horizontal=True, vertical_alignment="bottom")

@@ -85,6 +85,7 @@ def _queue_form(goal: str) -> dict[str, Any]:
             "Methods",
             METHOD_TITLES,
             compared_methods(with_regional=goal == "fair"),
+            wrap=True,
             help="The controls show how much of a gain comes from training alone. With regional "
             "repair among them, all are judged on unseen blocks.",
         )

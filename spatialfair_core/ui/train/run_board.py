@@ -104,7 +104,7 @@ def run_board(
         audited = config.protected[-1]
         st.subheader(session.literal(f"What the audit sees on {audited.name}"), anchor=False)
         _maps(moment, labels, audited, moment.scores(audited), "audited", {})
-    _curves(replay, position)
+    widgets.folded("Along the run", lambda: _curves(replay, position), is_open=not moment.final)
     return borders
 
 
@@ -236,7 +236,6 @@ def _caption(moment: _Moment, scores: PartitioningScores) -> str:
 
 
 def _curves(replay: Replay, position: int) -> None:
-    st.subheader("Along the run", anchor=False)
     widgets.charts(training_curves(replay, position), "curves")
     start = "" if replay.repair else "The base model trains until the upright line. "
     band = "" if replay.config.settings.repairs else " The green band is the loss that is allowed."

@@ -32,19 +32,21 @@ _RUN_FILES = {
 def finished_run(screen: layout.Screen, run: Run) -> None:
     others = session.workspace().partitionings_for(run)
     shown = run_board(screen, run.replay, run.labels, others, run)
+    record, has_maps = run.record, bool(session.workspace().mapping_folders(run))
+    tested = tested_on(cross_validated=record.cross_validated)
+    widgets.folded(f"Final scores, on {tested}", lambda: _scores(run))
+    swaps = bool(run.config.relabel)
+    widgets.folded("Which pixels changed", lambda: changed_pixels(run), is_open=swaps)
+    what = "repair to another map" if record.scene.repaired else "model to a new image"
+    widgets.folded(f"Apply this {what}", lambda: apply_form(run), is_open=has_maps)
     _downloads(run, shown)
     st.subheader("In full", anchor=False)
-    findings_and_caveats = [findings.headline(run), *findings.caveats(run)]
-    st.markdown("\n".join(f"- {session.literal(each)}" for each in findings_and_caveats))
-    key = f"changes-{run.folder}"
-    box = st.expander("Which pixels changed", bool(run.config.relabel), key=key, on_change="rerun")
-    if box.open:
-        with box:
-            changed_pixels(run)
+    sentences = [findings.headline(run), *findings.caveats(run)]
+    st.markdown("\n".join(f"- {session.literal(each)}" for each in sentences))
+
+
+def _scores(run: Run) -> None:
     record = run.record
-    st.subheader(
-        f"Final scores, on {tested_on(cross_validated=record.cross_validated)}", anchor=False
-    )
     if not record.cross_validated:
         st.caption("Test pixels played no part in training, or in choosing the model.")
     rows = run.record.scores.rows()
@@ -58,10 +60,6 @@ def finished_run(screen: layout.Screen, run: Run) -> None:
     }
     rows.sort(key=lambda row: (row["model"] is None, row["model"]))
     widgets.score_table(rows, titles, scores=("base", "model", "change"))
-    what = "repair to another map" if record.scene.repaired else "model to a new image"
-    has_maps = bool(session.workspace().mapping_folders(run))
-    with st.expander(f"Apply this {what}", has_maps, key=f"apply-{run.folder}"):
-        apply_form(run)
 
 
 def _downloads(run: Run, shown: Partitioning) -> None:

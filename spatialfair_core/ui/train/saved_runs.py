@@ -8,7 +8,7 @@ from spatialfair_core.names import counted
 from spatialfair_core.presentation.reports.builder import report_comparison
 from spatialfair_core.store.comparison import COMPARISON, open_comparison
 from spatialfair_core.store.notes import read_note, rename
-from spatialfair_core.ui import downloads, layout, session, state, subjects, widgets
+from spatialfair_core.ui import downloads, layout, session, subjects, widgets
 from spatialfair_core.ui.server.access import access_key
 from spatialfair_core.ui.state import Choice
 from spatialfair_core.ui.train.run_board import scene_board
@@ -23,9 +23,8 @@ def saved_runs(screen: layout.Screen) -> None:
     folders = workspace.run_folders() + workspace.compared_run_folders()
     with screen.notices:
         interrupted_work()
-    chooser, row = layout.row(screen.controls), layout.row(screen.controls)
-    with row:
-        actions = st.container(horizontal=True, width="content")
+    with layout.row(screen.controls):
+        actions = st.container(horizontal=True, vertical_alignment="center", width="content")
         if added := import_form():
             _SAVED.set(subjects.run_key(added))
             st.rerun()
@@ -34,16 +33,17 @@ def saved_runs(screen: layout.Screen) -> None:
         sentence = "No run has finished yet. Every run is kept here, to reopen and download."
         scene_board(screen, sentence)
         return
-    with chooser:
+    with screen.tools:
         titles = subjects.run_titles(folders, with_scene=True)
-        folder = subjects.choose_run(_SAVED, f"Saved runs ({len(folders)})", titles)
-        with session.showing_errors():
-            _name_and_delete(folder)
+        st.caption(counted(len(folders), "saved run"), width="content")
+        folder = subjects.choose_run(_SAVED, "Run", titles, label_visibility="collapsed", width=660)
+    with actions, session.showing_errors():
+        _name_and_delete(folder)
     run = workspace.run(folder)
     with actions:
-        if (key := workspace.scene_key_of(run)) and st.button("Audit it in Compare"):
-            session.take_scene(key)
-            state.go("compare", {subjects.RUN: subjects.run_key(folder)})
+        if key := workspace.scene_key_of(run):
+            link = {"scene": key, subjects.RUN.name: subjects.run_key(folder)}
+            st.page_link("pages/compare.py", label="Audit it in Compare →", query_params=link)
         if (comparison := workspace.comparison_of(folder)) and (comparison / COMPARISON).exists():
             downloads.button(
                 "Comparison's report",
