@@ -1,6 +1,7 @@
 """A real server and a real Chromium, for the browser tests and the dashboard benchmark."""
 
 import os
+import re
 import shutil
 import signal
 import socket
@@ -27,25 +28,39 @@ expect.set_options(timeout=PATIENCE_MS)
 
 
 class Server:
-    def __init__(self, workspace: Path, env: dict[str, str] | None = None) -> None:
+    def __init__(
+        self, workspace: Path, env: dict[str, str] | None = None, host: str = "127.0.0.1"
+    ) -> None:
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
         self.workspace, self.url = workspace, f"http://127.0.0.1:{self.port}/"
         self.log = workspace.with_suffix(".log")
-        options = ["--no-browser", "--port", str(self.port), "--workspace", str(workspace)]
-        with self.log.open("w") as log:
+        self._options = ["--no-browser", "--host", host, "--port", str(self.port)]
+        self._env = os.environ | (env or {})
+        self.log.write_text("")
+        self._start()
+
+    @property
+    def printed_link(self) -> str:
+        """As it is reached through loopback."""
+        link = urlsplit(re.findall(r"SpatialFair is at (\S+)", self.log.read_text())[-1])
+        return link._replace(netloc=f"127.0.0.1:{link.port}").geturl()
+
+    def restart(self) -> None:
+        self.interrupt()
+        self._start()
+
+    def _start(self) -> None:
+        command = [*COMMAND, *self._options, "--workspace", str(self.workspace)]
+        starts = self.log.read_text().count("SpatialFair is at")
+        with self.log.open("a") as log:
             self.process = subprocess.Popen(
-                COMMAND + options,
-                cwd=workspace.parent,
-                env=os.environ | (env or {}),
-                stdout=log,
-                stderr=log,
+                command, cwd=self.workspace.parent, env=self._env, stdout=log, stderr=log
             )
         for _ in range(PATIENCE_MS // 50):
             with socket.socket() as client:
-                if "SpatialFair is at" in self.log.read_text() and not client.connect_ex(
-                    ("127.0.0.1", self.port)
-                ):
+                announced = self.log.read_text().count("SpatialFair is at") > starts
+                if announced and not client.connect_ex(("127.0.0.1", self.port)):
                     return
             time.sleep(0.05)
         self.process.kill()
@@ -93,7 +108,7 @@ class Visitor:
 
     def settle(self) -> None:
         """Wait until the page's script has run."""
-        self.page.wait_for_timeout(250)
+        self.page.wait_for_timeout(200)
         expect(self.page.get_by_test_id("stApp")).to_have_attribute(
             "data-test-script-state", "notRunning"
         )
@@ -110,11 +125,11 @@ class Visitor:
         self.page.get_by_role("button", name=label, exact=True).click()
 
     def choose(self, label: str, option: str) -> None:
-        box = self.page.get_by_role("combobox", name=label)
+        box = self.page.get_by_role("combobox", name=label, exact=True)
         box.click()
-        box.fill(option)
+        box.fill(option[:40])
         self.page.get_by_role("option", name=option, exact=True).click()
-        self.page.locator("h1").click(position={"x": 5, "y": 5}, force=True)
+        box.press("Tab")
         self.settle()
 
     def type(self, label: str, text: str) -> None:
@@ -133,6 +148,10 @@ class Visitor:
 
     def sees(self, text: Any) -> None:
         expect(self.page.get_by_text(text).filter(visible=True).first).to_be_visible()
+
+    def finding(self) -> str:
+        self.settle()
+        return self.page.locator(".st-key-finding").inner_text()
 
     def download(self, label: str, folder: Path) -> Path:
         with self.page.expect_download() as download:

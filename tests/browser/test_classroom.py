@@ -5,7 +5,7 @@ import pytest
 
 from spatialfair_core.ui.server.access import KEY_VARIABLE
 from tests.browser.driver import Server, Visitor
-from tests.browser.steps import ask_for_a_long_run, load_scene
+from tests.browser.steps import ask_for_a_long_run, give_files, load_scene
 from tests.support.rasters import lopsided_land, write_raster
 
 # As on a busy machine or a school's network.
@@ -23,7 +23,7 @@ def test_visitors_need_the_key_have_their_own_work_and_share_identical_runs(
         stranger.sees("Open the link with the access key")
         assert stranger.page.request.get(server.url + "leaflet/leaflet.js").status == 403
 
-        ada, ben = (Visitor(browser, server.url + "?key=secret") for _ in range(2))
+        ada, ben = (Visitor(browser, server.printed_link) for _ in range(2))
         for visitor in (ada, ben):
             visitor.open("Train")
             visitor.choose("Scene", "Simulated farmland")
@@ -34,8 +34,9 @@ def test_visitors_need_the_key_have_their_own_work_and_share_identical_runs(
         assert runs[0].read_bytes() == runs[1].read_bytes()  # the time of training included
 
         load_scene(ada, *land_files)
-        ada.sees("“image” has")
+        ada.view("Load a map")
         assert ada.page.get_by_text("Files on this computer").count() == 0
+        ada.view("This scene")
         ada.page.reload()
         ada.sees("“image” has")
         ben.open("Data")
@@ -51,10 +52,11 @@ def test_a_question_is_answered_and_a_closed_servers_run_is_resumed(
     with Server(workspace_folder) as server:
         visitor = Visitor(browser, server.url)
         visitor.page.evaluate(SLOW_UPLOADS)
-        load_scene(visitor, land_files[0], framed)
+        give_files(visitor, land_files[0], framed)
         visitor.view("Empty ground")
-        visitor.press("Load")
         visitor.sees("in 3 classes")
+        visitor.press("Keep this scene")
+        visitor.sees("Delete this scene")
         visitor.open("Train")
         ask_for_a_long_run(visitor, "2")
         visitor.page.keyboard.press("Escape")
@@ -74,10 +76,11 @@ def test_a_question_is_answered_and_a_closed_servers_run_is_resumed(
         packed = visitor.download("The whole run (zip)", tmp_path)
         visitor.page.keyboard.press("Escape")
         visitor.open("Runs")
-        visitor.page.get_by_text("Open a run that was exported").click()
+        visitor.press("Open a run that was exported")
         visitor.upload(0, packed)
         visitor.press("Add it to my runs")
-        visitor.sees("Saved runs (2)")
+        visitor.sees("2 saved runs")
+        visitor.page.keyboard.press("Escape")
         visitor.press("Delete")
         visitor.press("Yes, delete it")
-        visitor.sees("Saved runs (1)")
+        visitor.sees("1 saved run")

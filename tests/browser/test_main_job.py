@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 import spatialfair_core as sf
 from spatialfair_core.store.stored_scenes import NewScene
 from spatialfair_core.store.workspace import Workspace
-from tests.browser.steps import ask_for_a_long_run, load_scene
+from tests.browser.steps import ask_for_a_long_run, give_files, load_scene
 from tests.support.rasters import ORIGIN, UTM, feature, read_raster, write_geojson, write_land
 
 
@@ -15,6 +15,10 @@ def open_tool(visitor, name):
     visitor.open("Partitionings")
     visitor.page.get_by_role("radio", name=name).click()
     visitor.settle()
+
+
+def has_partitions(visitor, count):
+    expect(visitor.page.get_by_test_id("stMetricValue").first).to_have_text(f"{count:,}")
 
 
 def kept_zones(server, name):
@@ -33,7 +37,7 @@ def test_upload_draw_train_and_watch_the_map_change(visitor, server, land_files)
     open_tool(visitor, "Draw")
     visitor.map().get_by_title("Draw a rectangle").click()
     visitor.drag((0.75, -0.02), (1.02, 1.02))
-    visitor.sees("2 partitions")
+    has_partitions(visitor, 2)
     visitor.press("Keep")
     visitor.sees("Export GeoJSON")
     in_shape = kept_zones(server, "My drawing") == 0
@@ -46,9 +50,9 @@ def test_upload_draw_train_and_watch_the_map_change(visitor, server, land_files)
     visitor.type("α, in points", "5")
     page.keyboard.press("Escape")
     visitor.press("Start")
-    visitor.sees("So far, the average gap fell")
+    visitor.sees(re.compile("So far: .* rose"))
     assert len(visitor.fills(1)) == 2
-    assert visitor.fills(1) != visitor.fills(0)
+    assert visitor.fills(0) != visitor.fills(1) != visitor.fills(2)
 
     visitor.map(1).get_by_title("Zoom in").click()
     page.wait_for_timeout(700)
@@ -57,7 +61,10 @@ def test_upload_draw_train_and_watch_the_map_change(visitor, server, land_files)
     visitor.sees("Paused at")
     page.mouse.move(*visitor.point(0.5, 0.5, 1))
     expect(visitor.map(1).get_by_role("tooltip")).to_contain_text(re.compile(r"elsewhere\s+F1: \d"))
-    visitor.press("Resume")
+    other = page.context.new_page()
+    other.goto(page.url)
+    other.get_by_role("button", name="Resume").click()
+    other.close()
     visitor.sees("Lifting the poorly served")
     assert visitor.on_map(1, "[window.marker, map.getZoom()]") == [zoom, zoom]
     assert visitor.on_map(0, "map.getZoom()") == zoom
@@ -76,53 +83,67 @@ def test_upload_draw_train_and_watch_the_map_change(visitor, server, land_files)
 
     final = visitor.fills(1)
     page.get_by_role("slider", name="Replay the run").press("Home")
-    visitor.sees("Current model")
+    visitor.sees("This is checkpoint 1.")
     page.wait_for_timeout(500)
     assert visitor.fills(1) != final
 
+    visitor.press("Back to the result")
+    visitor.sees("On test pixels.")
     with page.expect_download() as download:
         visitor.press("Prediction (GeoTIFF)")
     assert np.unique(read_raster(download.value.path())).tolist() == [0, 7, 200]
     visitor.open("Runs")
-    visitor.sees("Saved runs (1)")
+    visitor.sees("1 saved run")
     assert server.interrupt() == 0
 
 
 def test_shapes_on_a_pixel_map_are_drawn_edited_and_deleted(visitor, server, tmp_path):
     (tmp_path / "notes.tif").write_text("not a raster")
     image, labels = write_land(tmp_path, crs=None, transform=None)
-    load_scene(visitor, tmp_path / "notes.tif", labels)
+    give_files(visitor, tmp_path / "notes.tif", labels)
     visitor.sees("notes.tif is not a raster")
-    visitor.sees("“United States” has")
-    visitor.page.get_by_text("Files on this computer").click()
-    visitor.type("Image paths, one a line", f'"{image}"\n')
-    visitor.type("Labels paths, one a line", str(labels))
-    visitor.press("Load")
+    visitor.press("Remove notes.tif")
+    visitor.upload(0, image)
     visitor.sees("plain pixel map")
+    visitor.press("Keep this scene")
+    visitor.sees("Delete this scene")
 
     open_tool(visitor, "Draw")
     visitor.map().get_by_title("Draw a polygon").click()
-    for corner in ((0.1, 0.3), (0.4, 0.3), (0.1, 0.5), (0.1, 0.3)):
+    for corner in ((0.1, 0.3), (0.4, 0.3), (0.1, 0.5), (0.1, 0.5)):
         visitor.click_map(*corner)
-    visitor.sees("2 partitions")
+    has_partitions(visitor, 2)
     visitor.map().get_by_title("Draw a polyline").click()
     for point in ((0.7, 0.3), (0.7, 0.6), (0.7, 0.6)):
         visitor.click_map(*point)
-    visitor.sees("3 partitions")
+    has_partitions(visitor, 3)
 
     visitor.page.reload()
     open_tool(visitor, "Draw")
-    visitor.sees("3 partitions")
+    has_partitions(visitor, 3)
     visitor.map().get_by_title("Edit layers").click()
     visitor.drag((0.1, 0.5), (0.1, 0.9))
     visitor.map().get_by_title("Save changes").click()
     visitor.page.wait_for_timeout(600)
     visitor.map().get_by_title("Delete layers").click()
     visitor.click_map(0.7, 0.45)  # and Save is not pressed
-    visitor.sees("2 partitions")
+    has_partitions(visitor, 2)
     visitor.press("Keep")
     visitor.sees("Export GeoJSON")
     assert abs((kept_zones(server, "My drawing") == 0).mean() - 0.3 * 0.6 / 2) < 0.01
+
+    original = kept_zones(server, "My drawing")
+    visitor.press("Edit")
+    visitor.page.reload()
+    visitor.sees("You are editing a copy of “My drawing”")
+    visitor.map().get_by_title("Draw a rectangle").click()
+    visitor.drag((0.6, 0.1), (0.9, 0.9))
+    has_partitions(visitor, 3)
+    visitor.type("Name", "With the east")
+    visitor.press("Keep")
+    visitor.sees("Export GeoJSON")
+    assert (kept_zones(server, "My drawing") == original).all()
+    assert kept_zones(server, "With the east").max() == 2
 
 
 def test_uploaded_names_stay_text_and_a_failure_shows_its_cause(
@@ -135,7 +156,7 @@ def test_uploaded_names_stay_text_and_a_failure_shows_its_cause(
 
     open_tool(visitor, "Upload")
     visitor.upload(0, write_geojson(tmp_path / "districts.geojson", features, UTM))
-    visitor.sees("2 partitions")
+    has_partitions(visitor, 2)
     assert len(visitor.fills()) == 2
     visitor.page.mouse.move(*visitor.point(0.25, 0.7))
     expect(visitor.map().get_by_role("tooltip")).to_contain_text(name)
@@ -149,7 +170,7 @@ def test_uploaded_names_stay_text_and_a_failure_shows_its_cause(
     open_tool(visitor, "New grid")
     visitor.type("Rows", "40")
     visitor.type("Columns", "40")
-    visitor.sees("1,600 partitions")
+    has_partitions(visitor, 1600)
     visitor.press("Keep")
     visitor.sees("Export GeoJSON")
     visitor.open("Train")

@@ -124,7 +124,7 @@ def test_nothing_that_a_comparison_needs_can_be_deleted_on_its_own(files, worksp
     job = JOBS.start(workspace, "Train", lambda _, stop: stop.wait(), needs=[run])
     try:
         with pytest.raises(sf.InputError, match="has not ended"):
-            workspace.delete_comparison(folder)
+            workspace.delete_result(folder, "comparison.json")
     finally:
         job.stop()
         job.wait()
@@ -134,7 +134,7 @@ def test_nothing_that_a_comparison_needs_can_be_deleted_on_its_own(files, worksp
     assert (workspace.interrupted_work(), list(folder.rglob(PENDING))) == ([], [])
     assert "Steering" in sf.report_comparison(folder).html()
     for _ in range(2):  # as from two tabs
-        workspace.delete_comparison(folder)
+        workspace.delete_result(folder, "comparison.json")
     assert workspace.compared_run_folders() == []
 
 

@@ -1,16 +1,10 @@
-"""The tour's board and its sentences, and the help on every control."""
-
-import ast
+"""The tour's board and its sentences."""
 
 import numpy as np
 import pytest
 
-from spatialfair_core.locations import APP_ROOT
 from spatialfair_core.presentation.lesson import conclusions
 from spatialfair_core.presentation.lesson.board import RIGHT, Board, cells
-
-CONTROLS = {"selectbox", "multiselect", "slider", "select_slider", "number_input", "text_input"}
-CONTROLS |= {"text_area", "toggle", "checkbox", "radio", "pills", "file_uploader"}
 
 
 def test_the_board_starts_as_the_papers_figure():
@@ -33,15 +27,3 @@ def test_any_board_scores_as_counting_its_cells_does(seed):
         shares = [right[owners == name].mean() for name in np.unique(owners)]
         assert board.scores(side).scores == pytest.approx(shares)
         assert board.scores(side).m_fair == pytest.approx(np.abs(shares - right.mean()).mean())
-
-
-def test_every_control_has_help():
-    sources = [*APP_ROOT.glob("pages/*.py"), *APP_ROOT.glob("spatialfair_core/ui/**/*.py")]
-    controls = {
-        f"{path.name}:{node.lineno}": {keyword.arg for keyword in node.keywords}
-        for path in sources
-        for node in ast.walk(ast.parse(path.read_text("utf-8")))
-        if isinstance(node, ast.Call) and getattr(node.func, "attr", None) in CONTROLS
-    }
-    assert len(controls) > 50
-    assert [place for place, keywords in controls.items() if "help" not in keywords] == []

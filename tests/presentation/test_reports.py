@@ -25,7 +25,10 @@ import spatialfair_core as sf
 from spatialfair_core.cli import app
 from spatialfair_core.data.class_rasters import read_class_map
 from spatialfair_core.data.class_writer import write_classes
+from spatialfair_core.geometry.regions import Regions
 from spatialfair_core.presentation.figures.scales import Scale
+from spatialfair_core.presentation.reports.animation import animate_run
+from tests.support.finished_maps import write_points
 from tests.support.rasters import (
     ORIGIN,
     UTM,
@@ -40,7 +43,7 @@ IMAGE, TRUTH = lopsided_land()
 GUESS = np.array([0, 7, 200], "uint8")[np.digitize(IMAGE[0], [1100, 1300])]
 HOSTILE = "=1+1 </text><script>alert(1)</script> {{7*7}}"
 HEADINGS = [
-    "Findings",
+    "Findings in full",
     "Maps",
     "The partitions with the lowest scores",
     "Noise floors: is the gap real?",
@@ -185,15 +188,59 @@ def test_a_comparisons_report_reproduces_its_table(tmp_path, land_files, monkeyp
 
 
 def test_a_report_on_field_points_does_not_show_where_they_are(tmp_path, map_files):
-    rows, cols = np.random.default_rng(0).integers((90, 120), size=(300, 2)).T
-    points = [
-        feature(shapely.Point(ORIGIN @ (c + 0.5, r + 0.5)), label=int(TRUTH[r, c]))
-        for r, c in zip(rows, cols, strict=True)
-    ]
-    scored = sf.load_map(map_files[0], write_geojson(tmp_path / "plots.geojson", points, UTM))
-    page = sf.report_audit(sf.Auditor(scored).audit("2x2")).html()
-    assert "<figure" in page
-    assert "base64" not in page
+    def pictures(seed):
+        points = write_points(tmp_path / f"plots-{seed}.geojson", TRUTH, 300, seed)
+        page = sf.report_audit(sf.Auditor(sf.load_map(map_files[0], points)).audit("2x2")).html()
+        return re.findall(r'data:image/png;base64,([^"]*)', page)
+
+    (ground,) = pictures(0)
+    assert pictures(1) == [ground]
+    assert len(Image.open(io.BytesIO(base64.b64decode(ground))).convert("RGB").getcolors()) >= 3
+
+
+def test_a_report_opens_with_a_summary_maps_every_partitioning_and_stays_small(map_files):
+    scored, rng = sf.load_map(*map_files), np.random.default_rng(0)
+
+    def wiggly(name, count):
+        seeds = shapely.multipoints(rng.random((count, 2)) * (120, 90))
+        cells = shapely.get_parts(shapely.voronoi_polygons(seeds, extend_to=scored.frame.outline))
+        dense = shapely.segmentize(shapely.intersection(cells, scored.frame.outline), 0.03)
+        bent = shapely.transform(dense, lambda xy: xy + 0.3 * np.sin(9 * xy[:, ::-1]))
+        return Regions(scored.frame, name, tuple(map(str, range(count))), tuple(bent))
+
+    borders = [wiggly("Wards", 150), wiggly("Parishes", 30), "upto:12x12"]
+    audit = sf.Auditor(scored).audit(borders, noise_floor=False)
+    page = sf.report_audit(audit).html()
+    assert len(page.encode()) < 5_000_000
+    mapped = set(re.findall(r'role="img" aria-label="(.*?)"', page))
+    assert mapped == {each.name for each in audit.partitionings}
+    assert "wards.geojson are too detailed" in page
+    summary = text_of(page.partition("</section>")[0].partition("<h1>")[2])
+    assert "The ground" in summary
+    assert "were not tested against chance" in summary
+    assert not re.search("noise floor|partitioning|M_fair|p-value", summary)
+
+
+def test_a_named_grid_keeps_its_name_and_is_reproduced_by_its_size(tmp_path, land, fair_run):
+    grid, base = sf.Grid(land.frame, 1, 4).named("Strips"), sf.load_model(fair_run, base=True)
+    sf.train(land, tmp_path, sf.Settings(goal="none"), protect=grid, base=base)
+    run = sf.open_run(tmp_path)
+    assert run.config.protected == (grid,)
+    page = text_of(sf.report_run(run).html())
+    assert "Across Strips" in page
+    assert "--protect 1x4" in page
+
+
+def test_the_animation_writes_names_that_are_not_ascii(fair_run):
+    def heading(name):
+        scene = replace(fair_run.record.scene, name=name)
+        gif = animate_run(replace(fair_run, record=replace(fair_run.record, scene=scene)), "2x2")
+        return Image.open(io.BytesIO(gif)).crop((0, 0, 1280, 70)).tobytes()
+
+    names = ("Rondônia", "Rondonia", "Αττική", "東京", "北京")
+    *writable, first, second = map(heading, names)
+    assert len({*writable, first}) == 4
+    assert first == second  # a general title, and no empty boxes
 
 
 @pytest.mark.parametrize(
@@ -259,16 +306,16 @@ def test_gdal_finds_a_predictions_class_names_in_its_sidecar(tmp_path, land_file
 def test_the_animation_ends_on_the_model_that_was_kept(tmp_path, fair_run):
     sf.export_run(fair_run, tmp_path / "replay.gif", "1x4")
     replay = fair_run.replay
-    scores = [
-        each["1x4"].scores for each in replay.compare(replay.config.protected[0], replay.kept)
-    ]
+    pair = [each["1x4"] for each in replay.compare(replay.config.protected[0], replay.kept)]
+    scores = [each.scores for each in pair]
+    scale = Scale.around(pair[0].overall, np.r_[*scores])
     with Image.open(io.BytesIO((tmp_path / "replay.gif").read_bytes())) as gif:
         assert gif.n_frames == replay.kept - replay.base + 1
         gif.seek(gif.n_frames - 1)
         last = gif.convert("RGB")
     for left, own in zip((35, 655), scores, strict=True):
         shown = [last.getpixel((left + 74 + 147 * column, 250)) for column in range(4)]
-        wanted = [list(bytes.fromhex(c[1:])) for c in Scale.around(np.r_[*scores]).colours(own)]
+        wanted = [list(bytes.fromhex(c[1:])) for c in scale.colours(own)]
         assert np.abs(np.subtract(shown, wanted)).max() <= 3
 
 

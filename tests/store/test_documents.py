@@ -11,11 +11,14 @@ import spatialfair_core as sf
 from spatialfair_core.store import (
     attempts,
     comparison,
+    forms,
     guarantee_files,
+    notes,
     pending,
     recommendation,
     run,
     schemas,
+    searches,
     shelf,
     stored_scenes,
     workspace,
@@ -23,10 +26,10 @@ from spatialfair_core.store import (
 from spatialfair_core.store.documents import Document
 
 FROZEN = Path(__file__).parents[1] / "stored/schemas.json"
-MODULES = (attempts, comparison, guarantee_files, pending, recommendation, run)
+MODULES = (attempts, comparison, forms, guarantee_files, notes, pending, recommendation, run)
 DOCUMENTS = {
     name: each
-    for module in (*MODULES, shelf, stored_scenes, workspace)
+    for module in (*MODULES, searches, shelf, stored_scenes, workspace)
     for name, each in vars(module).items()
     if isinstance(each, Document)
 }

@@ -107,7 +107,8 @@ def test_an_exported_run_opens_elsewhere_and_a_damaged_one_hides_no_other(
     workspace = Workspace(workspace_folder)
     first, second = (workspace.import_run("a.zip", pack_run(fair_run)) for _ in range(2))
     (second / "run.json").write_text("{")
-    assert workspace.newest_run("imported").folder == first
+    assert workspace.run_folders() == [second, first]
+    workspace.run(first).check()
 
     with zipfile.ZipFile(tmp_path / "part.zip", "w") as archive:
         archive.write(fair_run.folder / "run.json", "run.json")
@@ -132,7 +133,7 @@ def test_a_workspace_in_format_1_opens_whole(tmp_path):
     assert shelf.entries()["Drawn"].partitionings[0].partition_names == ("Shape 1", "elsewhere")
     assert len(shelf.draft().drawing) == 1
 
-    run = workspace.newest_run(key)
+    run = workspace.run(workspace.run_folders(key)[0])
     run.check()
     assert "Stored land" in sf.report_run(run).html()
     assert run.assess(run.config.protected).model.m_fair == pytest.approx(run.scores.model.m_fair)
@@ -145,7 +146,7 @@ def test_a_workspace_in_format_1_opens_whole(tmp_path):
     )
     (interrupted,) = workspace.interrupted_runs()
     assert [m.phase for m in sf.resume(interrupted).record.history].count("base") == 1
-    (comparison,) = workspace.comparisons(key).values()
+    (comparison,) = map(sf.open_comparison, workspace.comparison_folders(key))
     assert comparison.methods == ["base", "paper"]
     guarantee = sf.open_guarantee(workspace.guarantee_folders("tables")[0])
     assert guarantee.certificate.certified

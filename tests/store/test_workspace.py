@@ -32,7 +32,7 @@ def test_an_uploaded_scene_and_its_partitionings_are_there_after_a_restart(works
     reopened = Workspace(workspace.root)
     assert reopened.scene_key == key
     assert [each.value for each in reopened.scene(key).legend.classes] == [0, 200]
-    assert reopened.shelf(key).entries()["Thirds"].partitionings == (sf.Grid(shelf.frame, 1, 3),)
+    assert reopened.shelf(key).by_name()["Thirds"] == sf.Grid(shelf.frame, 1, 3, title="Thirds")
     assert len(list((workspace.root / "scenes" / key).rglob("a.tif"))) == 2
 
 

@@ -6,12 +6,12 @@ from starlette.responses import PlainTextResponse
 from spatialfair_core.ui.server.access import KEY_VARIABLE, Gate
 
 
-def ask(query="", client="127.0.0.1", kind="http", **headers):
+def ask(query="", client="127.0.0.1", kind="http", path="/map-assets/a", **headers):
     """The first message with which the gate, or the app behind it, answers. No socket is used."""
     headers = {"host": "127.0.0.1:8501"} | headers
     scope = {
         "type": kind,
-        "path": "/map-assets/a",
+        "path": path,
         "query_string": query.encode(),
         "client": (client, 1),
         "headers": [(name.encode(), value.encode()) for name, value in headers.items()],
@@ -43,6 +43,12 @@ def test_a_shared_server_needs_its_key_and_gives_each_visitor_a_name(monkeypatch
     ]
     assert cookies[0] != cookies[1]
     assert ask(cookie=cookies[0], client="192.0.2.1", host="classroom")["status"] == 200
+
+
+def test_a_link_with_the_key_opens_the_view_that_it_names(monkeypatch):
+    monkeypatch.setenv(KEY_VARIABLE, "secret")
+    headers = dict(ask("view=A+map&key=secret", path="//other.example/guarantee")["headers"])
+    assert headers[b"location"] == b"./guarantee?view=A+map"
 
 
 @pytest.mark.parametrize(
