@@ -23,7 +23,7 @@ def megabytes(server: Server) -> str:
 
 def prepare(visitor: Visitor, seed: int) -> None:
     """Each run has its own seed, so that none is replayed."""
-    visitor.press("Expert settings")
+    visitor.press("More settings")
     visitor.type("Seed", str(seed))
     visitor.page.keyboard.press("Escape")
 
@@ -42,7 +42,7 @@ def main() -> None:
         with Server(workspace, {KEY_VARIABLE: "key"}) as server:
             visitors = []
             for seed in range(VISITORS):
-                visitors.append(visitor := Visitor(browser, server.url + "?key=key", height=700))
+                visitors.append(visitor := Visitor(browser, server.printed_link, height=700))
                 visitor.open("Train")
                 visitor.choose("Scene", "Simulated farmland")
                 prepare(visitor, seed)
@@ -57,7 +57,7 @@ def main() -> None:
                 ]
             ]
             for visitor in visitors:
-                visitor.sees("On test pixels, over")
+                visitor.sees("On test pixels.")
             owners = {
                 (path.parents[3], open_run(path.parent).record.settings.seed) for path in runs
             }

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+import spatialfair_core as sf
 from benchmarks.clicks import latency
 from benchmarks.harness import print_table
 from spatialfair_core.store.workspace import Workspace
@@ -32,17 +33,16 @@ def training(visitor: Visitor, server: Server) -> list[list[str]]:
     visitor.map(1).locator(LIVE_MAP).first.wait_for()
     first_map = time.perf_counter() - started
     visitor.on_map(1, RECORD_UPDATES)
-    visitor.sees("On test pixels, over")
+    visitor.sees("On test pixels.")
     whole = time.perf_counter() - started
     gaps = np.diff(visitor.on_map(1, "updates")) / 1000
-    run = Workspace(server.workspace).newest_run("united-states")
-    assert run
+    run = sf.open_run(Workspace(server.workspace).run_folders()[0])
     base, model = run.scores.base, run.scores.model
     shortfall, m_fair, overall = np.array(
         [[each.shortfall, each.m_fair, each.overall] for each in (base, model)], float
     ).T
 
-    visitor.press("Expert settings")
+    visitor.press("More settings")
     visitor.type("Effort", "20")
     visitor.page.keyboard.press("Escape")
     visitor.press("Start")
@@ -86,14 +86,14 @@ def analysis(visitor: Visitor) -> list[list[str]]:
     views = {
         "Every grid": "Merely sliding",
         "Two models": "From “",
-        "Hot spots": "whatever the borders",
-        "Side by side": "Overall F1 is",
+        "Hot spots": "found without borders",
+        "Side by side": "Really worse",
     }
     first, again = rounds(views)
     visitor.open("Gerrymander")
     visitor.press("Search")
-    visitor.sees("The same map has")
-    more = {"Beat the search": "Draw 8", "What to protect": "Which few", "Search": "The same map"}
+    visitor.sees("With the map unchanged")
+    more = {"Beat the search": "Draw 8", "What to protect": "Which few", "Search": "With the map"}
     first, again = (old + new for old, new in zip((first, again), rounds(more), strict=True))
     return [
         [
@@ -109,10 +109,10 @@ def tour(visitor: Visitor) -> list[list[str]]:
     visitor.sees("The very same")
     endings = (
         "One overall",
-        "With the model and",
-        "states gained",
+        "With the map unchanged",
+        "the worst before",
         "On the announced",
-        "were married",
+        "married, women",
     )
     waits = [latency(visitor, lambda: visitor.press("Next →"), text) / 1000 for text in endings]
     return [

@@ -39,7 +39,7 @@ def measure(data: Path | None, scratch: Path) -> None:
         ],
         ["Prediction, against the bare network on every core", "70% of its rate", f"{share:.0%}"],
         *audits,
-        *pages.measure(scratch, sizes["paper"], run),
+        *pages.measure(scratch, sizes["paper"]),
     ]
     print_table(["What", "Target", "Measured"], targets)
     print_table(

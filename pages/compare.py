@@ -19,6 +19,6 @@ with layout.screen("Compare") as screen:
     with screen.tools:
         view = controls.tabs(VIEW.of("compare"), "View", list(VIEWS))
     if subject := choose_subject(screen):
-        VIEWS[view](screen, subject.auditor, session.shelf().by_name())
+        VIEWS[view](screen, subject, session.shelf().by_name())
     else:
         first_model(screen)

@@ -30,7 +30,9 @@ class Chance:
     highest: np.ndarray | None = None
 
     @classmethod
-    def mean_of(cls, parts: Sequence["Chance"]) -> Self:
+    def mean_of(cls, parts: Sequence["Chance"]) -> "Chance":
+        if len(parts) == 1:  # it may have been picked out of many
+            return parts[0]
         return cls(
             float(np.mean([each.observed for each in parts])),
             np.mean([each.simulated for each in parts], axis=0),

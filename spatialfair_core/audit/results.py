@@ -1,6 +1,7 @@
 """An audit's results: the scores, with their intervals and verdicts."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -85,12 +86,13 @@ class Audit:
     def unsearched(self) -> "Audit":
         """Without the borders that a search chose for their score, unless it chose them all."""
         own = tuple(each for each in self.partitionings if not each.searched)
-        if len(own) in (0, len(self.partitionings)):
-            return self
-        kept = tuple(self.scores[each.name] for each in own)
+        return self if len(own) in (0, len(self.partitionings)) else self.over(own)
+
+    def over(self, own: Sequence[Partitioning]) -> "Audit":
+        """Only some of its partitionings, with the verdicts that they have here."""
+        scores = self.scores.over([self.scores[each.name] for each in own], self.score.unit.sign)
         noise = {each.name: self.noise[each.name] for each in own if each.name in self.noise}
-        scores = self.scores.over(kept, self.score.unit.sign)
-        return replace(self, partitionings=own, scores=scores, noise=noise)
+        return replace(self, partitionings=tuple(own), scores=scores, noise=noise)
 
     @property
     def need(self) -> str:

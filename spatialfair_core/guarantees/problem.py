@@ -29,6 +29,7 @@ MAX_GROUPS = 120
 CANDIDATE_SHARE = 0.4
 
 _MERGES_LISTED = 4
+_GIVES_AWAY = "alone gives the outcome away"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -155,7 +156,7 @@ class Problem:
             notes.append(f"Not used, being identifiers: {', '.join(c.name for c in identifiers)}.")
         if telling := [c.name for c in features if gives_away(c, target.yes, np.flatnonzero(used))]:
             notes.append(
-                f"{', '.join(telling)} alone gives the outcome away. Drop it, unless it will be "
+                f"{', '.join(telling)} {_GIVES_AWAY}. Drop it, unless it will be "
                 "known when a prediction is needed."
             )
         notes += [
@@ -165,6 +166,11 @@ class Problem:
         ]
         groups = tuple(group.levels[code] for code in chosen)
         return cls(table, question, target, groups, box, cells, features, tuple(notes))
+
+    @property
+    def giveaway(self) -> str | None:
+        """The note that a column alone gives the outcome away."""
+        return next((note for note in self.notes if _GIVES_AWAY in note), None)
 
     @property
     def yes_rates(self) -> dict[str, float]:

@@ -88,7 +88,8 @@ class Shelf:
     ) -> str:
         """Store under a name that no other entry has, and return that name, tidied."""
         name = tidy_title(name)
-        if name in self.entries() and not (replacing and replacing.name == name):
+        is_taken = name in self.entries() or self.by_name().get(name) not in (None, *partitionings)
+        if is_taken and not (replacing and replacing.name == name):
             raise InputError(f"A partitioning is already called “{name}”. Choose another name.")
         if all(len(each.partition_names) < 2 for each in partitionings):
             raise InputError("A partitioning needs two or more partitions. Add a shape or a line.")

@@ -18,7 +18,7 @@ from spatialfair_core.io.files import data_files
 from spatialfair_core.io.fill_values import LIKELY_FILLS
 from spatialfair_core.io.input_files import Digests, changed_files
 from spatialfair_core.io.output_files import write_bytes
-from spatialfair_core.names import safe_file_name, tidy
+from spatialfair_core.names import listed, safe_file_name, tidy
 from spatialfair_core.store import schemas
 from spatialfair_core.store.documents import Document
 from spatialfair_core.store.pending import source_files
@@ -109,7 +109,20 @@ def relocate_scene(folder: Path, moves: Mapping[str, Path]) -> None:
     SCENE_JSON.write(folder / SCENE, stored)
 
 
+def outdated_matching(folder: Path) -> StoredScene | None:
+    """The scene without its matches, if those were given for files that have changed since."""
+    stored = SCENE_JSON.read(folder / SCENE)
+    if stored.matches and not missing_files(folder) and changes_to(folder):
+        return replace(stored, matches=())
+    return None
+
+
 def open_scene(folder: Path) -> Scene | ScoredMap:
+    if outdated_matching(folder):
+        raise InputError(
+            f"Changed since their classes were matched: {listed(changes_to(folder))}. Check the "
+            "classes again, on the Data page."
+        )
     return load_stored(folder, SCENE_JSON.read(folder / SCENE))
 
 

@@ -44,6 +44,7 @@ from spatialfair_core.store.stored_scenes import (
     keep_scene,
     missing_files,
     open_scene,
+    outdated_matching,
     scene_title,
     store_scene,
 )
@@ -125,6 +126,9 @@ class Workspace:
 
     def missing_files(self, key: str) -> list[str]:
         return [] if key in SAMPLES else missing_files(self.scene_folder(key))
+
+    def outdated_matching(self, key: str) -> StoredScene | None:
+        return None if key in SAMPLES else outdated_matching(self.scene_folder(key))
 
     def accept_files(self, key: str) -> None:
         with suppress(InputError):  # then the change is still shown

@@ -17,15 +17,19 @@ from spatialfair_core.presentation.figures.class_table import class_rows, layer_
 from spatialfair_core.presentation.figures.map_images import error_key
 from spatialfair_core.presentation.findings.audit_findings import partition_finding
 from spatialfair_core.presentation.findings.wording import place
+from spatialfair_core.store.run import Run
 from spatialfair_core.ui import address, controls, downloads, layout, maps, session, widgets
 from spatialfair_core.ui.audits import cached_audit
 from spatialfair_core.ui.score_maps import titled_map
 from spatialfair_core.ui.state import Choice
 
-PICKED = Choice("partition")
-
 _OPEN = "close-up"
 _detail = functools.lru_cache(maxsize=8)(partition_detail)
+
+
+def picked_on(run: Run | None) -> Choice:
+    """Each run has its own, so that a new one opens on its worst partition."""
+    return Choice("partition", about=run.folder.name if run else "")
 
 
 def partition_key(borders: Partitioning, name: str) -> str:
@@ -35,14 +39,14 @@ def partition_key(borders: Partitioning, name: str) -> str:
 class Picker:
     """The choice of one partition of the borders that are shown, by a click or from a menu."""
 
-    def __init__(self, shown: Sequence[Partitioning]) -> None:
-        self._shown = shown
+    def __init__(self, shown: Sequence[Partitioning], run: Run | None) -> None:
+        self._shown, self._choice = shown, picked_on(run)
         self._places = {
             partition_key(borders, name): (borders, index)
             for borders in shown
             for index, name in enumerate(borders.partition_names)
         }
-        self._picked = PICKED.among(self._places, None)
+        self._picked = self._choice.among(self._places, None)
         self._open = [key for key in address.given(_OPEN)[-1:] if key in self._places]
         address.declare(_OPEN, self._open)
 
@@ -54,7 +58,7 @@ class Picker:
         """What makes a map show and set it."""
 
         def click(index: int) -> None:
-            _look_at(partition_key(borders, borders.partition_names[index]))
+            self._look_at(partition_key(borders, borders.partition_names[index]))
 
         return {"selected": self.index_in(borders), "on_click": click}
 
@@ -62,8 +66,8 @@ class Picker:
         with layout.row():
             explanation = "Or click one on a map."
             options = {"placeholder": "Choose one", "help": explanation, "width": 220}
-            picked = controls.select(PICKED, "Partition", list(self._places), None, **options)
-            st.button("Look closer", on_click=_look_at, args=(picked,), disabled=not picked)
+            picked = controls.select(self._choice, "Partition", list(self._places), None, **options)
+            st.button("Look closer", on_click=self._look_at, args=(picked,), disabled=not picked)
 
     def close_up(self, auditor: Callable[[], Auditor], scene: Scene | ScoredMap | None) -> None:
         """A dialog over the page, if one was asked for. `scene` has the image, if any."""
@@ -73,10 +77,9 @@ class Picker:
             dialog = st.dialog(title, width="large", on_dismiss=lambda: address.change({_OPEN: []}))
             dialog(_draw)(auditor(), self._shown, borders, index, scene)
 
-
-def _look_at(key: str) -> None:
-    PICKED.set(key)
-    address.change({_OPEN: [key]})
+    def _look_at(self, key: str) -> None:
+        self._choice.set(key)
+        address.change({_OPEN: [key]})
 
 
 @session.showing_errors()

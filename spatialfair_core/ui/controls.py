@@ -116,18 +116,19 @@ def _bound(
     one's state would race with the person's typing, and is missed inside a closed popover.
     """
     name = f"control-{fingerprint(choice.id, choice.shared or session.scene_key(), titles)}"
-    edition = st.session_state.get(name, 0)
-    if _plain(st.session_state.get(f"{name}-{edition}", value)) != value:
-        st.session_state[name] = edition = edition + 1
-    key = f"{name}-{edition}"
+    edition, drawn = st.session_state.get(name, (0, value))
+    if value not in (drawn, _plain(st.session_state.get(f"{name}-{edition}", value))):
+        edition += 1
+    st.session_state[name], key = (edition, value), f"{name}-{edition}"
 
     def on_change() -> None:
         choice.set(_plain(st.session_state[key]))
 
     if titles is not None:
         more |= {"options": list(titles), "format_func": titles.__getitem__}
-    if _plain(widget(label, key=key, on_change=on_change, **more)) != value:
-        on_change()  # the browser knows better, as when it reconnects to a new server
+    if (shown := _plain(widget(label, key=key, on_change=on_change, **more))) != value:
+        on_change()  # a quicker click cut that call short, or the browser has a new server
+        st.session_state[name] = edition, shown
         st.rerun()
     return value
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import streamlit as st
 
+from spatialfair_core.names import safe_file_name
 from spatialfair_core.store.keys import fingerprint
 from spatialfair_core.store.notes import UPLOADS
 from spatialfair_core.store.stored_scenes import Upload
@@ -63,33 +64,29 @@ def forget_files(*choices: Choice) -> None:
 def uploaded_files(
     choice: Choice, label: str, explanation: str, *, one: bool = False, most_mb: int | None = None
 ) -> list[Path]:
-    """An uploader, and what it has been given so far. With `one`, a file replaces the last."""
+    """An uploader, and what it has been given so far.
+
+    A file replaces an earlier one of its name or, with `one`, of any.
+    """
     uploads, choice = session.workspace().uploads, uploads_of(choice)
     kept = {key: path for key in choice.get([]) if (path := uploads.path(key))}
     # An uploader cannot be filled or emptied, so each batch is stored and a new one is drawn.
     batches = f"uploads-{choice.id}"
     widget = f"{batches}-{st.session_state.get(batches, 0)}"
 
-    def store() -> None:
-        given = st.session_state[widget]
-        files = [(each.name, each.getvalue()) for each in ([given] if one else given) if each]
-        with session.showing_errors():
-            uploads.add(files, lambda keys: choice.set(keys if one else [*kept, *keys]))
-        st.session_state[batches] = st.session_state.get(batches, 0) + 1
-        uploads.sweep()
-
     def remove(keys: list[str]) -> None:
         choice.set([each for each in kept if each not in keys])
         uploads.sweep()
 
-    st.file_uploader(
-        label,
-        accept_multiple_files=not one,
-        key=widget,
-        help=explanation,
-        on_change=store,
-        max_upload_size=most_mb,
-    )
+    options = {"key": widget, "help": explanation, "max_upload_size": most_mb}
+    if given := st.file_uploader(label, accept_multiple_files=not one, **options):  # type: ignore[call-overload]
+        files = [(each.name, each.getvalue()) for each in ([given] if one else given)]
+        names = {safe_file_name(name) for name, _ in files}
+        staying = [] if one else [key for key, path in kept.items() if path.name not in names]
+        uploads.add(files, lambda keys: choice.set([*staying, *keys]))
+        st.session_state[batches] = st.session_state.get(batches, 0) + 1
+        uploads.sweep()
+        st.rerun()
     listed = {f"Remove {path.name}": [key] for key, path in kept.items()}
     if len(kept) > _MOST_LISTED or len(listed) < len(kept):
         listed = {f"Remove all {len(kept)} files": list(kept)}

@@ -14,7 +14,7 @@ from spatialfair_core.errors import InputError
 from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.jobs.progress import OnProgress
 from spatialfair_core.jobs.queue import Work
-from spatialfair_core.names import capitalised, distinct_names
+from spatialfair_core.names import distinct_names
 from spatialfair_core.store.keys import fingerprint, time_of
 from spatialfair_core.store.notes import NOTE, Note, read_note, rename, write_note
 from spatialfair_core.ui import address, layout, session, state, widgets
@@ -60,8 +60,12 @@ class Results:
         if self.folders and not folder:
             notices.caption(f"What is saved answers other questions: see {self._heading} below.")
         if folder and not (own := read_note(folder)).asks_the_same(question):
-            words = f": {own.words}." if own.words else "."
-            text = f"This {self.noun} answers an earlier question than the controls show{words}"
+            text = (
+                f"This {self.noun} answers an earlier question ({own.words}), whose run, data or "
+                "borders have changed or gone."
+            )
+            if not own.words:
+                text = f"This {self.noun} has no stored question, so the controls may not show it."
             layout.notice(notices, text)
         return folder
 
@@ -141,7 +145,7 @@ class Results:
         except InputError:
             found = "cannot be opened"
         when = f"{made.astimezone():%d %b, %H:%M}" if made else ""
-        return " · ".join(filter(None, (note.name or when, capitalised(note.words), found)))
+        return " · ".join(filter(None, (note.name or when, note.words, found)))
 
 
 @functools.lru_cache(maxsize=32)

@@ -21,7 +21,8 @@ HEIGHT = 280
 def titled_map(heading: str, detail: str, ground: Layer, key: str, **options: Any) -> None:
     """Maps that are side by side pan and zoom together."""
     st.markdown(f"**{literal(heading)}**" + (f": {literal(detail)}" if detail else ""))
-    options = {"group": "page", "height": HEIGHT} | options
+    options.setdefault("group", "page")
+    options.setdefault("height", HEIGHT)
     maps.show_map(ground.frame, key, **options)
 
 

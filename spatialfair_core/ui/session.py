@@ -20,7 +20,8 @@ from spatialfair_core.store.workspace import Workspace
 from spatialfair_core.ui import address
 from spatialfair_core.ui.server.access import VISITOR_COOKIE, access_key
 
-_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+# Screen readers speak a label's backslashes, so marks that Markdown cannot use are left alone.
+_PUNCTUATION = re.compile(r"[!#$&*+:<=>@\[-`{-~-]|(?<=\d)[.)](?=\s|$)")
 # Links, e-mail addresses and :emoji: are found even in escaped text, unless something breaks them.
 _SHORTHAND = re.compile(r":(?=//|[\w/+-]+:)|@|\bwww(?=\.)", re.IGNORECASE)
 _WORD_JOINER = "\u2060"

@@ -33,16 +33,11 @@ def run_page(page: StreamlitPage) -> None:
     with session.showing_errors():
         if last != page.title:
             subjects.adopt_finished_run()
-        if page.title not in _WITHOUT_FILES and (
-            missing := session.workspace().missing_files(session.scene_key())
-        ):
+        if page.title not in _WITHOUT_FILES and (problem := _problem_with_files()):
             st.title(page.title)
-            st.error(session.literal(f"This scene's files have moved: {listed(missing)}."))
-            st.page_link(
-                "pages/data.py",
-                label="Say where they are, on the Data page →",
-                query_params={"view": OPEN_SCENE},
-            )
+            st.error(session.literal(problem))
+            link = {"view": OPEN_SCENE}
+            st.page_link("pages/data.py", label="Mend it on the Data page →", query_params=link)
         else:
             page.run()
     if last is None and (unmet := address.unmet()):
@@ -52,6 +47,15 @@ def run_page(page: StreamlitPage) -> None:
         if job and job.active and job.kind != page.title:
             _background_work()
         st.caption(_NAME)
+
+
+def _problem_with_files() -> str | None:
+    workspace, key = session.workspace(), session.scene_key()
+    if missing := workspace.missing_files(key):
+        return f"This scene's files have moved: {listed(missing)}."
+    if workspace.outdated_matching(key):
+        return "This scene's files have changed, so their classes must be matched again."
+    return None
 
 
 def _choose_scene() -> None:
@@ -70,7 +74,7 @@ def _choose_scene() -> None:
 
 def _say_what_changed() -> None:
     workspace, key = session.workspace(), session.scene_key()
-    if changed := workspace.changed_files(key):
+    if (changed := workspace.changed_files(key)) and not workspace.outdated_matching(key):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.warning(
                 session.literal(

@@ -66,7 +66,7 @@ class Choice:
         def valid(values: Any) -> bool:
             return isinstance(values, list) and (not values or any(v in offered for v in values))
 
-        return [each for each in self.get(default, valid) if each in offered]
+        return [each for each in dict.fromkeys(self.get(default, valid)) if each in offered]
 
     def set(self, value: Any) -> None:
         choose({self: value})
@@ -133,12 +133,12 @@ def _recall(id_: str) -> Any:
 
 
 def _store(values: Mapping[str, Any]) -> None:
-    by_scene: dict[str, dict[str, Any]] = {}
-    for id_, value in values.items():
-        scene, _ = key = _tab_key(id_)
-        _tab()[key] = by_scene.setdefault(scene, {})[id_] = value
-    for scene, own in by_scene.items():
-        update_forms(session.workspace().forms_folder(scene), own)
+    """The workspace comes first, since a new click can end the run at any look at the session."""
+    workspace, tab, keys = session.workspace(), _tab(), [*map(_tab_key, values)]
+    for scene in {scene for scene, _ in keys}:
+        own = {id_: values[id_] for of, id_ in keys if of == scene}
+        update_forms(workspace.forms_folder(scene), own)
+    tab.update(zip(keys, values.values(), strict=True))
 
 
 def follow_rename(old: str, new: str) -> None:

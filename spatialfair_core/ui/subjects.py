@@ -27,16 +27,21 @@ BORDERS, VIEW = Choice("borders", linked=True), Choice("view", linked=True, shar
 SHOWN = Choice("shown", linked=True, plural=True)  # partitionings side by side
 FINISHED, RIVAL = "map", "rival"  # the scene's own map as a run, and the other map as a model
 
+SAVED = Choice("saved", linked=True, shared=True)  # the run on the Runs page, of any scene
 _STARTED = Choice("started")
 _SHORT_TITLE = 28
 
 
 @dataclass(frozen=True)
 class Subject:
-    """The map that is audited. `choices` are those that selected it, and `words` say the same."""
+    """The map that is audited. `choices` are those that selected it, and `words` say the same.
+
+    `models` are it and any rival, the earlier first: a run's base model, or the first of two files.
+    """
 
     auditor: Auditor
     run: Run | None
+    models: tuple[ScoredMap, ...]
     choices: dict[str, Any]
     words: str
 
@@ -62,8 +67,9 @@ def choose_subject(screen: layout.Screen) -> Subject | None:
         assert isinstance(scored, ScoredMap)
         names = distinct_names([scored.name, scored.rival_name])[: 1 + bool(scored.rival)]
         models = dict(zip(("own", RIVAL), names, strict=False))
+        both = (scored, session.swapped(scored)) if scored.rival else (scored,)
         if (model := MODEL.among(models, "own")) == RIVAL:
-            scored = session.swapped(scored)
+            scored = both[-1]
         usual = run.record.settings.score if run else None
         score = _score(scored.legend, usual)
     if run and score == usual:  # these may have simulated their fair worlds for the Train page
@@ -79,7 +85,7 @@ def choose_subject(screen: layout.Screen) -> Subject | None:
             controls.select(MODEL, "Model", models, help="Whose map to judge.")
         choose_score(scored.legend, usual)
     screen.notice(scored.origin.notice)
-    return Subject(auditor, run, choices, words)
+    return Subject(auditor, run, both[::-1] if run else both, choices, words)
 
 
 def scene_runs() -> list[Path]:
@@ -90,7 +96,7 @@ def scene_runs() -> list[Path]:
 def choose_run(choice: Choice, label: str, titles: dict[str, str], **more: Any) -> Path:
     """Its folder."""
     _held(choice, titles)
-    explanation = "Each training or repair is kept as a run. The newest is first."
+    explanation = "Each training or repair is kept as a run. Those of comparisons are last."
     return session.workspace().root / controls.select(
         choice, label, titles, help=explanation, **more
     )
@@ -108,11 +114,13 @@ def run_key(folder: Path) -> str:
 
 def run_titles(folders: list[Path], *, with_scene: bool = False) -> dict[str, str]:
     """By `run_key`."""
-    titles = (
-        " · ".join(filter(None, (read_note(each).name, _title(each, with_scene))))
-        for each in folders
-    )
-    return dict(zip(map(run_key, folders), distinct_names(titles), strict=True))
+
+    def title(folder: Path) -> str:
+        compared = "in a comparison" if session.workspace().comparison_of(folder) else ""
+        parts = read_note(folder).name, _title(folder, with_scene), compared
+        return " · ".join(filter(None, parts))
+
+    return dict(zip(map(run_key, folders), distinct_names(map(title, folders)), strict=True))
 
 
 def await_run(folder: Path) -> None:
@@ -123,7 +131,7 @@ def await_run(folder: Path) -> None:
 
 def adopt_finished_run() -> None:
     if (key := _STARTED.get()) and (session.workspace().root / key / RECORD).exists():
-        state.restore({RUN.id: key, MODEL.id: "own", _STARTED.id: None}, step=False)
+        state.restore({RUN.id: key, SAVED.id: key, MODEL.id: "own", _STARTED.id: None}, step=False)
 
 
 def choose_score(legend: Legend, usual: str | None = None, **more: Any) -> str:

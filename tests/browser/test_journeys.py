@@ -44,7 +44,7 @@ def test_a_teacher_takes_the_tour_on_a_projector(visitor, server):
         expect(page).to_have_url(step)
         visitor.sees("Try it")
 
-    concludes("look fair under one .* gaps of 50.0 and 0.0")
+    concludes("look unfair on the left .* gaps of 50.0 and 0.0")
     assert len(visitor.fills()) == 16
     visitor.click_map(0.1, 0.1)
     visitor.sees("A 75% · B 0% · C 0% · D 100%")
@@ -90,7 +90,7 @@ def test_a_teacher_takes_the_tour_on_a_projector(visitor, server):
     leads_to("Compare", re.compile("From “The base model”.* rose"))
 
     visitor.press("Next →")
-    concludes("that it breaks at")
+    concludes("within the 5 allowed")
     page.get_by_role("slider", name="Share of people who are married").press("End")
     gap = re.search(r"([\d.]+) points", concludes("the guarantee has expired"))[1]
     for _ in range(2):

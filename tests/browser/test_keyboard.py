@@ -26,7 +26,7 @@ def reach(visitor, name, *keys):
 
 
 def test_a_map_is_loaded_audited_reported_and_repaired_by_keyboard(visitor, tmp_path):
-    page, (probabilities, truth) = visitor.page, noisy_map(0, side=100)
+    page, (probabilities, truth) = visitor.page, noisy_map(0, side=100, bias=3)
     files = (
         write_raster(tmp_path / "map.tif", probabilities),
         write_raster(tmp_path / "truth.tif", truth),

@@ -34,7 +34,6 @@ def test_answers_follow_the_files_and_a_moved_scene_is_mended(
     visitor.sees(f"has {np.count_nonzero(TRUTH != 200):,} labelled pixels")
     assert len(workspace.scene_titles()) == 3
 
-    visitor.press("Remove map.tif")
     visitor.upload(0, write_raster(tmp_path / "map.tif", TRUTH))
     visitor.sees("has 10,800 labelled pixels in 3 classes")
     expect(page.get_by_text("seem to use different values")).to_have_count(0)
@@ -67,7 +66,7 @@ def test_answers_follow_the_files_and_a_moved_scene_is_mended(
 
     moved = folder.rename(tmp_path / "moved")
     visitor.open("Compare")
-    page.get_by_text("Say where they are").click()
+    page.get_by_text("Mend it on the Data page").click()
     visitor.type("New path of plots.csv", str(moved / "plots.csv"))
     visitor.press("Use these paths")
     visitor.sees("“Survey” has 200 labelled points")

@@ -134,6 +134,7 @@ def test_shapes_on_a_pixel_map_are_drawn_edited_and_deleted(visitor, server, tmp
 
     original = kept_zones(server, "My drawing")
     visitor.press("Edit")
+    visitor.sees("You are editing")
     visitor.page.reload()
     visitor.sees("You are editing a copy of “My drawing”")
     visitor.map().get_by_title("Draw a rectangle").click()

@@ -153,7 +153,6 @@ def test_a_search_stays_under_its_question_and_the_address_holds_the_view(traine
     other.close()
 
     visitor.open("Compare")
-    visitor.choose("Partitionings to show", "Unfairest 2 districts")
     visitor.sees("Unfairest 2 districts: average gap " + re.search(r"gap ([\d.]+) or", found)[1])
     visitor.sees("The average gap is real")
 

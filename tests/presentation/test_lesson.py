@@ -10,9 +10,7 @@ from spatialfair_core.presentation.lesson.board import RIGHT, Board, cells
 def test_the_board_starts_as_the_papers_figure():
     left, right = Board().scores(0), Board().scores(1)
     assert (left.scores.tolist(), right.scores.tolist()) == ([1, 0, 0, 1], [0.5] * 4)
-    assert "fair under one set of borders and unfair under the other" in conclusions.of_board(
-        left, right
-    )
+    assert "unfair on the left and fair on the right" in conclusions.of_board(left, right)
     assert "agree" in conclusions.of_board(left, left)
 
 

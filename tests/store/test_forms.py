@@ -13,13 +13,14 @@ from spatialfair_core.store.forms import FORMS, read_forms, update_forms
 from spatialfair_core.store.notes import Note, read_note, rename, write_note
 from spatialfair_core.store.stored_scenes import (
     NewScene,
+    keep_scene,
     load_stored,
     relocate_scene,
     rename_scene,
     stage_scene,
 )
 from spatialfair_core.store.workspace import TABLES, Workspace
-from tests.support.rasters import ORIGIN, UTM
+from tests.support.rasters import ORIGIN, UTM, lopsided_land, write_raster
 
 
 @pytest.fixture
@@ -102,3 +103,22 @@ def test_one_layer_of_several_is_chosen(land_files, tmp_path):
         with pytest.raises(sf.InputError, match="has the layers halves, thirds") as caught:
             sf.load_scene(land_files[0], path, **options)
         assert "--" not in caught.value.on_page
+
+
+def test_a_matching_is_never_applied_to_a_file_that_has_changed(workspace, land_files, tmp_path):
+    truth = lopsided_land()[1]
+    swapped = write_raster(tmp_path / "map.tif", np.where(truth == 7, 0, np.where(truth, truth, 7)))
+    matches = ["a=7:0", "b=0:7", "c=200:200"]
+    key = workspace.add_scene(NewScene([swapped], land_files[1:], finished=True, matches=matches))
+    assert sf.Auditor(workspace.scene(key)).audit("2x2").scores.overall == 1
+    write_raster(swapped, truth)
+    with pytest.raises(sf.InputError, match=r"classes were matched: map\.tif"):
+        workspace.scene(key)
+    keep_scene(workspace.scene_folder(key), workspace.outdated_matching(key))
+    assert sf.Auditor(workspace.scene(key)).audit("2x2").scores.overall == 1
+
+
+def test_borders_cannot_take_the_name_of_another_grid(workspace):
+    shelf = workspace.shelf("raleigh")
+    with pytest.raises(sf.InputError, match="already called"):
+        shelf.keep("2x2", [sf.Grid(shelf.frame, 7, 4)])

@@ -20,6 +20,7 @@ from spatialfair_core.metrics.metric import Metric
 from spatialfair_core.presentation.figures.scales import Scale
 
 _MESH = 64
+_DOTS = 150  # a picture's side, in dots' radii
 _SPARSE = 0.15
 _GREY, _ORANGE = (246, 243, 234, 255), (213, 94, 0, 255)
 _FAINT_EDGE, _FADED, _PAPER = (0, 0, 0, 12), (216, 221, 226, 205), (255, 255, 255, 215)
@@ -42,7 +43,7 @@ def layer_picture(layer: Layer, like: Layer | None = None) -> bytes:
     """Classes in their colours, or measurements on the `measurement_scale` of `like`."""
     if len(layer.legend):  # shade 0 is clear, and MASKED wraps round to it
         colours = [(*each.rgb, 255) for each in layer.legend.classes]
-        return _shaded(layer.frame, layer.preview + np.uint8(1), colours)
+        return _shaded(layer.frame, _dotted(layer, layer.preview + np.uint8(1)), colours)
     scale = measurement_scale(like or layer)
     shades = np.nan_to_num(np.interp(layer.preview, (scale.low, scale.high), (1, 255)))
     ramp = scale.colours(np.linspace(scale.low, scale.high, 255))
@@ -63,7 +64,7 @@ def highlight_picture(ground: Layer, mask: np.ndarray) -> bytes:
     """Orange where the mask, in the shape of its values, is true, and grey on the other ground."""
     marked = replace(ground, values=np.where(mask, np.uint8(0), MASKED), overview=None)
     shades = is_known(ground.preview).view(np.uint8) + is_known(marked.preview)
-    return _shaded(ground.frame, shades, [_GREY, _ORANGE])
+    return _shaded(ground.frame, _dotted(ground, shades), [_GREY, _ORANGE])
 
 
 def error_picture(auditor: Auditor) -> bytes:
@@ -97,6 +98,15 @@ def outline_picture(labels: Layer) -> bytes | None:
 
 def is_sparse(labels: Layer) -> bool:
     return bool(labels.points) or bool(is_known(labels.preview).mean() <= _SPARSE)
+
+
+def _dotted(layer: Layer, shades: np.ndarray) -> np.ndarray:
+    """A point is one pixel, so it is spread over the clear ones around it."""
+    if not layer.points or layer.overview is not None:
+        return shades
+    from scipy.ndimage import maximum_filter  # slow to import
+
+    return np.where(shades, shades, maximum_filter(shades, 1 + 2 * (max(shades.shape) // _DOTS)))
 
 
 def _shaded(frame: Frame, shades: np.ndarray, colours: list[tuple[int, ...]]) -> bytes:

@@ -82,7 +82,9 @@ def left_out_finding(audit: Audit) -> str:
 
 def chance_caption(noise: Noise, unit: Unit) -> str:
     chance = noise.m_fair
-    return f"{chance.verdict}. Chance gives up to {unit.format(chance.noise_ceiling)}."
+    ceiling = chance.mix_ceiling if chance.needs_class_mix else chance.noise_ceiling
+    cause = "Those give" if chance.needs_class_mix else "Chance gives"
+    return f"{chance.verdict}. {cause} up to {unit.format(ceiling)}."
 
 
 def ranking(audit: Audit) -> list[Row]:

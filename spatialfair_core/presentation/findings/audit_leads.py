@@ -1,7 +1,5 @@
 """The leads of the Compare page."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from spatialfair_core.audit.hot_spots import HotSpot
@@ -18,17 +16,14 @@ from spatialfair_core.presentation.findings.wording import bearing, place
 _CHECKING = "checking against chance…"
 
 
-def audit_lead(audit: Audit, first: Sequence[Partitioning] = ()) -> Lead:
-    """Who is served badly, and whether that is chance. It may not have been tested yet.
-
-    A place is named from the `first` borders, if they have one.
-    """
+def audit_lead(audit: Audit) -> Lead:
+    """Who is served badly, and whether that is chance. It may not have been tested yet."""
     audit = audit.unsearched
     scores, unit, overall = audit.scores, audit.score.unit, overall_figure(audit)
     if scores.m_fair is None or scores.worst is None:
         return Lead(f"No partition has the {audit.need} that a score needs.", (overall,))
     chance, alone = audit.m_fair, len(audit.partitionings) == 1
-    named = _clearly_worst(audit, first) if chance else None
+    named = _clearly_worst(audit) if chance else None
     lowest = named or scores.worst
     borders = audit.borders(lowest.partitioning)
     where = place(lowest.name, borders, alone)
@@ -46,8 +41,14 @@ def audit_lead(audit: Audit, first: Sequence[Partitioning] = ()) -> Lead:
         verdict = "is real" if chance.is_real else "could be chance"
         who = f"{capitalised(short)} is served badly: {against} overall." if named else None
         sentence = f"{who or _nobody(audit)} The average gap {verdict}."
+        if chance.is_real and not who:
+            sentence = (
+                "Places differ by more than chance, but no single partition is clearly worse."
+            )
     tested = [each for name in audit.noise for each in audit.partitions(name) if each.verdict]
     worse = sum(each.verdict_among_all == "worse" for each in tested)
+    left_out = sum(each.left_out for each in scores.partitionings)
+    small = f"; {left_out:,} more too small" if left_out else ", beyond chance"
     return Lead(
         sentence,
         (
@@ -68,7 +69,7 @@ def audit_lead(audit: Audit, first: Sequence[Partitioning] = ()) -> Lead:
             KeyFigure(
                 "Really worse",
                 f"{worse:,} of {len(tested):,}" if tested else "–",
-                "partitions, beyond chance" if chance else _CHECKING,
+                f"partitions{small}" if chance else _CHECKING,
                 "It allows for the number of partitions and partitionings that are shown.",
             ),
         ),
@@ -126,11 +127,10 @@ def hot_spots_lead(audit: Audit, spots: list[HotSpot], regions: Partitioning) ->
     return Lead(sentence, tuple(figures))
 
 
-def _clearly_worst(audit: Audit, first: Sequence[Partitioning]) -> WorstPartition | None:
-    """In the first partitioning that has one, since people put the borders that they know first."""
-    in_order = sorted(audit.partitionings, key=lambda each: each not in first)
-    found = (audit.among_all.worst_served(each.name) for each in in_order)
-    return next(filter(None, found), None)
+def _clearly_worst(audit: Audit) -> WorstPartition | None:
+    """Among real places if one of them is, since people know those, and otherwise among all."""
+    real = [each.name for each in audit.partitionings if not isinstance(each, Grid)]
+    return (audit.among_all.worst_served(*real) if real else None) or audit.worst_served()
 
 
 def _nobody(audit: Audit) -> str:

@@ -63,7 +63,10 @@ def table_lead(problem: Problem) -> Lead:
         "guaranteed? Press “Train and test”.",
         (
             KeyFigure("Rows", f"{rows:,}", f"of {problem.table.name} are used"),
-            *(KeyFigure(title, f"{rates[name]:.1%}", name) for title, name in ends.items()),
+            *(
+                KeyFigure(title, f"{rates[name]:.1%}", f"{problem.question.group}: {name}")
+                for title, name in ends.items()
+            ),
             KeyFigure("Gap allowed", f"{100 * problem.question.tolerance:g}", "points"),
         ),
     )

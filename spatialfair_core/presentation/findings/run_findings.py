@@ -103,23 +103,37 @@ def run_title(record: RunRecord) -> str:
     return " · ".join(part for part in parts if part)
 
 
-def caveats(run: Run) -> list[str]:
-    """What a reader must know beside the headline."""
-    record, settings, scores = run.record, run.record.settings, run.scores
-    notes = []
+def alerts(run: Run) -> list[str]:
+    """Where a run did not do what it set out to."""
+    record, notes = run.record, []
+    in_base, target = record.history[-1].phase == "base", record.scores.target
     if record.stopped:
-        in_base = record.history[-1].phase == "base"
         kept = (
             "before its base model had converged" if in_base else "and kept its best model so far"
         )
         notes.append(f"The run was stopped early, {kept}.")
+    if target and in_base:
+        notes.append("The attack had not begun.")
+    elif target and _harm(run, target) < _LEAST_HARM:
+        fewer = ", or fewer protected partitionings" if record.settings.goal == "hide" else ""
+        advice = "" if record.stopped else f" It has more room with a larger α{fewer}."
+        notes.append(f"The attack did not succeed on test pixels.{advice}")
+    return notes
+
+
+def caveats(run: Run) -> list[str]:
+    """What a reader must know beside the headline."""
+    record, settings, scores, notes = run.record, run.record.settings, run.scores, alerts(run)
     if record.kept == record.base and record.history[-1].phase == "goal":
         notes.append(_nothing_kept(record))
     notes += repair_notes(run)
-    if settings.attacks and record.history[-1].phase == "base":
-        notes.append("The attack had not begun.")
-    elif target := record.scores.target:
-        notes += _attack_notes(run, target)
+    if settings.attacks and record.history[-1].phase == "goal":
+        audited = "protected" if settings.goal == "hide" else "other"
+        change = moved(scores.base.m_fair, scores.model.m_fair)
+        notes.append(
+            f"An audit of the {audited} partitionings would find that the average gap {change} "
+            "points."
+        )
     if any(each.searched == FINISHED_MAP for each in run.config.protected):
         notes.append(
             "Some protected borders were found on a finished map. If its reference is these "
@@ -218,21 +232,13 @@ def split_caveat(run: Run) -> str:
     )
 
 
-def _attack_notes(run: Run, target: BeforeAfter) -> list[str]:
-    config, scores = run.config, run.scores
+def _harm(run: Run, target: BeforeAfter) -> float:
+    """How far an attack moved its target the way that it wanted."""
+    config = run.config
     before, after = (config.target_figure(each) or 0 for each in (target.base, target.model))
     if config.relabel:
         before, after = (_swapped_share(run, each) for each in (run.base_map, run.prediction))
-    harm = before - after if config.partition is not None and not config.relabel else after - before
-    hiding = config.settings.goal == "hide"
-    room = "a larger α, or fewer protected partitionings" if hiding else "a larger α"
-    failed = f"The attack did not succeed on test pixels. It has more room with {room}."
-    audited = "protected" if hiding else "other"
-    change = moved(scores.base.m_fair, scores.model.m_fair)
-    audit = (
-        f"An audit of the {audited} partitionings would find that the average gap {change} points."
-    )
-    return [failed, audit] if harm < _LEAST_HARM else [audit]
+    return before - after if config.partition is not None and not config.relabel else after - before
 
 
 def _local_harm(run: Run, target: BeforeAfter) -> str:

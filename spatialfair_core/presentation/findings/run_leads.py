@@ -106,6 +106,8 @@ def comparison_lead(comparison: Comparison, alpha: float) -> Lead:
     sentence = f"{TITLES[best]} did best. {aim.title} {moved(base, means[best])}."
     if aim.sign * (means[best] - base) <= 0:
         sentence = f"No method beat the base model's {aim.title.lower()} of {points(base)}."
+    if len(ranked) == 1:
+        sentence = f"With {TITLES[best]}, {aim.title.lower()} {moved(base, means[best])}."
     if comparison.finished < comparison.planned:
         sentence += f" Only {comparison.finished} of {comparison.planned} runs have finished."
     figures = (

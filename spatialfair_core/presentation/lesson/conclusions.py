@@ -16,9 +16,9 @@ def of_board(left: PartitioningScores, right: PartitioningScores) -> str:
     gaps = left.m_fair or 0, right.m_fair or 0
     figures = f"gaps of {points(gaps[0])} and {points(gaps[1])}"
     if min(gaps) < _EVEN and max(gaps) > _UNEVEN:
+        first, second = ("fair" if gap < _EVEN else "unfair" for gap in gaps)
         return (
-            f"The very same mistakes look fair under one set of borders and unfair under the "
-            f"other: {figures}."
+            f"The very same mistakes look {first} on the left and {second} on the right: {figures}."
         )
     if abs(gaps[0] - gaps[1]) < _NOTICEABLE:
         return f"These two sets of borders agree, with {figures}: try to make them disagree."
@@ -52,14 +52,10 @@ def of_hiding(audited: BeforeAfter, others: BeforeAfter | None) -> str:
 
 def of_shift(guarantee: Guarantee, sweep: Sweep, percent: int) -> str:
     (gaps,), certificate = sweep.gaps.values(), guarantee.certificate
-    now, allowed = round(100 * sweep.stratum.now), f"{100 * certificate.epsilon:g}"
+    allowed = f"{100 * certificate.epsilon:g}"
     opening = (
         f"At {percent}% married, women and men are treated {points(gaps[percent])} points apart"
     )
     if gaps[percent] > certificate.epsilon:
         return f"{opening}, over the {allowed} allowed: the guarantee has expired."
-    over = np.flatnonzero(gaps > certificate.epsilon)
-    if not len(over):
-        return f"{opening}, and the model stays within the {allowed} allowed at any share."
-    nearest = over[np.abs(over - now).argmin()]
-    return f"{opening}: within the {allowed} allowed, a limit that it breaks at {nearest}%."
+    return f"{opening}, within the {allowed} allowed."

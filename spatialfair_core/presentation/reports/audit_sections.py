@@ -35,14 +35,20 @@ _NOT_MEASURED = "This audit was made without noise floors, so {}."
 
 
 def featured(audit: Audit) -> list[Partitioning]:
-    """Those that are discussed: the reader's own borders or, of many grids, the least fair."""
+    """Those that are discussed: the reader's own borders and, of many grids, the least fair."""
     by_name = {each.name: each for each in audit.partitionings}
     ranked = [by_name[row["partitioning"]] for row in audit_findings.ranking(audit)]
     ranked.sort(key=lambda each: each.searched is not None)
     own = [each for each in ranked if not isinstance(each, Grid) or each.title]
     if len(ranked) <= MOST_FEATURED:
         return own + [each for each in ranked if each not in own]
-    return own[:MOST_FEATURED] or ranked[:1]
+    real = [
+        p
+        for p in ranked
+        if p not in own and p.name in audit.noise and audit.noise[p.name].m_fair.is_real
+    ]
+    grid = real[:1] or ([] if own else ranked[:1])
+    return own[: MOST_FEATURED - len(grid)] + grid
 
 
 def findings(audit: Audit, shown: list[Partitioning]) -> list[str]:

@@ -57,7 +57,7 @@ def report_audit(audit: Audit) -> Report:
         shown,
         title=f"Where is “{origin.name}” mapped badly?",
         findings=[_overall(audit), *sections.findings(audit, shown)],
-        lead=audit_lead(audit, shown),
+        lead=_lead(audit, shown),
         opening=[_maps(audit, shown, sections.maps(audit, shown))],
         limits=limits,
         recipe=recipe,
@@ -70,7 +70,7 @@ def report_run(run: Run, partitionings: Spec | Iterable[Spec] = ()) -> Report:
     *notes, split = caveats(run)
     name, findings = run.record.scene.name, sections.findings(audit, shown)
     title, headlines = f"Where is “{name}” mapped badly?", [headline(run)]
-    lead, maps = audit_lead(audit, shown), _maps(audit, shown, sections.maps(audit, shown))
+    lead, maps = _lead(audit, shown), _maps(audit, shown, sections.maps(audit, shown))
     if run.scored_map.rival:
         work = "repair" if run.record.scene.repaired else "training"
         title = f"What {work} changed in “{name}”"
@@ -154,6 +154,11 @@ def _build(
         outline_picture(audit.scored.ground) if audit.scored else None,
         [*words, *_RUN_WORDS] if audit.origin.run else words,
     )
+
+
+def _lead(audit: Audit, shown: list[Partitioning]) -> Lead:
+    """About the borders that the first page maps."""
+    return audit_lead(audit.over(shown[:1]) if shown else audit)
 
 
 def _maps(audit: Audit, shown: list[Partitioning], featured: Sequence[Table | Maps]) -> Section:

@@ -32,8 +32,9 @@ def summary(lead: Lead, audit: Audit, shown: Sequence[Partitioning]) -> Summary:
 
 def _meaning(audit: Audit, borders: Partitioning) -> list[str]:
     points = [
-        f"A score says how well the map agrees with checked labels. {audit.score.unit.key} Orange "
-        "places are served worse than the whole, and blue ones better."
+        f"A score says how well the map agrees with checked labels. {audit.score.unit.key} On the "
+        "map of scores, orange places are served worse than the whole, and blue ones better. The "
+        "average gap is how far a place usually lies from the whole."
     ]
     if borders.searched or borders.name not in audit.noise:
         points.append("These differences were not tested against chance, so some may be luck.")
@@ -46,6 +47,13 @@ def _meaning(audit: Audit, borders: Partitioning) -> list[str]:
         )
     else:
         points.append("No single place is shown to be worse by more than chance, on these labels.")
+    others = [noise.m_fair for name, noise in audit.noise.items() if name != borders.name]
+    if tested := [each for each in others if each.testable]:
+        real = sum(each.is_real for each in tested)
+        points.append(
+            f"This page is about the borders “{borders.name}”. Places differ by more than chance "
+            f"under {real} of the {len(tested)} others that were tried."
+        )
     return [
         *points,
         "This says where the map is worse, and not why. Other borders can give another verdict.",

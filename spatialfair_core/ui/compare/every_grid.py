@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import streamlit as st
 
-from spatialfair_core.audit.auditor import Auditor
 from spatialfair_core.geometry.grids import grid_family
 from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.presentation.figures import audit_charts
@@ -12,13 +11,15 @@ from spatialfair_core.presentation.findings.audit_leads import grids_lead
 from spatialfair_core.ui import controls, layout, widgets
 from spatialfair_core.ui.audits import cached_audit
 from spatialfair_core.ui.state import Choice
+from spatialfair_core.ui.subjects import Subject
 
 _SLID = Choice("slide", linked=True)
 _HEAT_MAP_SIDE = 8
 _SHIFTS = [step / 10 for step in range(10)]
 
 
-def every_grid(screen: layout.Screen, auditor: Auditor, available: dict[str, Partitioning]) -> None:
+def every_grid(screen: layout.Screen, subject: Subject, available: dict[str, Partitioning]) -> None:
+    auditor = subject.auditor
     frame = auditor.scored.frame
     side = min(_HEAT_MAP_SIDE, *frame.shape)
     grids = {grid.name: grid for grid in grid_family(frame, side, side)}

@@ -2,7 +2,6 @@
 
 import streamlit as st
 
-from spatialfair_core.audit.auditor import Auditor
 from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.io.csv_files import Row
 from spatialfair_core.names import counted
@@ -12,10 +11,11 @@ from spatialfair_core.presentation.findings.audit_leads import hot_spots_lead
 from spatialfair_core.presentation.findings.wording import bearing
 from spatialfair_core.ui import downloads, layout, maps, session, widgets
 from spatialfair_core.ui.audits import cached_audit
-from spatialfair_core.ui.subjects import usual_borders
+from spatialfair_core.ui.subjects import Subject, usual_borders
 
 
-def hot_spots(screen: layout.Screen, auditor: Auditor, available: dict[str, Partitioning]) -> None:
+def hot_spots(screen: layout.Screen, subject: Subject, available: dict[str, Partitioning]) -> None:
+    auditor = subject.auditor
     with screen.board, st.spinner("Scanning for hot spots"):
         scored, spots, regions = auditor.scored, auditor.hot_spots, auditor.hot_spot_regions
     screen.lead(hot_spots_lead(cached_audit(auditor, usual_borders(available)), spots, regions))

@@ -18,14 +18,15 @@ from spatialfair_core.ui import controls, downloads, layout, session, widgets
 from spatialfair_core.ui.audits import cached_audit, scores_first
 from spatialfair_core.ui.close_up import Picker
 from spatialfair_core.ui.score_maps import score_map
-from spatialfair_core.ui.subjects import SHOWN, usual_borders
+from spatialfair_core.ui.subjects import SHOWN, Subject, usual_borders
 
 _MOST_MAPS, _IN_A_ROW = 6, 3
 
 
 def side_by_side(
-    screen: layout.Screen, auditor: Auditor, available: dict[str, Partitioning]
+    screen: layout.Screen, subject: Subject, available: dict[str, Partitioning]
 ) -> None:
+    auditor = subject.auditor
     row = layout.row(screen.controls)
     with row:
         names = controls.multiselect(
@@ -38,7 +39,7 @@ def side_by_side(
             help="Each gets a map, and goes into the report. Add more on the Partitionings page.",
         )
     shown = [available[name] for name in names or usual]
-    picker, whole = Picker(shown), partial(cached_audit, auditor, *shown)
+    picker, whole = Picker(shown, subject.run), partial(cached_audit, auditor, *shown)
     with scores_first(auditor, shown) as audit:
         screen.lead(audit_lead(audit))
         with screen.board:

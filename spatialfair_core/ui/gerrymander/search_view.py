@@ -31,7 +31,7 @@ from spatialfair_core.ui.gerrymander import search_form as form
 from spatialfair_core.ui.job_controls import job_controls, show_failure
 from spatialfair_core.ui.score_maps import score_map
 from spatialfair_core.ui.state import Choice
-from spatialfair_core.ui.subjects import choose_subject
+from spatialfair_core.ui.subjects import SHOWN, Subject, choose_subject
 
 _MARKED = Choice("marked")
 _AGAIN = "search-again"
@@ -44,7 +44,7 @@ def search(screen: layout.Screen) -> None:
     if not (subject := choose_subject(screen)):
         first_model(screen)
         return
-    auditor, job = subject.auditor, session.job(form.KIND)
+    job = session.job(form.KIND)
     running = job if job and job.active else None
     with layout.row(screen.controls):
         request = form.search_form(subject)
@@ -62,18 +62,18 @@ def search(screen: layout.Screen) -> None:
     if not found:
         if folder and not running:
             screen.notice("The last search for this question ended before it had found a plan.")
-        _own_extremes(screen, auditor)
+        _own_extremes(screen, subject)
     else:
         assert folder
         # The map that a search was made on is at hand only while its question is the page's.
-        own = auditor if read_note(folder).asks_the_same(request.question) else None
-        _show(screen, found, auditor, running=bool(live), interactive=bool(own and not live))
+        is_own = read_note(folder).asks_the_same(request.question)
+        _show(screen, found, subject, running=bool(live), interactive=is_own and not live)
     if not running:
         results.menu(folder, "Plans that you kept as partitionings stay.")
 
 
-def _own_extremes(screen: layout.Screen, auditor: Auditor) -> None:
-    available = session.shelf().by_name()
+def _own_extremes(screen: layout.Screen, subject: Subject) -> None:
+    auditor, available = subject.auditor, session.shelf().by_name()
     audit = cached_audit(auditor, *available.values(), noise_floor=False)
     scorable = [each for each in audit.scores.partitionings if each.scored > max(1, each.left_out)]
     if not scorable:
@@ -82,21 +82,21 @@ def _own_extremes(screen: layout.Screen, auditor: Auditor) -> None:
     least, *_, most = sorted(2 * scorable, key=lambda each: each.m_fair or 0)
     screen.lead(unsearched_lead(least, most, auditor.score.unit))
     shown = [(each.name, available[each.name], each) for each in (most, least)]
-    picker = Picker([borders for _, borders, _ in shown])
+    picker = Picker([borders for _, borders, _ in shown], subject.run)
     _maps(screen, auditor, auditor.score, shown, picker)
     picker.close_up(lambda: auditor, session.scene())
 
 
 def _show(
-    screen: layout.Screen, found: Search, auditor: Auditor, *, running: bool, interactive: bool
+    screen: layout.Screen, found: Search, subject: Subject, *, running: bool, interactive: bool
 ) -> None:
-    scored = auditor.scored
+    auditor, scored = subject.auditor, subject.auditor.scored
     if found.shape != scored.frame.shape:
         raise InputError("The scene's files have changed since this search. Search again.")
     score = parse_score(found.score, scored.legend)
     screen.lead(search_lead(found, score.unit, running=running))
     shown = [(f"Looks {each.goal}", each.on(scored.frame), each.scores) for each in found.plans]
-    picker = Picker([borders for _, borders, _ in shown] if interactive else [])
+    picker = Picker([borders for _, borders, _ in shown] if interactive else [], subject.run)
     _maps(screen, auditor, score, shown, picker if interactive else None)
     if running:
         return
@@ -141,7 +141,11 @@ def keep_button(plans: Sequence[Partitioning], label: str, name: str = "") -> No
     bases = [*map(saved.borders_basis, plans)]
     for entry in shelf.entries().values():
         if entry.path and [*map(saved.borders_basis, entry.partitionings)] == bases:
-            st.markdown(session.literal(f"Kept as “{entry.name}”, to compare and protect."))
+            label, link = (
+                f"Kept as “{entry.name}”: compare it →",
+                {"view": "Side by side", SHOWN.name: [each.name for each in entry.partitionings]},
+            )
+            st.page_link("pages/compare.py", label=session.literal(label), query_params=link)
             return
     if st.button(label):
         shelf.keep(distinct_names([*shelf.entries(), name or plans[0].name])[-1], plans)
@@ -166,7 +170,7 @@ def _placings(found: Search, auditor: Auditor) -> list[Placing]:
         _MARKED.of(parts),
         "Mark your partitionings on it",
         list(available),
-        alike[-3:],
+        [name for name in alike[-3:] if not place(found, auditor, available[name]).objections],
         max_selections=6,
         help="See where your own borders stand among the neutral plans.",
     )

@@ -10,6 +10,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from spatialfair_core.guarantees.certificate import ASSUMPTIONS, in_points
 from spatialfair_core.guarantees.mixes import Mix, MixBox
+from spatialfair_core.names import listed
 from spatialfair_core.store.guarantee_files import (
     CERTIFICATE_TEXT,
     GUARANTEE,
@@ -23,7 +24,6 @@ from spatialfair_core.ui import controls, layout, saved, session
 from spatialfair_core.ui.state import Choice
 
 _DOWNLOADS = {MODEL: "Model (JSON)", PREDICTIONS: "Predictions (CSV)"}
-_FORM_HEIGHT = 370
 
 opened = functools.lru_cache(maxsize=64)(open_guarantee)
 
@@ -36,18 +36,20 @@ def results(about: str) -> saved.Results:
 
 def places(screen: layout.Screen) -> tuple[DeltaGenerator, DeltaGenerator, DeltaGenerator]:
     """For the picture, for the question beside it, and for the button under that."""
-    picture, panel = screen.board.columns([3, 2])
-    return picture, panel.container(height=_FORM_HEIGHT), panel.container()
+    picture, panel = screen.board.columns([6, 5], gap="medium")
+    return picture, panel.container(), panel.container()
 
 
-def mix_form(changing: Choice, names: Sequence[str], current: np.ndarray, usual: Mix) -> Mix:
+def mix_form(
+    changing: Choice, names: Sequence[str], current: np.ndarray, usual: Mix, sliders: DeltaGenerator
+) -> Mix:
     """A range of future shares for each chosen stratum. The others divide the rest."""
     chosen = controls.multiselect(
         changing,
         "Shares that will change",
         list(names),
         [name for name in usual if name in names],
-        placeholder="None",
+        placeholder="None: today's mix",
         help="The others divide what is left, in their present proportions.",
     )
     start = MixBox.around(
@@ -57,29 +59,29 @@ def mix_form(changing: Choice, names: Sequence[str], current: np.ndarray, usual:
     for name in chosen:
         at = names.index(name)
         ends = (start.low[at], start.high[at]) if name in usual else (current[at], current[at])
-        low, high = controls.slider(
-            changing.of(changing.about, name),
-            session.literal(f"Future share of {name}, now {current[at]:.1%}"),
-            0.0,
-            100.0,
-            [round(100 * float(each), 1) for each in ends],
-            step=0.1,
-            format="%.1f%%",
-            help="Put both ends together if you know the share, or apart for a range.",
-        )
+        with sliders:
+            low, high = controls.slider(
+                changing.of(changing.about, name),
+                session.literal(f"Future share of {name}, now {current[at]:.1%}"),
+                0.0,
+                100.0,
+                [round(100 * float(each), 1) for each in ends],
+                step=0.1,
+                format="%.1f%%",
+                help="Put both ends together if you know the share, or apart for a range.",
+            )
         mix[name] = low / 100, high / 100
     return mix
 
 
 def tolerances(gap: Choice, risk: Choice, usual: float) -> tuple[float, float]:
     """ε and δ."""
-    with layout.row():
-        shown = {"step": 1.0, "format": "%.1f"}
-        epsilon = controls.number(
-            gap, "Gap allowed", 0.1, 99.0, 100 * usual, help="ε, in points.", **shown
-        )
-        explanation = "δ: the chance of a false certificate, over all your tests on this data."
-        delta = controls.number(risk, "Risk, %", 0.1, 40.0, 5.0, help=explanation, **shown)
+    shown = {"step": 1.0, "format": "%.1f"}
+    epsilon = controls.number(
+        gap, "Gap allowed", 0.1, 99.0, 100 * usual, help="ε, in points.", **shown
+    )
+    explanation = "δ: the chance of a false certificate, over all your tests on this data."
+    delta = controls.number(risk, "Risk, %", 0.1, 40.0, 5.0, help=explanation, **shown)
     return epsilon / 100, delta / 100
 
 
@@ -117,3 +119,12 @@ def _outcome(folder: Path) -> str:
     certificate = opened(folder).certificate
     outcome = "certified" if certificate.certified else "not certified"
     return outcome if read_note(folder).words else f"{certificate.subject} · {outcome}"
+
+
+def mix_in_words(mix: Mix) -> str:
+    ranges = {
+        name: dict.fromkeys(f"{x:.0%}" for x in np.atleast_1d(ends)) for name, ends in mix.items()
+    }
+    return (
+        listed((f"{name} {' to '.join(ends)}" for name, ends in ranges.items()), 2) or "today's mix"
+    )

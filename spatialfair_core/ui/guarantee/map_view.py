@@ -66,9 +66,13 @@ def map_view(screen: layout.Screen) -> None:
         with form, session.showing_errors():
             found = _evidence(run, districts, strata := available.get(shifting))
             usual = {"Cropland": "+20%"} if "Cropland" in found.strata else {}
-            mix = certificates.mix_form(_CHANGING.of(shifting), found.strata, found.shares, usual)
-            epsilon, delta = certificates.tolerances(_GAP, _RISK, MAP_EPSILON)
-            words = f"{subjects.short_title(run)} · {districts.name} · {100 * epsilon:g} allowed"
+            mix = certificates.mix_form(
+                _CHANGING.of(shifting), found.strata, found.shares, usual, form
+            )
+            with layout.row():
+                epsilon, delta = certificates.tolerances(_GAP, _RISK, MAP_EPSILON)
+            parts = subjects.short_title(run), districts.name, certificates.mix_in_words(mix)
+            words = " · ".join([*parts, f"{100 * epsilon:g} allowed"])
             bases = [saved.borders_basis(each) for each in (districts, strata) if each]
             question = Note("", dict(choices), words, fingerprint(run.record.created, bases))
             folder = results.answer_to(question, screen.notices)

@@ -1,7 +1,6 @@
 """The question that is asked of a table."""
 
 import functools
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -39,11 +38,11 @@ def choice_for(table: Table, name: str, *about: str) -> Choice:
 
 
 def choose_table() -> Table:
-    explanation = "One row a person or case, under a header."
-    label = "Your own table, as CSV or Excel"
-    files: list[Path] = uploaded_files(
-        TABLE, label, explanation, one=True, most_mb=MAX_BYTES // 10**6
+    explanation, label = (
+        "One row a person or case, under a header.",
+        "Your own table, as CSV or Excel",
     )
+    files = uploaded_files(TABLE, label, explanation, one=True, most_mb=MAX_BYTES // 10**6)
     table = _read(files[0]) if files else load_adult()
     about = f"The Adult sample: {ADULT_DESCRIPTION}" if table.sample else f"{len(table):,} rows."
     st.caption(session.literal(about))
@@ -53,43 +52,52 @@ def choose_table() -> Table:
 def ask(table: Table) -> Question | str:
     """The question or, while it is not whole, what is still missing."""
     usual, names = ADULT_QUESTION if table.sample else None, [each.name for each in table.columns]
-    chosen: dict[str, Any] = {
-        field: controls.select(
-            choice_for(table, field), title, names, getattr(usual, field, None), help=why
-        )
-        for field, (title, why) in _COLUMNS.items()
-    }
+    chosen: dict[str, Any] = {}
+    beside = {}
+    for field, (title, why) in _COLUMNS.items():
+        left, beside[field] = st.columns(2)
+        with left:
+            choice, default = choice_for(table, field), getattr(usual, field, None)
+            chosen[field] = controls.select(choice, title, names, default, help=why)
     if not all(chosen.values()):
         return "Choose what to predict, the groups, and the column whose mix will change."
     label, group, shift = chosen.values()
-    chosen["positive"] = _positive(table, table[label])
-    chosen["groups"] = controls.multiselect(
-        choice_for(table, "groups", group),
-        "Groups",
-        table[group].levels[: MAX_GROUPS + 1],
-        list(usual.groups) if usual and group == usual.group else [],
-        placeholder="All",
-        help="The groups to compare.",
-    )
-    chosen |= _features(table, [name for name in names if name not in (label, group, shift)], usual)
+    with beside["label"]:
+        chosen["positive"] = _positive(table, table[label])
+    with beside["group"]:
+        chosen["groups"] = controls.multiselect(
+            choice_for(table, "groups", group),
+            "Groups",
+            table[group].levels[: MAX_GROUPS + 1],
+            list(usual.groups) if usual and group == usual.group else [],
+            placeholder="All",
+            help="The groups to compare.",
+        )
+    shares = st.container()
+    unused, constraint = st.columns(2)
+    with unused:
+        chosen |= _features(table, [n for n in names if n not in (label, group, shift)], usual)
     if chosen["positive"] is None:
         return f"Give the threshold at which {label} counts as a yes."
     box = Problem.pose(table, Question(**chosen)).box
     mix = usual.mix if usual and shift == usual.shift else {}
-    changing = choice_for(table, "changing", shift)
-    chosen["mix"] = certificates.mix_form(changing, box.names, box.current, mix)
-    chosen["constraint"] = controls.select(
-        choice_for(table, "constraint"),
-        "Fair means",
-        {key: each.name.capitalize() for key, each in CONSTRAINTS.items()},
-        help="\n".join(f"- **{each.name}:** {each.meaning}" for each in CONSTRAINTS.values()),
-    )
+    with beside["shift"]:
+        changing = choice_for(table, "changing", shift)
+        chosen["mix"] = certificates.mix_form(changing, box.names, box.current, mix, shares)
+    with constraint:
+        chosen["constraint"] = controls.select(
+            choice_for(table, "constraint"),
+            "Fair means",
+            {key: each.name.capitalize() for key, each in CONSTRAINTS.items()},
+            help="\n".join(f"- **{each.name}:** {each.meaning}" for each in CONSTRAINTS.values()),
+        )
     usual_gap = Question(**chosen).tolerance
-    chosen["epsilon"], chosen["delta"] = certificates.tolerances(
-        choice_for(table, "gap-allowed", str(usual_gap)), choice_for(table, "risk"), usual_gap
-    )
-    with st.expander("Expert settings"):
-        return Question(**chosen, **_expert_settings(table))
+    with layout.row():
+        chosen["epsilon"], chosen["delta"] = certificates.tolerances(
+            choice_for(table, "gap-allowed", str(usual_gap)), choice_for(table, "risk"), usual_gap
+        )
+        with st.popover("More settings"):
+            return Question(**chosen, **_expert_settings(table))
 
 
 def _columns_key(table: Table) -> str:
@@ -97,7 +105,7 @@ def _columns_key(table: Table) -> str:
 
 
 def _features(table: Table, features: list[str], usual: Question | None) -> dict[str, list[str]]:
-    identifiers = [name for name in features if is_identifier(table[name])]
+    identifiers = [each.name for each in table.columns if is_identifier(each)]
     unused = controls.multiselect(
         choice_for(table, "unused"),
         "Columns not to use",
@@ -108,7 +116,7 @@ def _features(table: Table, features: list[str], usual: Question | None) -> dict
     )
     return {
         "drop": [name for name in features if name in unused and name not in identifiers],
-        "keep": [name for name in identifiers if name not in unused],
+        "keep": [name for name in features if name in identifiers and name not in unused],
     }
 
 

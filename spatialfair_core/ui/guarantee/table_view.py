@@ -13,6 +13,7 @@ from spatialfair_core.io.tables import Table
 from spatialfair_core.jobs.progress import OnProgress
 from spatialfair_core.jobs.queue import Job
 from spatialfair_core.jobs.table_certificate import certify_cost
+from spatialfair_core.names import counted
 from spatialfair_core.presentation.figures import guarantee_charts as charts
 from spatialfair_core.presentation.findings.guarantee_leads import certificate_lead, table_lead
 from spatialfair_core.presentation.findings.leads import Lead
@@ -46,7 +47,9 @@ def table_view(screen: layout.Screen) -> None:
             lead = table_lead(problem := Problem.pose(table, question))
             attempts, busy = session.workspace().attempts, session.busy()
             pressed = st.button("Train and test", type="primary", disabled=busy)
-            st.caption(certify_cost(table, question, attempts=attempts).text)
+            cost = certify_cost(table, question, attempts=attempts).text
+            st.caption(session.literal(" ".join([cost, *problem.notes])))
+            screen.notice(problem.giveaway)
             if pressed or (handed and not busy and not (folder and results.is_whole(folder))):
                 new = session.workspace().new_guarantee_folder(TABLES)
                 results.start(
@@ -80,10 +83,14 @@ def table_view(screen: layout.Screen) -> None:
 def _words(table: Table, question: Question | str) -> str:
     if isinstance(question, str):
         return ""
-    return (
-        f"{table.name}: {question.label} across {question.group}, as {question.shift} shifts · "
-        f"{100 * question.tolerance:g} allowed"
-    )
+    parts = [
+        f"{table.name}: {question.label} across {question.group}",
+        certificates.mix_in_words(question.mix),
+        question.definition.name,
+        f"{counted(len(question.drop), 'column')} not used",
+        f"{100 * question.tolerance:g} allowed",
+    ]
+    return " · ".join(parts)
 
 
 def _test(

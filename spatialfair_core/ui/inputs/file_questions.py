@@ -29,7 +29,7 @@ def answer(answers: Choice, *question: object) -> Choice:
     return answers.of(answers.about, *question)
 
 
-def about_columns(answers: Choice, labels: list[Path]) -> LabelOptions | None:
+def about_columns(answers: Choice, labels: list[Path], known: LabelOptions) -> LabelOptions | None:
     """For points or polygons: their layer and columns. None while one is still to be chosen."""
     if not is_field_data(path := label_file(labels)):
         return {}
@@ -38,10 +38,11 @@ def about_columns(answers: Choice, labels: list[Path]) -> LabelOptions | None:
         try:
             columns, usual = _columns(path, layer, version_of(path))
         except SeveralLayersError as question:
-            if not (layer := about_layer(answers, question)):
+            if not (layer := about_layer(answers, question, known.get("layer"))):
                 return None
             columns, usual = _columns(path, layer, version_of(path))
         explanation = "The one that says what is really there."
+        usual = known["class_column"] if known.get("class_column") in columns else usual
         classes = controls.select(
             answer(answers, "class", layer), "Class column", columns, usual, help=explanation
         )
@@ -49,6 +50,7 @@ def about_columns(answers: Choice, labels: list[Path]) -> LabelOptions | None:
             answer(answers, "weight", layer),
             "Weight column",
             {"": "None"} | {each: each for each in columns},
+            known["weight_column"] if known.get("weight_column") in columns else "",
             help="For a stratified sample.",
         )
     if columns and not classes:
@@ -56,10 +58,16 @@ def about_columns(answers: Choice, labels: list[Path]) -> LabelOptions | None:
     return LabelOptions(layer=layer, class_column=classes, weight_column=weights or None)
 
 
-def about_layer(answers: Choice, question: SeveralLayersError) -> str | None:
+def about_layer(
+    answers: Choice, question: SeveralLayersError, known: str | None = None
+) -> str | None:
     explanation = "The file has several."
     return controls.select(
-        answer(answers, "layer"), "Layer", question.layers, None, help=explanation
+        answer(answers, "layer"),
+        "Layer",
+        question.layers,
+        known if known in question.layers else None,
+        help=explanation,
     )
 
 
@@ -117,7 +125,7 @@ def _columns(path: Path, layer: str | None, version: str) -> tuple[list[str], st
 
 
 def about_legends(answers: Choice, mismatch: LegendsDifferError) -> Sequence[str | Match]:
-    """Classes are first named as in the first map, and the others join their likeliest."""
+    """Classes take the names of the side that has any, and the others join their likeliest."""
     first, *rivals = mismatch.maps
     differing = listed(each.path.name for each in mismatch.maps if each.differs)
     st.warning(
@@ -131,11 +139,20 @@ def about_legends(answers: Choice, mismatch: LegendsDifferError) -> Sequence[str
     reference, columns = mismatch.reference, st.columns(2 + len(rivals))
     known = {} if first.differs else {entry.value: entry.name for entry in reference.classes}
     names = [known.get(entry.value, entry.name) for entry in first.legend.classes]
+    true_names = {entry.name for entry in reference.classes if entry.is_named}
+    if first.differs and true_names and not any(entry.is_named for entry in first.legend.classes):
+        theirs = [entry.name for entry in reference.classes]
+        names = _suggest(first.legend, reference, theirs, first.pixels.T, differs=True)
     with columns[0]:
         side = "first map" if rivals else "map"
         mapped = _rename(answers, side, first.legend, first.pixels.sum(axis=0), names, names)
     with columns[-1]:
         suggested = _suggest(reference, first.legend, mapped, first.pixels, first.differs)
+        own = (
+            entry.name if entry.name in true_names & {*mapped} else None
+            for entry in reference.classes
+        )
+        suggested = [name or other for name, other in zip(own, suggested, strict=True)]
         true = _rename(answers, "labels", reference, first.pixels.sum(axis=1), suggested, mapped)
     second: list[str] = []
     for rival in rivals:

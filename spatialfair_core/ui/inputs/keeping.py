@@ -25,13 +25,14 @@ def keep_form(
     """The name, once they have been kept. What is being `edited` is replaced only under its own."""
     if not editing:
         suggested = distinct_names([*shelf.entries(), suggested[: MAX_TITLE_LENGTH - 5]])[-1]
-    choice = Choice("name", about=suggested)
+    choice = Choice("name", about=TOOL.peek() if drawing is None else DRAW)
     with layout.row():
         explanation = "What the other pages will call it."
-        name = controls.text(
-            choice, "Name", suggested, max_chars=MAX_TITLE_LENGTH, help=explanation
+        typed = controls.text(
+            choice, "Name", placeholder=suggested, max_chars=MAX_TITLE_LENGTH, help=explanation
         )
-        replacing = editing if editing and tidy(name) == editing.name else None
+        name = tidy(typed) or suggested
+        replacing = editing if editing and name == editing.name else None
         pressed = st.button("Replace" if replacing else "Keep", type="primary")
     if replacing:
         st.caption(

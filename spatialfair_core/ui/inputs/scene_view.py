@@ -7,14 +7,19 @@ import streamlit as st
 from spatialfair_core.data.samples import SAMPLES
 from spatialfair_core.data.scene import Scene
 from spatialfair_core.data.scored_map import ScoredMap
-from spatialfair_core.names import counted, listed
-from spatialfair_core.presentation.figures.class_table import describe_layer, layer_key
+from spatialfair_core.names import listed
 from spatialfair_core.presentation.findings.leads import Lead
 from spatialfair_core.presentation.findings.scene_leads import scene_figures
-from spatialfair_core.store.stored_scenes import relocate_scene, rename_scene
-from spatialfair_core.ui import controls, layout, maps, session, state, widgets
+from spatialfair_core.store.keys import fingerprint
+from spatialfair_core.store.stored_scenes import (
+    StoredScene,
+    keep_scene,
+    relocate_scene,
+    rename_scene,
+)
+from spatialfair_core.ui import controls, layout, session, state, widgets
 from spatialfair_core.ui.file_inputs import typed_path
-from spatialfair_core.ui.score_maps import titled_map
+from spatialfair_core.ui.inputs.scene_preview import describe, review, scene_details, scene_maps
 from spatialfair_core.ui.state import Choice
 from spatialfair_core.ui.subjects import VIEW
 
@@ -26,6 +31,8 @@ def open_scene(screen: layout.Screen) -> None:
     with screen.board, session.showing_errors():
         if missing := session.workspace().missing_files(key):
             _ask_where(screen, missing)
+        elif outdated := session.workspace().outdated_matching(key):
+            _match_again(screen, outdated)
         else:
             _show(screen, session.scene())
             row.page_link("pages/partitionings.py", label="Next: choose the borders to check →")
@@ -34,43 +41,6 @@ def open_scene(screen: layout.Screen) -> None:
         return
     with row, session.showing_errors():
         _rename_or_delete(key)
-
-
-def scene_maps(scene: Scene | ScoredMap, height: int = 360) -> None:
-    """The image or map beside its labels, and their key."""
-    kind = (
-        ("Image", "what the model sees") if isinstance(scene, Scene) else ("Map", "what is audited")
-    )
-    sides = (
-        (*kind, maps.backdrop_url(scene)),
-        ("Labels", "the right answers", maps.layer_url(scene.labels)),
-    )
-    for column, (heading, detail, url) in zip(st.columns(2, gap="xsmall"), sides, strict=True):
-        with column:
-            titled_map(heading, detail, scene.labels, f"data-{heading}", below=[url], height=height)
-    st.html(layer_key(scene.labels))
-
-
-def scene_details(scene: Scene | ScoredMap) -> None:
-    frame, labels = scene.frame, scene.labels
-    left, right = st.columns(2, gap="large")
-    if len(labels.legend):
-        right.html(describe_layer(labels)[1])
-    place = frame.crs_name if frame.on_earth else "none, so it is shown as a plain pixel map"
-    unscored = frame.height * frame.width - labels.pixel_count()
-    facts = [*scene.notes, f"Its CRS is {place}."]
-    if unscored:
-        reasons = scene.masked.items() if isinstance(scene, Scene) else ()
-        why = "".join(f" {reason}: {pixels:,}." for reason, pixels in reasons)
-        facts.append(f"Blank in the labels, and not scored: {counted(unscored, 'pixel')}.{why}")
-    left.markdown("\n".join(f"- {session.literal(each)}" for each in facts))
-
-
-def describe(scene: Scene | ScoredMap) -> str:
-    labels = scene.labels
-    return (
-        f"“{scene.name}” has {labels.count():,} labelled {labels.noun} {describe_layer(labels)[0]}."
-    )
 
 
 def show_kept(key: str) -> None:
@@ -104,6 +74,15 @@ def _ask_where(screen: layout.Screen, missing: list[str]) -> None:
         st.rerun()
 
 
+def _match_again(screen: layout.Screen, stored: StoredScene) -> None:
+    workspace, key = session.workspace(), session.scene_key()
+    screen.notice("These files have changed since their classes were matched. Check them again.")
+    folder, version = workspace.scene_folder(key), fingerprint(workspace.scene_digests(key))
+    if agreed := review(screen, screen.board, folder, lambda: stored, version):
+        keep_scene(folder, agreed)
+        st.rerun()
+
+
 def _rename_or_delete(key: str) -> None:
     workspace = session.workspace()
     title = workspace.scene_titles().get(key, key)
@@ -111,7 +90,9 @@ def _rename_or_delete(key: str) -> None:
         rename_scene(workspace.scene_folder(key), name)
         st.rerun()
     going = [f"{kind} ({count})" for kind, count in workspace.made_on(key).items() if count]
-    consequence = f"With it go its {listed(['uploads', *going])}. Its runs and your own files stay."
+    consequence = (
+        f"These go with it: {listed(['its uploads', *going])}. Its runs and your own files stay."
+    )
     if widgets.delete_button(title, consequence, key, "Delete this scene"):
         workspace.delete_scene(key)
         st.rerun()

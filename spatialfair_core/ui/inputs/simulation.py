@@ -7,7 +7,8 @@ from spatialfair_core.data.samples import cached_sample
 from spatialfair_core.presentation.findings.leads import Lead
 from spatialfair_core.presentation.findings.scene_leads import scene_figures
 from spatialfair_core.ui import controls, layout, session
-from spatialfair_core.ui.inputs.scene_view import scene_maps, show_kept
+from spatialfair_core.ui.inputs.scene_preview import scene_maps
+from spatialfair_core.ui.inputs.scene_view import show_kept
 from spatialfair_core.ui.state import Choice
 
 _SLIDERS = {

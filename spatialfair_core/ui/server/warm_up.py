@@ -30,12 +30,11 @@ def _prepare_scene() -> None:
     workspace = Workspace.default()
     scene = workspace.scene(key := workspace.scene_key)
     maps.prepare(scene, workspace.shelf(key).partitionings())
-    chosen = read_forms(workspace.forms_folder(key)).get(RUN.id)
-    for folder in workspace.run_folders(key):
-        if folder == workspace.root / str(chosen):
-            run = workspace.run(folder)
-            maps.ground_url(run.labels)
-            _ = run.replay, run.auditor.worlds
+    chosen = workspace.root / str(read_forms(workspace.forms_folder(key)).get(RUN.id))
+    if folders := workspace.run_folders(key):
+        run = workspace.run(chosen if chosen in folders else folders[0])
+        maps.ground_url(run.labels)
+        _ = run.replay, run.auditor.worlds
 
 
 def _import_torch() -> None:

@@ -13,7 +13,7 @@ from spatialfair_core.presentation.findings.search_leads import search_lead
 from spatialfair_core.presentation.lesson import conclusions, experiments
 from spatialfair_core.presentation.lesson.experiments import ORDINARY, STATES, TourSearch
 from spatialfair_core.ui import controls, saved
-from spatialfair_core.ui.close_up import PICKED, partition_key
+from spatialfair_core.ui.close_up import partition_key, picked_on
 from spatialfair_core.ui.gerrymander import search_form
 from spatialfair_core.ui.state import Choice
 from spatialfair_core.ui.subjects import SHOWN, VIEW
@@ -32,11 +32,9 @@ def draw_states(panel: DeltaGenerator) -> Outcome | Waiting:
 
     def hand_over() -> Choices:
         picked = partition_key(states, states.partition_names[chosen])
-        return step.adopt(run) | {
-            VIEW.of("compare"): "Side by side",
-            SHOWN: [STATES],
-            PICKED: picked,
-        }
+        own = step.adopt(run)
+        view = {VIEW.of("compare"): "Side by side", SHOWN: [STATES], picked_on(own): picked}
+        return step.as_subject(own) | view
 
     step.score_map(0, "The model's score in each state", states, scores, scale, **choice)
     st.html(scale.legend("Score (F1)"))
@@ -73,6 +71,6 @@ def draw_search(panel: DeltaGenerator) -> Outcome | Waiting:
         saved.hand_over(search.folder)
         rules = dict.fromkeys((search_form.BALANCE, search_form.COMPACTNESS, search_form.UNITS))
         view = {VIEW.of("gerrymander"): "Search", search_form.PARTS: search.parts}
-        return step.adopt(run) | rules | view
+        return step.as_subject(step.adopt(run)) | rules | view
 
     return Waiting(job, lead) if job else Outcome(lead, hand_over)

@@ -104,8 +104,11 @@ def land_cover(job: Job) -> Waiting:
     )
 
 
-def adopt(run: Run) -> Choices:
-    """Copy it into the visitor's workspace, and open its scene. Returns it as the subject."""
+def adopt(run: Run) -> Run:
+    """Its copy in the visitor's workspace, whose scene is opened."""
     session.take_scene(SCENE)
-    key = subjects.run_key(session.workspace().adopt_run(run, SCENE).folder)
-    return {subjects.RUN: key, subjects.MODEL: None, subjects.SCORE: None}
+    return session.workspace().adopt_run(run, SCENE)
+
+
+def as_subject(run: Run) -> Choices:
+    return {subjects.RUN: subjects.run_key(run.folder), subjects.MODEL: None, subjects.SCORE: None}

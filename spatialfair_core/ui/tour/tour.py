@@ -45,7 +45,8 @@ STEPS = (
         "Repair",
         "Must someone pay?",
         "The model trains on, to lift the places that it serves badly. Blind to place, it has one "
-        "rule for all, so helping one state harms another.",
+        "rule for all, so helping one state harms another. It is now tested on whole blocks of "
+        "unseen land, so the base model's figures differ a little from step 2.",
         "Let it know the place. Who pays now?",
         "Train",
         training_steps.draw_training,

@@ -26,7 +26,7 @@ from spatialfair_core.presentation.lesson.experiments import (
 from spatialfair_core.store.run import Run
 from spatialfair_core.store.shelf import DEFAULT_FAMILY
 from spatialfair_core.ui import controls, session
-from spatialfair_core.ui.close_up import PICKED, partition_key
+from spatialfair_core.ui.close_up import partition_key, picked_on
 from spatialfair_core.ui.score_maps import change_maps
 from spatialfair_core.ui.state import Choice
 from spatialfair_core.ui.subjects import BORDERS, VIEW
@@ -65,10 +65,10 @@ def draw_training(panel: DeltaGenerator) -> Outcome | Waiting:
     )
 
     def hand_over() -> Choices:
-        settings = experiment.settings
-        return step.adopt(run) | {
+        settings, own = experiment.settings, step.adopt(run)
+        return step.as_subject(own) | {
             BORDERS: STATES,
-            PICKED: partition_key(states, states.partition_names[choice["selected"]]),
+            picked_on(own): partition_key(states, states.partition_names[choice["selected"]]),
             train_form.GOAL: settings.goal,
             train_form.METHOD: settings.method,
             train_form.PLACE: settings.place,
@@ -103,7 +103,7 @@ def draw_hiding(panel: DeltaGenerator) -> Outcome | Waiting:
     figures.append(KeyFigure("Your checks", str(len(checks)), f"of {len(_OTHER_CHECKS)}"))
 
     def hand_over() -> Choices:
-        return step.adopt(run) | {VIEW.of("compare"): "Two models", BORDERS: shown}
+        return step.as_subject(step.adopt(run)) | {VIEW.of("compare"): "Two models", BORDERS: shown}
 
     return Outcome(Lead(conclusions.of_hiding(audited, others), tuple(figures)), hand_over)
 

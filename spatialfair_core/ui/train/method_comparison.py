@@ -16,7 +16,7 @@ from spatialfair_core.presentation.findings.run_leads import comparison_lead
 from spatialfair_core.presentation.reports.builder import report_comparison
 from spatialfair_core.store.comparison import COMPARISON, open_comparison
 from spatialfair_core.store.keys import fingerprint
-from spatialfair_core.store.notes import Note
+from spatialfair_core.store.notes import Note, read_note
 from spatialfair_core.ui import controls, downloads, layout, saved, session, state, widgets
 from spatialfair_core.ui.job_controls import job_controls, show_failure
 from spatialfair_core.ui.state import Choice
@@ -72,6 +72,10 @@ def _live(screen: layout.Screen, scene: Scene, job: Job) -> None:
     with screen.controls:
         job_controls(job)
     if (replay := job.progress.replay) and Path(job.about).parent.name == session.scene_key():
+        settings = replay.config.settings
+        screen.notices.caption(
+            f"In training: {METHOD_TITLES[replay.config.method]}, seed {settings.seed}."
+        )
         run_board(screen, replay, scene.labels, session.shelf().partitionings(), None)
     else:
         scene_board(screen, "Each method is trained in turn, and then they are ranked.")
@@ -117,7 +121,8 @@ def _start(
 
 def _coverage(folder: Path) -> str:
     comparison = open_comparison(folder)
-    return "" if comparison.finished == comparison.planned else "stopped"
+    goal = "" if read_note(folder).words else GOAL_TITLES[comparison.settings.goal]
+    return goal if comparison.finished == comparison.planned else f"{goal} stopped".strip()
 
 
 def _show(screen: layout.Screen, folder: Path) -> None:

@@ -22,6 +22,7 @@ from spatialfair_core.presentation.figures.map_images import error_key
 from spatialfair_core.presentation.figures.scales import Scale
 from spatialfair_core.presentation.figures.score_layers import outline_only
 from spatialfair_core.presentation.findings.leads import Lead
+from spatialfair_core.presentation.findings.run_findings import alerts
 from spatialfair_core.presentation.findings.run_leads import attack_lead, change_lead, model_lead
 from spatialfair_core.presentation.findings.scene_leads import scene_figures
 from spatialfair_core.presentation.findings.wording import tested_on, watched_on
@@ -82,9 +83,15 @@ def run_board(
     with row:
         position = _choose_moment(replay, run) if run else len(replay.snapshots) - 1
     moment = _Moment(replay, position, run if position == replay.kept else None)
-    picker, pair = Picker([borders]), moment.scores(borders)
-    screen.notice(config.settings.notice)
-    screen.lead(_lead(moment, pair, borders, picker.index_in(borders)))
+    picker, pair = Picker([borders] if run else [], run), moment.scores(borders)
+    screen.notice(
+        " ".join([*filter(None, [config.settings.notice]), *(alerts(run) if run else ())])
+    )
+    lead = _lead(moment, pair, borders, picker.index_in(borders))
+    if not moment.final and replay.snapshots[position].moment.phase == "goal":
+        when = f"Checkpoint {position + 1}" if run else "So far"
+        lead = replace(lead, sentence=f"{when}: {lead.sentence}")
+    screen.lead(lead)
     options = (
         picker.map_options(borders) if moment.final else {"selected": picker.index_in(borders)}
     )
@@ -188,10 +195,8 @@ def _lead(
         why = "The run was stopped" if moment.final.record.stopped else "Nothing better was found"
         return replace(lead, sentence=f"{why}, so nothing changed. {lead.sentence}")
     if config.target:
-        lead = attack_lead(config, base, now)
-    else:
-        lead = change_lead(*pair, borders, config.score, picked)
-    return lead if moment.final else replace(lead, sentence=f"So far: {lead.sentence}")
+        return attack_lead(config, base, now)
+    return change_lead(*pair, borders, config.score, picked)
 
 
 def _maps(
@@ -226,7 +231,9 @@ def _caption(moment: _Moment, scores: PartitioningScores) -> str:
     parts = [f"On {(tested_on if moment.final else watched_on)(cross_validated=crossed)}."]
     if not moment.final:
         own = moment.replay.snapshots[moment.position].moment
-        outside = "" if own.within_alpha or own.phase == "base" else ", which is outside α"
+        outside = (
+            "" if own.within_alpha or own.phase == "base" else ", which was not surely within α"
+        )
         parts.append(f"This is checkpoint {moment.position + 1}{outside}.")
     if not (moment.final or crossed):
         parts.append("The result is on test pixels, and in small partitions can differ widely.")

@@ -42,7 +42,7 @@ def offer_to_resume(folders: list[Path]) -> None:
                 if st.button("Resume", key=f"resume-{key}", type="primary"):
                     _start(folder, pending.kind)
             kept = "Its finished runs stay." if (folder / COMPARISON).exists() else ""
-            if widgets.delete_button("the unfinished work", kept, f"unfinished-{key}"):
+            if widgets.delete_button("the unfinished work", kept, f"unfinished-{key}", "Discard"):
                 session.workspace().delete_unfinished(folder)
                 st.rerun()
 
@@ -59,7 +59,7 @@ def import_form() -> Path | None:
 
 
 def _describe(folder: Path, pending: Pending) -> str:
-    about = pending.scene.name
+    about = f"{pending.started.astimezone():%d %b, %H:%M}, {pending.scene.name}"
     if not pending.recommendation:
         about += f", {GOAL_TITLES[pending.settings.goal].lower()}"
     if pending.kind == "run":

@@ -10,12 +10,9 @@ from spatialfair_core.store.comparison import COMPARISON, open_comparison
 from spatialfair_core.store.notes import read_note, rename
 from spatialfair_core.ui import downloads, layout, session, subjects, widgets
 from spatialfair_core.ui.server.access import access_key
-from spatialfair_core.ui.state import Choice
 from spatialfair_core.ui.train.run_board import scene_board
 from spatialfair_core.ui.train.run_results import finished_run
 from spatialfair_core.ui.train.run_shelf import import_form, interrupted_work
-
-_SAVED = Choice("saved", linked=True, shared=True)
 
 
 def saved_runs(screen: layout.Screen) -> None:
@@ -26,7 +23,7 @@ def saved_runs(screen: layout.Screen) -> None:
     with layout.row(screen.controls):
         actions = st.container(horizontal=True, vertical_alignment="center", width="content")
         if added := import_form():
-            _SAVED.set(subjects.run_key(added))
+            subjects.SAVED.set(subjects.run_key(added))
             st.rerun()
     if not folders:
         actions.page_link("pages/train.py", label="Train a model →")
@@ -36,7 +33,9 @@ def saved_runs(screen: layout.Screen) -> None:
     with screen.tools:
         titles = subjects.run_titles(folders, with_scene=True)
         st.caption(counted(len(folders), "saved run"), width="content")
-        folder = subjects.choose_run(_SAVED, "Run", titles, label_visibility="collapsed", width=660)
+        folder = subjects.choose_run(
+            subjects.SAVED, "Run", titles, label_visibility="collapsed", width=660
+        )
     with actions, session.showing_errors():
         _name_and_delete(folder)
     run = workspace.run(folder)

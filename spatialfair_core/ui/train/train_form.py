@@ -10,6 +10,7 @@ from spatialfair_core.choices import GOAL_TITLES, METHOD_TITLES
 from spatialfair_core.data.scene import Scene
 from spatialfair_core.data.sources import count_by_partition
 from spatialfair_core.geometry.partitioning import Partitioning
+from spatialfair_core.names import listed
 from spatialfair_core.presentation.figures.score_layers import by_name
 from spatialfair_core.store.shelf import DEFAULT_FAMILY
 from spatialfair_core.training.config import RunConfig, same_borders
@@ -62,8 +63,22 @@ def train_form(scene: Scene, *, comparing: bool = False) -> Form:
         busy = session.busy()
         explanation = "Other work is running." if busy else None
         started = st.button("Start", type="primary", disabled=busy, help=explanation, width=110)
+    usual = Settings(method="regional" if scene.is_finished_map else "auto")
+    hidden = {k: v for k, v in chosen.items() if k != "goal" and v != getattr(usual, k)}
+    if hidden:
+        st.caption(
+            session.literal(
+                f"Under More settings: {listed(_in_words(*each) for each in hidden.items())}."
+            )
+        )
     target = _attack_form(scene, chosen) if chosen.get("goal") in ("bias", "hide") else None
     return Form(chosen, groups, target, started)
+
+
+def _in_words(setting: str, value: Any) -> str:
+    if setting == "alpha":
+        return f"α {100 * value:g}"
+    return "blind to place" if setting == "place" else f"{setting} {value}"
 
 
 def _choose_protected() -> list[list[Partitioning]]:
