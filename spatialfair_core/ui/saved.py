@@ -113,6 +113,8 @@ class Results:
             )
             if shown in titles:
                 self._actions(shown, consequence)
+        if shown in titles and (words := read_note(shown).words):
+            st.caption(session.literal(f"Its question: {words}"))
 
     def _actions(self, folder: Path, consequence: str) -> None:
         with session.showing_errors():
@@ -145,7 +147,7 @@ class Results:
         except InputError:
             found = "cannot be opened"
         when = f"{made.astimezone():%d %b, %H:%M}" if made else ""
-        return " · ".join(filter(None, (note.name or when, note.words, found)))
+        return " · ".join(filter(None, (note.name or when, found, note.words)))
 
 
 @functools.lru_cache(maxsize=32)

@@ -15,7 +15,7 @@ from spatialfair_core.presentation.figures.score_layers import Shading, by_chang
 from spatialfair_core.ui import maps
 from spatialfair_core.ui.session import literal
 
-HEIGHT = 280
+HEIGHT = 270
 
 
 def titled_map(heading: str, detail: str, ground: Layer, key: str, **options: Any) -> None:

@@ -4,6 +4,8 @@ import pytest
 
 from tests.browser.driver import CHROMIUM, Server, Visitor, chromium
 
+pytest.register_assert_rewrite("tests.browser.steps", "tests.browser.forms")
+
 
 @pytest.fixture(scope="module")
 def browser():

@@ -22,6 +22,7 @@ PATIENCE_MS = 1000 * int(os.environ.get("BROWSER_PATIENCE_SECONDS", "60"))
 
 _CLIPPED = """main => [...main.querySelectorAll("p, h1, h3, label, button, input")]
   .filter(e => e.checkVisibility() && e.clientWidth > 2 && e.scrollWidth > e.clientWidth + 2)
+  .filter(e => !e.closest("[class*=st-key-saved-]")) // its full text is in a caption
   .map(e => e.value || e.textContent).filter(Boolean)"""
 
 expect.set_options(timeout=PATIENCE_MS)
@@ -129,17 +130,18 @@ class Visitor:
         box.click()
         box.fill(option[:40])
         self.page.get_by_role("option", name=option, exact=True).click()
-        box.press("Tab")
+        box.blur()
         self.settle()
 
     def type(self, label: str, text: str) -> None:
         field = self.page.get_by_label(label, exact=True)
         field.fill(text)
-        field.press("Tab")
+        field.blur()
         self.settle()
 
     def upload(self, index: int, *paths: Path) -> None:
         """Wait until the files have arrived: no script runs meanwhile, so `settle` cannot tell."""
+        self.settle()
         uploader = self.page.get_by_test_id("stFileUploader").nth(index)
         with self.page.expect_response(lambda reply: reply.request.method == "PUT"):
             uploader.locator("input[type=file]").set_input_files(paths)

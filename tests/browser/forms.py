@@ -65,22 +65,27 @@ def _change(visitor, control, kind):
     """Returns whether it had another value to take."""
     page, field = visitor.page, control.locator("input, textarea").last
     if kind in ("Selectbox", "MultiSelect"):
+        field.scroll_into_view_if_needed()
+        page.wait_for_timeout(100)  # a list closes when the page scrolls
         field.click()
         others = page.locator("[role=option]:not([aria-selected=true])")
         expect(page.get_by_role("listbox")).to_be_visible()
         if has_others := others.filter(has_not_text="No results").count():
             others.nth(min(2, has_others - 1)).click()
-        field.press("Tab")
+        field.blur()
         return bool(has_others)
-    if kind == "NumberInput":
+    if kind == "NumberInput" and not field.input_value():
+        field.fill(field.get_attribute("max"))
+        field.blur()
+    elif kind == "NumberInput":
         control.locator("button:enabled").last.click()
     elif kind == "Slider":
         at_end = field.evaluate("input => +input.value >= +input.max")
         field.press("ArrowLeft" if at_end else "ArrowRight")
         page.wait_for_timeout(250)  # a slider waits for more keys before it reports
     elif kind in ("TextInput", "TextArea"):
-        field.fill("gap")
-        field.press("Tab")
+        field.fill(f"{field.input_value()}a")
+        field.blur()
     elif kind == "ButtonGroup":
         control.locator("button[aria-checked=false], button[aria-pressed=false]").first.click()
     else:

@@ -34,7 +34,9 @@ def check_first_screen(visitor):
     """The finding, its figures, the map or chart, and any legend need no scrolling."""
     page = visitor.page
     assert len(visitor.finding().split()) <= 25, visitor.finding()
-    assert 3 <= page.locator(".st-key-figures").get_by_test_id("stMetric").count() <= 4
+    figures = page.locator(".st-key-figures").get_by_test_id("stMetric")
+    expect(figures.nth(2)).to_be_in_viewport(ratio=1)
+    assert figures.count() <= 4
     pictures = page.get_by_test_id("stMain").locator("iframe, .js-plotly-plot")
     for part in (page.get_by_test_id("stSidebarLogo"), pictures.first):
         expect(part).to_be_in_viewport(ratio=0.99)

@@ -27,6 +27,7 @@ def test_visitors_need_the_key_have_their_own_work_and_share_identical_runs(
         for visitor in (ada, ben):
             visitor.open("Train")
             visitor.choose("Scene", "Simulated farmland")
+            visitor.choose("Goal", "Base model only")
             visitor.press("Start")
             visitor.sees("On test pixels, over")
         runs = list(workspace_folder.glob("visitors/*/runs/*/*/run.json"))

@@ -32,7 +32,7 @@ def test_a_table_and_then_a_map_are_certified(visitor, tmp_path):
     visitor.press("Remove loans.csv")
     visitor.sees("of Adult are used")
     visitor.page.get_by_role("combobox", name="Saved tests (2)").click()
-    visitor.page.get_by_role("option", name="· certified").click()
+    visitor.page.get_by_role("option", name="· certified ·").click()
     visitor.page.reload()
     visitor.sees("Remove loans.csv")
     assert visitor.finding() == certified

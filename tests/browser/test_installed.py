@@ -19,7 +19,7 @@ def test_the_wheel_runs_the_dashboard_and_samples_from_another_directory(browser
 
     with Server(tmp_path / "workspace", {"PYTHONPATH": str(tmp_path / "site")}) as server:
         visitor = Visitor(browser, server.url + "partitionings")
-        assert len(visitor.fills()) == 25
+        assert len(visitor.fills()) == 49
         visitor.open("Data")
         visitor.sees("from the wheel")
         visitor.choose("Scene", "Raleigh")

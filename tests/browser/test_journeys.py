@@ -106,6 +106,7 @@ def test_a_teacher_takes_the_tour_on_a_projector(visitor, server):
     visitor.sees(f"{len(made) - 1} saved runs")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("screen", [(1920, 1080, "dark")])
 def test_an_analyst_audits_a_map_and_forwards_a_report(visitor, land_files, tmp_path):
     recoded = np.digitize(lopsided_land()[0][0], [1100, 1300]).astype("uint8") + 1
@@ -150,7 +151,7 @@ def test_an_analyst_audits_a_map_and_forwards_a_report(visitor, land_files, tmp_
     visitor.sees(re.compile(r"95% interval .* it is better on the same classes"))
     expect(visitor.page.get_by_role("dialog").locator("iframe")).to_have_count(3)
     assert "nan" not in visitor.download("Table (CSV)", tmp_path).read_text("utf-8-sig")
-    visitor.page.keyboard.press("Escape")
+    visitor.press("Close")
     visitor.view("Every grid")
     visitor.sees("Merely sliding 4x4")
     visitor.view("Hot spots")

@@ -7,16 +7,18 @@ from tests.support.rasters import write_raster
 
 _FOCUSED = """() => {
   const at = document.activeElement;
-  return [at.ariaLabel, at.labels?.[0]?.textContent, at.matches("a, button") && at.textContent];
+  return [at.ariaLabel, at.matches("a, button") && at.textContent];
 }"""
 
 
 def reach(visitor, name, *keys):
-    """Press Tab until the control with this name has the focus, and then the keys."""
+    """Press Tab until the control whose name matches has the focus, and then the keys."""
     visitor.settle()
     for _ in range(150):
         visitor.page.keyboard.press("Tab")
-        if any(str(each).startswith(name) for each in visitor.page.evaluate(_FOCUSED)):
+        if any(
+            re.fullmatch(name, str(each).strip(), re.I) for each in visitor.page.evaluate(_FOCUSED)
+        ):
             break
     else:
         raise AssertionError(f"Tab never reaches {name}")
@@ -40,7 +42,7 @@ def test_a_map_is_loaded_audited_reported_and_repaired_by_keyboard(visitor, tmp_
     for path in files:
         with page.expect_file_chooser() as chooser:
             visitor.sees("Legend (optional)")
-            reach(visitor, "upload", "Enter")
+            reach(visitor, ".*Upload", "Enter")
         chooser.value.set_files(path)
         visitor.sees(f"Remove {path.name}")
         reach(visitor, f"Remove {path.name}")
@@ -52,7 +54,7 @@ def test_a_map_is_loaded_audited_reported_and_repaired_by_keyboard(visitor, tmp_
     with page.expect_download() as download:
         reach(visitor, "Download the report", "Enter")
     assert download.value.suggested_filename == "map-report.html"
-    reach(visitor, "More files")
+    reach(visitor, "More files.*")
     reach(visitor, "Partition", "r2c2 in 2x2", "ArrowDown", "Enter")
     reach(visitor, "Look closer", "Enter")
     visitor.sees("The south-east (r2c2 of 2x2)")
@@ -60,6 +62,6 @@ def test_a_map_is_loaded_audited_reported_and_repaired_by_keyboard(visitor, tmp_
 
     reach(visitor, "Train", "Enter")
     visitor.sees("Press Start to repair")
-    reach(visitor, "More settings")
+    reach(visitor, "More settings.*")
     reach(visitor, "Start", "Enter")
     visitor.sees("On cross-validated labels.")

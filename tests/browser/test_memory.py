@@ -46,6 +46,7 @@ def walk(visitor, work):
     return found
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("screen", [LAPTOP])
 def test_every_control_on_every_page_outlives_leaving_a_reload_and_a_restart(
     trained, visitor, server
@@ -63,7 +64,7 @@ def test_every_control_on_every_page_outlives_leaving_a_reload_and_a_restart(
     # Pages share the subject, so what they hold in the end is read after all have been left.
     left = walk(visitor, look)
     assert {"Effort", "Goal", "Protect", "Seed"} <= set(changed["Train", None])
-    assert "1.5" in left["Train", None][0]["Effort"]
+    assert "2.00" in left["Train", None][0]["Effort"]  # raised there and in Compare methods
     visitor.page.reload()
     visitor.sees("saved run")
     assert look("Runs") == left["Runs", None]
@@ -72,6 +73,7 @@ def test_every_control_on_every_page_outlives_leaving_a_reload_and_a_restart(
     assert walk(visitor, look) == left
 
 
+@pytest.mark.slow
 def test_ten_visitors_to_a_shared_server_each_find_their_own_choices(browser, workspace_folder):
     """Each changes the controls of one page, and all give the same control different values."""
     pages = {"Data": "Simulate", "Partitionings": "New grid"}
@@ -150,8 +152,13 @@ def test_a_search_stays_under_its_question_and_the_address_holds_the_view(traine
     expect(other.get_by_text("“Raleigh” has")).to_be_visible()
     other.goto(f"{server.url}data?scene=nowhere")
     expect(other.get_by_text("The link's scene is not in your workspace")).to_be_visible()
+    other.goto(link)
+    expect(other.get_by_text(found)).to_be_visible()
     other.close()
 
+    server.restart()
+    page.goto(f"{server.url}gerrymander")
+    visitor.sees(found)
     visitor.open("Compare")
     visitor.sees("Unfairest 2 districts: average gap " + re.search(r"gap ([\d.]+) or", found)[1])
     visitor.sees("The average gap is real")

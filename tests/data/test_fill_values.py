@@ -179,12 +179,15 @@ def accept_suggestions(maps, labels):
     import streamlit as st
 
     import spatialfair_core as sf
-    from spatialfair_core.ui.inputs.file_questions import match_classes
+    from spatialfair_core.ui.inputs.file_questions import about_legends
+    from spatialfair_core.ui.state import Choice
 
     try:
         sf.load_map(maps, labels)
     except sf.InputError as question:
-        st.session_state["scored"] = sf.load_map(maps, labels, match=match_classes(question))
+        st.session_state["scored"] = sf.load_map(
+            maps, labels, match=about_legends(Choice("answers", shared=True), question)
+        )
 
 
 @pytest.mark.parametrize("order", [1, -1])

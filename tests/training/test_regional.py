@@ -191,7 +191,7 @@ def test_a_damaged_correction_is_bad_input(forests, tmp_path):
 
 def test_what_is_still_poorly_served_is_named_with_its_mistake(forests):
     notes = " ".join(sf.caveats(forests[False]))
-    assert "Still poorly served: r1c4 scores" in notes
+    assert "Still poorly served: the east (r1c4) scores" in notes
     assert "Class 3 is mapped as Class 2, although it has" in notes
 
 

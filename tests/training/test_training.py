@@ -50,7 +50,7 @@ def test_the_default_method_lifts_the_badly_served_east_within_alpha(fair_run):
     assert model.shortfall < 0.8 * base.shortfall
     _, truth, before, after = rasters_of(fair_run, 2)
     assert oracle.score(truth, after) >= oracle.score(truth, before) - 0.03
-    assert "gained (most of all r1c4 of the 1x4 grid, +" in sf.headline(fair_run)
+    assert "or more, led by the east (r1c4 of 1x4) with +" in sf.headline(fair_run)
 
 
 def test_the_replay_holds_the_models_that_were_saved(fair_run):

@@ -25,13 +25,13 @@ def certificate_lead(
         sentence = f"Not certified: the test reached only {confidence} confidence. Test it again."
     figures = [
         KeyFigure(
-            "Gap, at most",
+            "Largest gap, at most",
             bound if certificate.upper_bound <= 1 else "over 100",
             f"{allowed} allowed",
             f"The bound that the test gives, {certificate.worst_case}.",
             1 if certificate.certified else -1,
         ),
-        KeyFigure("Gap that was seen", points(certificate.gap), f"on {certificate.units}"),
+        KeyFigure("Largest gap that was seen", points(certificate.gap), f"on {certificate.units}"),
         KeyFigure("Accuracy", f"{certificate.accuracy:.1%}", certificate.when),
     ]
     if certificate.certified and certificate.learnt_little:

@@ -31,7 +31,8 @@ MOVING, SHARE = Choice("moving", shared=True), Choice("share", shared=True)
 
 def table_view(screen: layout.Screen) -> None:
     (results := certificates.results(TABLES)).follow_link()
-    picture, form, actions = certificates.places(screen)
+    left, form, actions = certificates.places(screen)
+    picture, below = left.container(), left.container()
     job, handed, folder, problem = session.job(KIND), saved.handed_over(), None, None
     lead = Lead("The question cannot be asked as it stands. The reason is under it.")
     with actions, session.showing_errors():
@@ -67,7 +68,8 @@ def table_view(screen: layout.Screen) -> None:
             own = problem.question.tolerance if problem and job.about == str(folder) else None
             _watch(job, own)
         return
-    certificates.menu(results, folder)
+    with below:
+        certificates.menu(results, folder)
     if folder and results.is_whole(folder):
         _show(screen, picture, folder)
         return

@@ -41,7 +41,7 @@ def load_scene(screen: layout.Screen, *, finished: bool) -> None:
     inputs = [
         Choice(f"new-{each}", shared=True, about=kind) for each in ("images", "labels", "legend")
     ]
-    board, panel = screen.board.columns([3, 2])
+    panel, board = screen.board.columns([1, 2], gap="medium")
     with panel:
         local = local_files_toggle()
         images = choose_files(inputs[0], kind, _MAP_HELP if finished else _IMAGE_HELP, local)

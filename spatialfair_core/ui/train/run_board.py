@@ -74,7 +74,7 @@ def run_board(
     Live and finished runs have the same layout, so that the maps are not reloaded in between.
     Returns the partitioning that is shown.
     """
-    config, row = replay.config, layout.row()
+    config, pictures, row = replay.config, screen.board.container(), layout.row(screen.board)
     available = {p.name: p for p in resolve_specs([*others, *config.partitionings], labels.frame)}
     with screen.tools:
         usual = _first_shown(config, replay.labels, tuple(available.values()))
@@ -97,7 +97,7 @@ def run_board(
     )
     if borders == config.target and options["selected"] is None:
         options["selected"] = config.partition
-    with screen.board:
+    with pictures:
         _maps(moment, labels, borders, pair, _KEY, options)
         st.caption(session.literal(_caption(moment, pair[1])))
     if run and moment.final:
@@ -131,7 +131,7 @@ def scene_board(screen: layout.Screen, sentence: str) -> None:
             {"above": [maps.ground_url(labels)], **outlined},
         ),
     )
-    with screen.board:
+    with screen.board.container():
         for index, column in enumerate(st.columns(3, gap="xsmall")):
             heading, detail, options = boards[index]
             with column:
