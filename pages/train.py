@@ -4,7 +4,8 @@ from spatialfair_core.data.scene import Scene
 from spatialfair_core.jobs.queue import Job
 from spatialfair_core.ui import layout, session, subjects
 from spatialfair_core.ui.job_controls import following, job_controls, show_failure
-from spatialfair_core.ui.train.run_board import run_board, scene_board
+from spatialfair_core.ui.scene_board import scene_board
+from spatialfair_core.ui.train.run_board import run_board
 from spatialfair_core.ui.train.run_results import finished_run
 from spatialfair_core.ui.train.run_shelf import offer_to_resume
 from spatialfair_core.ui.train.train_form import train_form

@@ -6,9 +6,9 @@ from spatialfair_core.data.samples import SAMPLES
 from spatialfair_core.training.settings import Settings
 from spatialfair_core.ui import layout, session
 from spatialfair_core.ui.job_controls import show_failure, watch_until_done
+from spatialfair_core.ui.scene_board import scene_board
 from spatialfair_core.ui.state import Choice
 from spatialfair_core.ui.train.request import Request
-from spatialfair_core.ui.train.run_board import scene_board
 
 _KIND = "first model"
 _OFFERED = Choice("first-model")

@@ -87,6 +87,14 @@ def show_failure(job: Job | None) -> None:
             st.button("Dismiss", on_click=setattr, args=(job, "error", None))
 
 
+def job_status(job: Job | None, while_active: Callable[[Job], None] = job_controls) -> None:
+    """Its controls while it works, and afterwards any failure."""
+    if job and job.active:
+        while_active(job)
+    else:
+        show_failure(job)
+
+
 def watch_until_done(job: Job) -> None:
     """For work whose result only a full run of the page can show."""
 

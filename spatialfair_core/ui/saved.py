@@ -80,8 +80,9 @@ class Results:
         def answer(on_progress: OnProgress, stop: threading.Event) -> None:
             try:
                 work(on_progress, stop)
-            except InputError:  # the page says why, and there is nothing to list
-                (folder / NOTE).unlink(missing_ok=True)
+            except InputError:
+                if not self.is_whole(folder):  # the page says why, and there is nothing to list
+                    (folder / NOTE).unlink(missing_ok=True)
                 raise
 
         self.begin(folder, question)

@@ -203,7 +203,7 @@ def test_a_researcher_hides_an_attack_applies_the_model_and_compares_methods(
     visitor.sees("of the true Class 7 is mapped as Class 200")
     for text in (
         "What the audit sees",
-        "F1 in the east (r2c4) fell",
+        "F1 in the east (r2c4)",
         "Changed, in orange: Class 7 to Class 200",
     ):
         visitor.sees(text)

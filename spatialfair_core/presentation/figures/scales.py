@@ -45,8 +45,8 @@ class Scale:
 
     @classmethod
     def of_change(cls, overall: float | None = None, unit: Unit = POINTS) -> Self:
-        """Fifteen points each way or, in a unit with no top, half of the `overall` score."""
-        reach = 0.15 * unit.highest if math.isfinite(unit.highest) else (overall or 1) / 2
+        """Ten points each way or, in a unit with no top, half of the `overall` score."""
+        reach = unit.highest / 10 if math.isfinite(unit.highest) else (overall or 1) / 2
         return cls(-reach, reach, _WORSE_TO_BETTER[:: unit.sign], unit, signed=True)
 
     def colours(self, values: np.ndarray) -> list[str | None]:

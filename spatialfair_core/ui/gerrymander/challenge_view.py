@@ -14,7 +14,7 @@ from spatialfair_core.ui.first_model import first_model
 from spatialfair_core.ui.gerrymander import search_form as form
 from spatialfair_core.ui.gerrymander.search_view import histogram, place
 from spatialfair_core.ui.inputs import drawing_board
-from spatialfair_core.ui.job_controls import job_controls, show_failure
+from spatialfair_core.ui.job_controls import job_status
 from spatialfair_core.ui.subjects import choose_subject
 
 
@@ -44,7 +44,7 @@ def challenge(screen: layout.Screen) -> None:
                 request = form.search_form(subject)
             if st.button("Search", disabled=session.busy(), help="For a score to beat."):
                 request.start()
-        job_controls(job) if job and job.active else show_failure(job)
+        job_status(job)
         sizes = np.array([each.pixels for each in scores.partitions])
         st.markdown("Shares of the pixels: " + ", ".join(f"{s:.0%}" for s in sizes / sizes.sum()))
         verdict = st.container()

@@ -11,6 +11,7 @@ from spatialfair_core.data.sources import count_by_partition
 from spatialfair_core.geometry.frame import Frame
 from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.io.border_files import read_borders
+from spatialfair_core.io.csv_files import Row
 from spatialfair_core.jobs.progress import OnProgress
 from spatialfair_core.metrics.scores import parse_score
 from spatialfair_core.names import counted
@@ -18,27 +19,31 @@ from spatialfair_core.presentation.figures.score_layers import by_name
 from spatialfair_core.presentation.findings.search_leads import recommendation_lead
 from spatialfair_core.store.keys import fingerprint
 from spatialfair_core.store.notes import Note
-from spatialfair_core.store.recommendation import ATTACK_TARGET, RECOMMENDATION, RECOMMENDATION_JSON
+from spatialfair_core.store.recommendation import (
+    ATTACK_TARGET,
+    RECOMMENDATION,
+    RECOMMENDATION_JSON,
+    Protection,
+)
 from spatialfair_core.training.settings import Settings
-from spatialfair_core.ui import controls, downloads, layout, maps, saved, session, state, widgets
+from spatialfair_core.ui import controls, downloads, layout, maps, saved, session, state
 from spatialfair_core.ui.gerrymander.search_view import keep_button
-from spatialfair_core.ui.job_controls import show_failure, watch_until_done
+from spatialfair_core.ui.job_controls import job_status, watch_until_done
+from spatialfair_core.ui.scene_board import scene_board
 from spatialfair_core.ui.score_maps import titled_map
 from spatialfair_core.ui.state import Choice
 from spatialfair_core.ui.subjects import choose_score
-from spatialfair_core.ui.train.run_board import scene_board
 from spatialfair_core.ui.train.run_shelf import offer_to_resume
 
 KIND = "recommendation"
 
 _COUNT = Choice("plans")
-_TITLES = {
-    "protected": "Protected",
-    "searched_gap": "Gap that a fresh search finds",
-    "attacker_gap": f"Gap that an attacker reaches on {ATTACK_TARGET}",
-    "audited_gap_before": "Audited gap, before",
-    "audited_gap_after": "After the attack",
-}
+_GAPS = (
+    "Gap that a fresh search finds",
+    f"Gap that an attacker reaches on {ATTACK_TARGET}",
+    "Audited gap before the attack",
+    "Audited gap after it",
+)
 
 
 def recommend(screen: layout.Screen) -> None:
@@ -58,7 +63,7 @@ def recommend(screen: layout.Screen) -> None:
         results.start(KIND, new, question, functools.partial(_work, scene, new, score, count))
     folder = results.answer_to(question, screen.notices)
     with screen.controls:
-        watch_until_done(job) if job and job.active else show_failure(job)
+        job_status(job, watch_until_done)
         offer_to_resume([each for each in workspace.interrupted_work() if each == folder])
         st.caption(
             "A search finds the borders under which a model looks worst. They are protected, the "
@@ -99,25 +104,18 @@ def _show(screen: layout.Screen, scene: Scene, folder: Path) -> None:
                 "shading": shading,
             }
             titled_map(plan.name, "", scene.labels, plan.name, **picture)
-    cells = (
-        (each.protection, each.searched, each.hidden, *(each.audited or (None, None)))
-        for each in result.protections
-    )
-    rows = [dict(zip(_TITLES, each, strict=True)) for each in cells]
-    widgets.score_table(rows, _TITLES, list(_TITLES)[1:])
-    st.caption("Average gaps in points, on test pixels. Lower leaves less room.")
+    rows = [*map(_in_points, result.protections)]
+    st.dataframe(rows, hide_index=True, placeholder="")
+    st.caption("Average gaps on test pixels. Lower leaves less room.")
     with layout.row():
         keep_button(plans, "Keep the set as a partitioning", "Recommended set")
-        in_points = [
-            {
-                f"{_TITLES[k]}, in points" if k != "protected" else _TITLES[k]: 100 * v
-                if isinstance(v, float)
-                else v
-                for k, v in row.items()
-            }
-            for row in rows
-        ]
-        downloads.table_button(in_points, "protection")
+        downloads.table_button(rows, "protection")
+
+
+def _in_points(each: Protection) -> Row:
+    gaps = zip(_GAPS, (each.searched, each.hidden, *(each.audited or (None, None))), strict=True)
+    figures = {f"{title}, in points": gap and round(100 * gap, 1) for title, gap in gaps}
+    return {"Protected": each.protection} | figures
 
 
 @functools.lru_cache(maxsize=24)

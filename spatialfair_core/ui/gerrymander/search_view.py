@@ -28,7 +28,7 @@ from spatialfair_core.ui.audits import cached_audit
 from spatialfair_core.ui.close_up import Picker
 from spatialfair_core.ui.first_model import first_model
 from spatialfair_core.ui.gerrymander import search_form as form
-from spatialfair_core.ui.job_controls import job_controls, show_failure
+from spatialfair_core.ui.job_controls import job_status
 from spatialfair_core.ui.score_maps import score_map
 from spatialfair_core.ui.state import Choice
 from spatialfair_core.ui.subjects import SHOWN, Subject, choose_subject
@@ -56,7 +56,7 @@ def search(screen: layout.Screen) -> None:
         request.adopt(handed)
 
     with screen.controls:
-        job_controls(running) if running else show_failure(job)
+        job_status(job)
     live = running.progress.search if running and running.about == str(folder) else None
     found = live() if live else open_search(folder) if folder and results.is_whole(folder) else None
     if not found:

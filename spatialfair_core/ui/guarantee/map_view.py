@@ -23,9 +23,9 @@ from spatialfair_core.ui import controls, layout, saved, session, state, subject
 from spatialfair_core.ui.audits import cached_audit
 from spatialfair_core.ui.first_model import first_model
 from spatialfair_core.ui.guarantee import certificates
+from spatialfair_core.ui.scene_board import scene_board
 from spatialfair_core.ui.score_maps import score_map
 from spatialfair_core.ui.state import Choice
-from spatialfair_core.ui.train.run_board import scene_board
 
 _CLASSES = "The mix of classes"
 _SHIFTING, _CHANGING, _GAP, _RISK = map(Choice, ("shifting", "changing", "gap-allowed", "risk"))

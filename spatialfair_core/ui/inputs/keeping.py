@@ -22,7 +22,7 @@ def keep_form(
     drawing: Features | None = None,
     editing: Entry | None = None,
 ) -> str | None:
-    """The name, once they have been kept. What is being `edited` is replaced only under its own."""
+    """The name, once they are kept. The entry in `editing` is replaced only under its own."""
     if not editing:
         suggested = distinct_names([*shelf.entries(), suggested[: MAX_TITLE_LENGTH - 5]])[-1]
     choice = Choice("name", about=TOOL.peek() if drawing is None else DRAW)

@@ -19,9 +19,10 @@ from spatialfair_core.store.keys import fingerprint
 from spatialfair_core.store.notes import Note, read_note
 from spatialfair_core.ui import controls, downloads, layout, saved, session, state, widgets
 from spatialfair_core.ui.job_controls import job_controls, show_failure
+from spatialfair_core.ui.scene_board import scene_board
 from spatialfair_core.ui.state import Choice
 from spatialfair_core.ui.train.request import Request
-from spatialfair_core.ui.train.run_board import run_board, scene_board
+from spatialfair_core.ui.train.run_board import run_board
 from spatialfair_core.ui.train.run_shelf import offer_to_resume
 from spatialfair_core.ui.train.train_form import train_form
 

@@ -8,7 +8,6 @@ import streamlit as st
 
 from spatialfair_core.data.layers import Layer
 from spatialfair_core.data.observations import Observations
-from spatialfair_core.data.scene import Scene
 from spatialfair_core.geometry.grids import Grid
 from spatialfair_core.geometry.partitioning import Partitioning
 from spatialfair_core.io.border_specs import resolve_specs
@@ -16,7 +15,6 @@ from spatialfair_core.metrics.assessment import PartitioningScores, assess
 from spatialfair_core.metrics.changes import BeforeAfter
 from spatialfair_core.metrics.totals import tally_batches
 from spatialfair_core.names import capitalised, listed
-from spatialfair_core.presentation.figures.class_table import layer_key
 from spatialfair_core.presentation.figures.curves import training_curves
 from spatialfair_core.presentation.figures.map_images import error_key
 from spatialfair_core.presentation.figures.scales import Scale
@@ -24,19 +22,18 @@ from spatialfair_core.presentation.figures.score_layers import outline_only
 from spatialfair_core.presentation.findings.leads import Lead
 from spatialfair_core.presentation.findings.run_findings import alerts
 from spatialfair_core.presentation.findings.run_leads import attack_lead, change_lead, model_lead
-from spatialfair_core.presentation.findings.scene_leads import scene_figures
 from spatialfair_core.presentation.findings.wording import tested_on, watched_on
 from spatialfair_core.store.run import Run
 from spatialfair_core.training.config import RunConfig
 from spatialfair_core.training.replay import Replay, model_names
 from spatialfair_core.ui import controls, layout, maps, session, widgets
 from spatialfair_core.ui.close_up import Picker
+from spatialfair_core.ui.scene_board import RUN_MAPS
 from spatialfair_core.ui.score_maps import change_maps, score_map, titled_map
 from spatialfair_core.ui.state import Choice
 from spatialfair_core.ui.subjects import BORDERS, choose_borders, usual_borders
 
 _MOMENT = Choice("moment")
-_KEY = "scores"
 _tested = functools.lru_cache(maxsize=16)(Run.assess)
 
 
@@ -98,7 +95,7 @@ def run_board(
     if borders == config.target and options["selected"] is None:
         options["selected"] = config.partition
     with pictures:
-        _maps(moment, labels, borders, pair, _KEY, options)
+        _maps(moment, labels, borders, pair, RUN_MAPS, options)
         st.caption(session.literal(_caption(moment, pair[1])))
     if run and moment.final:
         with row:
@@ -113,30 +110,6 @@ def run_board(
         _maps(moment, labels, audited, moment.scores(audited), "audited", {})
     widgets.folded("Along the run", lambda: _curves(replay, position), is_open=not moment.final)
     return borders
-
-
-def scene_board(screen: layout.Screen, sentence: str) -> None:
-    """Before there are scores. With these maps loaded, the first checkpoint shows at once."""
-    scene = session.scene()
-    screen.lead(Lead(sentence, scene_figures(scene)))
-    labels, available = scene.labels, session.shelf().by_name()
-    borders = available[BORDERS.among(available, usual_borders(available).name)]
-    outlined = {"partitioning": borders, "shading": outline_only(borders)}
-    boards = (
-        ("Image" if isinstance(scene, Scene) else "Map", "", {"below": [maps.backdrop_url(scene)]}),
-        ("Labels", "the right answers", {"below": [maps.layer_url(labels)]}),
-        (
-            borders.name,
-            "scores will be drawn here",
-            {"above": [maps.ground_url(labels)], **outlined},
-        ),
-    )
-    with screen.board.container():
-        for index, column in enumerate(st.columns(3, gap="xsmall")):
-            heading, detail, options = boards[index]
-            with column:
-                titled_map(heading, detail, labels, f"{_KEY}-{index}", **options)
-        st.html(layer_key(labels))
 
 
 @functools.lru_cache(maxsize=16)

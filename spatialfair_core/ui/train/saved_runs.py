@@ -9,8 +9,8 @@ from spatialfair_core.presentation.reports.builder import report_comparison
 from spatialfair_core.store.comparison import COMPARISON, open_comparison
 from spatialfair_core.store.notes import read_note, rename
 from spatialfair_core.ui import downloads, layout, session, subjects, widgets
+from spatialfair_core.ui.scene_board import scene_board
 from spatialfair_core.ui.server.access import access_key
-from spatialfair_core.ui.train.run_board import scene_board
 from spatialfair_core.ui.train.run_results import finished_run
 from spatialfair_core.ui.train.run_shelf import import_form, interrupted_work
 
