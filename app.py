@@ -15,7 +15,7 @@ PAGES = {
 
 
 def shell() -> None:
-    st.set_page_config(page_icon=hooks.ICON, layout="wide", initial_sidebar_state=210)
+    st.set_page_config(page_icon=hooks.ICON, layout="wide", initial_sidebar_state=225)
     groups = {
         group: [st.Page(f"pages/{name}.py", title=title) for name, title in pages.items()]
         for group, pages in PAGES.items()

@@ -9,8 +9,9 @@ import shapely
 from scipy import sparse
 from scipy.sparse import csgraph
 
+from spatialfair_core.data.layers import Layer
 from spatialfair_core.data.previews import preview_step
-from spatialfair_core.data.sources import Source, count_by_zone
+from spatialfair_core.data.sources import count_by_zone
 from spatialfair_core.data.tiles import Tiles
 from spatialfair_core.errors import InputError
 from spatialfair_core.geometry.frame import MAX_PIXELS, Frame
@@ -18,6 +19,8 @@ from spatialfair_core.geometry.partitioning import OUTSIDE, Partitioning, Zones
 
 TILES = 1024
 MAX_UNITS = 5000
+
+_POINTS_A_TILE = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,9 +37,11 @@ class Units:
     bridges: int
 
     @classmethod
-    def on(cls, ground: Source, areas: Partitioning | None = None) -> Self:
+    def on(cls, ground: Layer, areas: Partitioning | None = None) -> Self:
         frame = ground.frame
-        pieces = areas or Tiles.covering(ground, TILES)
+        # Tiles that mostly hold no point would leave the others as islands, which cannot be dealt.
+        wanted = min(TILES, 1 + ground.count() // _POINTS_A_TILE) if ground.points else TILES
+        pieces = areas or Tiles.covering(ground, wanted)
         shapes = shapely.intersection(pieces.shapes(), frame.outline)
         kept = count_by_zone(ground, pieces.zones, len(shapes)) > 0
         if kept.sum() > MAX_UNITS:

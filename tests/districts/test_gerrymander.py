@@ -16,8 +16,9 @@ from spatialfair_core.districts import gerrymander as search_module
 from spatialfair_core.districts.recombination import Recombiner
 from spatialfair_core.io.border_specs import resolve_one
 from tests.support import oracle
+from tests.support.finished_maps import VALUES, noisy_map, write_points
 from tests.support.processes import spatialfair
-from tests.support.rasters import ORIGIN, UTM, read_raster
+from tests.support.rasters import ORIGIN, UTM, read_raster, write_raster
 from tests.support.simulated_errors import clumped_map
 
 
@@ -197,3 +198,13 @@ def test_a_recommended_set_is_measured_beside_as_many_grids(land, tmp_path):
     assert result.grids.protection == "Grids 3x3, 2x4"
     assert result.recommended.searched < result.unprotected.searched
     assert result.recommended.hidden < result.unprotected.hidden
+
+
+@pytest.mark.parametrize(("count", "parts", "balance"), [(400, 4, 0.2), (2000, 8, 0.05)])
+def test_a_few_hundred_points_can_be_districted(tmp_path, count, parts, balance):
+    probabilities, truth = noisy_map(0, side=400)
+    mapped = write_raster(tmp_path / "map.tif", VALUES[probabilities.argmax(axis=0)])
+    scored = sf.load_map(mapped, write_points(tmp_path / "points.geojson", truth, count))
+    search = sf.Gerrymander(scored, sf.Rules(parts=parts, balance=balance))
+    sizes = np.array([np.bincount(plan, search.pixels) for plan in search.draw_neutral(50).plans])
+    assert np.abs(sizes * parts / count - 1).max() <= balance + 1e-9

@@ -83,10 +83,10 @@ def recommendation_lead(result: Recommendation) -> Lead:
     none, plans, grids = result.protections
     hidden = (result.target_before, plans.hidden, POINTS, -1, "While passing the audit.")
     return Lead(
-        f"With these {len(result.plans)} plans protected, a fresh search still finds a gap of "
+        f"With the recommended set protected, a fresh search still finds a gap of "
         f"{points(plans.searched)}. With nothing protected it finds {points(none.searched)}.",
         (
-            KeyFigure("These plans protected", points(plans.searched), "gap that a search finds"),
+            KeyFigure("This set protected", points(plans.searched), "gap that a search finds"),
             KeyFigure("As many grids protected", points(grids.searched), "gap that a search finds"),
             KeyFigure("Nothing protected", points(none.searched), "gap that a search finds"),
             KeyFigure.of_change(f"An attacker's gap on {ATTACK_TARGET}", *hidden),

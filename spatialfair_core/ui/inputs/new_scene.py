@@ -55,7 +55,7 @@ def load_scene(screen: layout.Screen, *, finished: bool) -> None:
     version = fingerprint(kind, [[*map(version_of, each)] for each in (images, labels)])
     folder = session.workspace().draft_folder(fingerprint(version, *map(version_of, legend)))
     stage = partial(stage_scene, folder, NewScene(images, labels, legend, finished=finished))
-    if agreed := review(screen, board, folder, stage, version):
+    if agreed := review(screen, (board, panel), folder, stage, version):
         key = session.workspace().keep_draft(folder, agreed)
         forget_files(*inputs)
         show_kept(key)

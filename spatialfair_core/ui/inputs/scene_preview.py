@@ -25,12 +25,16 @@ from spatialfair_core.ui.state import Choice
 
 def review(
     screen: layout.Screen,
-    board: DeltaGenerator,
+    places: tuple[DeltaGenerator, DeltaGenerator],
     folder: Path,
     stage: Callable[[], StoredScene],
     version: str,
 ) -> StoredScene | None:
-    """The scene with its answers, once it is to be kept. They are for one `version` of it."""
+    """The scene with its answers, once it is to be kept. They are for one `version` of it.
+
+    `places` are for the preview with its questions, and for the button.
+    """
+    board, panel = places
     answers = Choice("answers", shared=True, about=version)
     pictures, questions, agreed = board.container(), board.container(), None
     lead = Lead(
@@ -50,7 +54,9 @@ def review(
                 scene_maps(scene, 230)
             with screen.details:
                 scene_details(scene)
-            if name := _keep_form(answers, scene.name):
+            with panel:
+                name = _keep_form(answers, scene.name)
+            if name:
                 agreed = replace(stored, source=replace(stored.source, name=name))
     screen.lead(lead)
     return agreed

@@ -78,7 +78,7 @@ def _match_again(screen: layout.Screen, stored: StoredScene) -> None:
     workspace, key = session.workspace(), session.scene_key()
     screen.notice("These files have changed since their classes were matched. Check them again.")
     folder, version = workspace.scene_folder(key), fingerprint(workspace.scene_digests(key))
-    if agreed := review(screen, screen.board, folder, lambda: stored, version):
+    if agreed := review(screen, (screen.board, screen.tools), folder, lambda: stored, version):
         keep_scene(folder, agreed)
         st.rerun()
 
