@@ -1,6 +1,7 @@
 """Audits as pages use them: kept between reruns, and shown before their verdicts are in."""
 
 import functools
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -9,6 +10,8 @@ import streamlit as st
 from spatialfair_core.audit.auditor import Auditor
 from spatialfair_core.audit.results import Audit
 from spatialfair_core.geometry.partitioning import Partitioning
+
+_DRAWING_SECONDS = 0.25
 
 
 @functools.lru_cache(maxsize=64)
@@ -25,5 +28,11 @@ def scores_first(auditor: Auditor, partitionings: Sequence[Partitioning]) -> Ite
         yield cached_audit(auditor, *partitionings)
         return
     yield cached_audit(auditor, *partitionings, noise_floor=False)
+    let_browser_draw()
     auditor.audit(partitionings)
     st.rerun()
+
+
+def let_browser_draw() -> None:
+    """Before simulating, which would keep the server from sending what the page has so far."""
+    time.sleep(_DRAWING_SECONDS)

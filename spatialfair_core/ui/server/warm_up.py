@@ -29,12 +29,13 @@ def _prepare_scene() -> None:
 
     workspace = Workspace.default()
     scene = workspace.scene(key := workspace.scene_key)
-    maps.prepare(scene, workspace.shelf(key).partitionings())
+    maps.prepare(scene, borders := workspace.shelf(key).partitionings())
     chosen = workspace.root / str(read_forms(workspace.forms_folder(key)).get(RUN.id))
     if folders := workspace.run_folders(key):
         run = workspace.run(chosen if chosen in folders else folders[0])
         maps.ground_url(run.labels)
-        _ = run.replay, run.auditor.worlds
+        _ = run.replay
+        run.auditor.audit(borders, noise_floor=False)
 
 
 def _import_torch() -> None:

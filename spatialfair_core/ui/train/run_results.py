@@ -14,6 +14,7 @@ from spatialfair_core.presentation.reports.exports import encode_run
 from spatialfair_core.store import run as files
 from spatialfair_core.store.run import Run
 from spatialfair_core.ui import downloads, layout, session, widgets
+from spatialfair_core.ui.audits import let_browser_draw
 from spatialfair_core.ui.train.new_image import apply_form
 from spatialfair_core.ui.train.run_board import run_board
 from spatialfair_core.ui.train.run_changes import changed_pixels
@@ -41,6 +42,8 @@ def finished_run(screen: layout.Screen, run: Run) -> None:
     widgets.folded(f"Apply this {what}", lambda: apply_form(run), is_open=has_maps)
     _downloads(run, shown)
     st.subheader("In full", anchor=False)
+    if not run.base_auditor.has_judged(run.config.protected):
+        let_browser_draw()
     sentences = [findings.headline(run), *findings.caveats(run)]
     st.markdown("\n".join(f"- {session.literal(each)}" for each in sentences))
 
