@@ -9,7 +9,12 @@ from spatialfair_core.ui.state import Choice
 with layout.screen("Glossary") as screen, screen.tools:
     word = Choice("word", shared=True)
     typed = controls.text(
-        word, "Find", placeholder="Find a word", label_visibility="collapsed", width=260
+        word,
+        "Find",
+        placeholder="Find a word",
+        help="Shows only the entries that hold it.",
+        label_visibility="collapsed",
+        width=260,
     )
 wanted = typed.strip().casefold()
 entries = [

@@ -64,9 +64,15 @@ class Picker:
 
     def menu(self) -> None:
         with layout.row():
-            explanation = "Or click one on a map."
-            options = {"placeholder": "Choose one", "help": explanation, "width": 220}
-            picked = controls.select(self._choice, "Partition", list(self._places), None, **options)
+            picked = controls.select(
+                self._choice,
+                "Partition",
+                list(self._places),
+                None,
+                placeholder="Choose one",
+                help="Or click one on a map.",
+                width=220,
+            )
             st.button("Look closer", on_click=self._look_at, args=(picked,), disabled=not picked)
 
     def close_up(self, auditor: Callable[[], Auditor], scene: Scene | ScoredMap | None) -> None:

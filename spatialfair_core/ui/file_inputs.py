@@ -78,8 +78,8 @@ def uploaded_files(
         choice.set([each for each in kept if each not in keys])
         uploads.sweep()
 
-    options = {"key": widget, "help": explanation, "max_upload_size": most_mb}
-    if given := st.file_uploader(label, accept_multiple_files=not one, **options):  # type: ignore[call-overload]
+    options = {"key": widget, "accept_multiple_files": not one, "max_upload_size": most_mb}
+    if given := st.file_uploader(label, help=explanation, **options):  # type: ignore[call-overload]
         files = [(each.name, each.getvalue()) for each in ([given] if one else given)]
         names = {safe_file_name(name) for name, _ in files}
         staying = [] if one else [key for key, path in kept.items() if path.name not in names]

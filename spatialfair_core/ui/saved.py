@@ -108,8 +108,8 @@ class Results:
                 list(titles).index(shown) if shown in titles else None,
                 titles.__getitem__,
                 key,
-                "Opening one puts its question back in the controls.",
-                lambda: self._open(st.session_state[key], state.restore),
+                help="Opening one puts its question back in the controls.",
+                on_change=lambda: self._open(st.session_state[key], state.restore),
                 placeholder="Open one",
             )
             if shown in titles:

@@ -67,8 +67,8 @@ def _choose_scene() -> None:
         list(titles).index(current),
         titles.__getitem__,
         key,
-        "The image and labels that every page works on. Add your own on the Data page.",
-        lambda: session.open_scene(st.session_state[key]),
+        help="The image and labels that every page works on. Add your own on the Data page.",
+        on_change=lambda: session.open_scene(st.session_state[key]),
     )
 
 

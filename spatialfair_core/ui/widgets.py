@@ -54,7 +54,7 @@ def rename_button(name: str, key: str) -> str | None:
     """The new name, once one is given."""
     key = f"{key}-{fingerprint(name)}"
     with st.popover("Rename", key=f"rename-{key}"), st.form(f"name-{key}", border=False):
-        given = st.text_input("New name", name, MAX_TITLE_LENGTH)
+        given = st.text_input("New name", name, MAX_TITLE_LENGTH, help="What menus will call it.")
         return tidy_title(given) if st.form_submit_button("Save the name") else None
 
 

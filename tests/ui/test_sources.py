@@ -57,3 +57,14 @@ def test_every_message_with_a_flag_has_another_for_the_page():
     ]
     assert len(flagged) >= 4
     assert [name for name, messages in flagged if messages < 2] == []
+
+
+def test_every_control_has_help():
+    kinds = INPUTS | {"select", "number", "text"}
+    controls = {
+        f"{path.name}:{call.lineno}": {keyword.arg for keyword in call.keywords}
+        for path, call in calls(PAGES)
+        if getattr(call.func, "attr", None) in kinds and ast.unparse(call.func) != "st.text"
+    }
+    assert len(controls) > 50
+    assert [place for place, keywords in controls.items() if "help" not in keywords] == []

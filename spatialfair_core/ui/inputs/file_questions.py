@@ -207,6 +207,13 @@ def _rename(
         # What a person chose stays as it is, whatever becomes of the suggestions.
         options = dict.fromkeys([suggestion, choice.get(suggestion), *chosen, *offered, _UNSCORED])
         label = f"In the {side}, {entry.name} (value {entry.value}, {share:.1%}) counts as"
-        more = {"accept_new_options": True, "help": "Choose a name, or type one."}
-        chosen.append(controls.select(choice, session.literal(label), list(options), **more))
+        chosen.append(
+            controls.select(
+                choice,
+                session.literal(label),
+                list(options),
+                accept_new_options=True,
+                help="Choose a name, or type one.",
+            )
+        )
     return chosen

@@ -64,7 +64,10 @@ def _ask_where(screen: layout.Screen, missing: list[str]) -> None:
     moves = {
         old: typed_path(
             controls.text(
-                Choice("moved", about=old), session.literal(f"New path of {Path(old).name}"), old
+                Choice("moved", about=old),
+                session.literal(f"New path of {Path(old).name}"),
+                old,
+                help="Where that file is now.",
             )
         )
         for old in missing

@@ -83,6 +83,7 @@ def _choose_borders(board: Board, side: int) -> None:
         options,
         options.index(current),
         key=key,
+        help="How this side's cells are grouped.",
         on_change=choose,
         label_visibility="collapsed",
         width=170,
