@@ -25,7 +25,7 @@ def local_files_toggle() -> bool:
 def choose_files(choice: Choice, label: str, explanation: str, local: bool) -> list[Path | Upload]:
     if not local:
         return [(path.name, path) for path in uploaded_files(choice, label, explanation)]
-    paths = choice.of(choice.about, "paths")
+    paths = choice.part("paths")
     text = controls.text(
         paths, f"{label} paths, one a line", lines=True, help=explanation, height=68
     )
@@ -38,7 +38,7 @@ def typed_path(text: str) -> Path:
 
 def uploads_of(choice: Choice) -> Choice:
     """The one that holds the keys of this input's uploads."""
-    return choice.of(choice.about, UPLOADS)
+    return choice.part(UPLOADS)
 
 
 def name_of(file: Path | Upload) -> str:
@@ -57,7 +57,7 @@ def forget_files(*choices: Choice) -> None:
     """Empty these inputs. Their uploads are deleted, unless a result was made from them."""
     for choice in choices:
         uploads_of(choice).set([])
-        choice.of(choice.about, "paths").set("")
+        choice.part("paths").set("")
     session.workspace().uploads.sweep()
 
 

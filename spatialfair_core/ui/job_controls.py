@@ -95,7 +95,7 @@ def job_status(job: Job | None, while_active: Callable[[Job], None] = job_contro
         show_failure(job)
 
 
-def watch_until_done(job: Job) -> None:
+def watch_until_done(job: Job, draw_more: Draw = lambda: None) -> None:
     """For work whose result only a full run of the page can show."""
 
     @following(job)
@@ -103,5 +103,6 @@ def watch_until_done(job: Job) -> None:
         if not job.active:  # it may have ended just before the fragment was made
             st.rerun()
         job_controls(job)
+        draw_more()
 
     controls()

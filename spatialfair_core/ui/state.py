@@ -39,6 +39,10 @@ class Choice:
     def of(self, *subjects: object) -> Self:
         return replace(self, about="/".join(map(str, subjects)))
 
+    def part(self, *subjects: object) -> Self:
+        """One of several that belong to this one."""
+        return self.of(self.about, *subjects)
+
     def get(self, default: Any = None, valid: Callable[[Any], bool] = lambda value: True) -> Any:
         """Its value, or the `default` while it has none that is `valid`."""
         kept, asked = _recall(self.id), self._from_address()

@@ -22,7 +22,7 @@ from spatialfair_core.presentation.figures.scales import Scale
 _MESH = 64
 _DOTS = 150  # a picture's side, in dots' radii
 _SPARSE = 0.15
-_GREY, _ORANGE = (246, 243, 234, 255), (213, 94, 0, 255)
+_PALE, _ORANGE = (246, 243, 234, 255), (213, 94, 0, 255)
 _FAINT_EDGE, _FADED, _PAPER = (0, 0, 0, 12), (216, 221, 226, 205), (255, 255, 255, 215)
 
 
@@ -64,7 +64,7 @@ def highlight_picture(ground: Layer, mask: np.ndarray) -> bytes:
     """Orange where the mask, in the shape of its values, is true, and grey on the other ground."""
     marked = replace(ground, values=np.where(mask, np.uint8(0), MASKED), overview=None)
     shades = is_known(ground.preview).view(np.uint8) + is_known(marked.preview)
-    return _shaded(ground.frame, _dotted(ground, shades), [_GREY, _ORANGE])
+    return _shaded(ground.frame, _dotted(ground, shades), [_PALE, _ORANGE])
 
 
 def error_picture(auditor: Auditor) -> bytes:

@@ -70,7 +70,7 @@ def report_run(run: Run, partitionings: Spec | Iterable[Spec] = ()) -> Report:
     *notes, split = caveats(run)
     name, findings = run.record.scene.name, sections.findings(audit, shown)
     title, headlines = f"Where is “{name}” mapped badly?", [headline(run)]
-    lead, maps = _lead(audit, shown), _maps(audit, shown, sections.maps(audit, shown))
+    lead = _lead(audit, shown)
     if run.scored_map.rival:
         work = "repair" if run.record.scene.repaired else "training"
         title = f"What {work} changed in “{name}”"
@@ -84,6 +84,8 @@ def report_run(run: Run, partitionings: Spec | Iterable[Spec] = ()) -> Report:
         elif shown:
             scores = before.scores[shown[0].name], audit.scores[shown[0].name]
             lead = change_lead(*scores, shown[0], audit.score)
+    else:
+        maps = _maps(audit, shown, sections.maps(audit, shown))
     return _build(
         audit,
         shown,

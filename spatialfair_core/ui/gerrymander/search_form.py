@@ -58,7 +58,7 @@ def searches() -> saved.Results:
     return saved.Results("search", folders, SEARCH, _describe)
 
 
-def search_form(subject: Subject, *, disabled: bool = False) -> SearchRequest:
+def search_form(subject: Subject) -> SearchRequest:
     areas = {n: each for n, each in session.shelf().by_name().items() if not isinstance(each, Grid)}
     usual = Rules()
     # Each district needs enough pixels, and a few hundred points have enough for only a few.
@@ -66,13 +66,7 @@ def search_form(subject: Subject, *, disabled: bool = False) -> SearchRequest:
     with state.recording() as choices:
         rules = Rules(
             parts=controls.number(
-                PARTS,
-                "Districts",
-                2,
-                MAX_PARTS,
-                parts,
-                help="How many districts a plan has.",
-                disabled=disabled,
+                PARTS, "Districts", 2, MAX_PARTS, parts, help="How many districts a plan has."
             ),
             balance=controls.slider(
                 BALANCE,
@@ -82,7 +76,6 @@ def search_form(subject: Subject, *, disabled: bool = False) -> SearchRequest:
                 round(100 * usual.balance) if parts == usual.parts else _LOOSE_BALANCE,
                 format="±%d%%",
                 help="How far a district's pixels may stray from an equal share.",
-                disabled=disabled,
             )
             / 100,
             compactness=controls.slider(
@@ -93,13 +86,10 @@ def search_form(subject: Subject, *, disabled: bool = False) -> SearchRequest:
                 usual.compactness,
                 step=0.1,
                 help="0 allows any shape. 1 allows borders no longer than a neutral plan's.",
-                disabled=disabled,
             ),
         )
         explanation = "Upload units, such as counties, on the Partitionings page."
-        source = controls.select(
-            UNITS, "Built from", [_TILES, *areas], help=explanation, disabled=disabled
-        )
+        source = controls.select(UNITS, "Built from", [_TILES, *areas], help=explanation)
     units = areas.get(source)
     words = f"{subject.words} · {rules.parts} districts, ±{rules.balance:.0%}"
     basis = fingerprint(subject.basis, units and saved.borders_basis(units))

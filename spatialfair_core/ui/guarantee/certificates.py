@@ -61,7 +61,7 @@ def mix_form(
         ends = (start.low[at], start.high[at]) if name in usual else (current[at], current[at])
         with sliders:
             low, high = controls.slider(
-                changing.of(changing.about, name),
+                changing.part(name),
                 session.literal(f"Future share of {name}, now {current[at]:.1%}"),
                 0.0,
                 100.0,

@@ -22,7 +22,7 @@ from spatialfair_core.store.notes import Note
 from spatialfair_core.store.workspace import TABLES
 from spatialfair_core.ui import controls, layout, saved, session, state, widgets
 from spatialfair_core.ui.guarantee import certificates, table_form
-from spatialfair_core.ui.job_controls import following, job_controls, show_failure
+from spatialfair_core.ui.job_controls import show_failure, watch_until_done
 from spatialfair_core.ui.state import Choice
 
 KIND = "Guarantee"
@@ -119,15 +119,11 @@ def _test(
 def _watch(job: Job, epsilon: float | None) -> None:
     """With no `epsilon`, the job is for another question than the page's."""
 
-    @following(job)
-    def progress() -> None:
-        if not job.active:  # it may have ended just before the fragment was made
-            st.rerun()
-        job_controls(job)
+    def curves() -> None:
         if epsilon and job.progress.contenders:
             widgets.charts(charts.training_curves(job.progress.contenders, epsilon), "live")
 
-    progress()
+    watch_until_done(job, curves)
 
 
 def _show(screen: layout.Screen, picture: DeltaGenerator, folder: Path) -> None:

@@ -27,7 +27,7 @@ from spatialfair_core.store.stored_scenes import Upload, keep_files
 from spatialfair_core.ui import controls, downloads, layout, maps, session, state, widgets
 from spatialfair_core.ui.file_inputs import choose_files, forget_files, version_of
 from spatialfair_core.ui.inputs import drawing_board
-from spatialfair_core.ui.inputs.file_questions import about_layer, answer
+from spatialfair_core.ui.inputs.file_questions import about_layer
 from spatialfair_core.ui.inputs.keeping import DRAW, ENTRY, TOOL, keep_form, show_kept
 from spatialfair_core.ui.state import Choice
 from spatialfair_core.ui.subjects import usual_borders
@@ -191,7 +191,7 @@ def _read_upload(uploads: tuple[Path | Upload, ...], shelf: Shelf) -> Partitioni
         columns = _on_upload(border_columns, uploads, layer)
     if columns:
         column = controls.select(
-            answer(answers, "merge-by"),
+            answers.part("merge-by"),
             "Name and merge by",
             {"": "One partition a shape"} | {each: each for each in columns},
             help="Shapes with the same value become one partition.",

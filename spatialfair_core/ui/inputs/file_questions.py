@@ -24,11 +24,6 @@ _EMPTY, _CLASS = "Empty ground", "A class"
 _UNSCORED = "(not scored)"
 
 
-def answer(answers: Choice, *question: object) -> Choice:
-    """One of the `answers` about a set of files."""
-    return answers.of(answers.about, *question)
-
-
 def about_columns(answers: Choice, labels: list[Path], known: LabelOptions) -> LabelOptions | None:
     """For points or polygons: their layer and columns. None while one is still to be chosen."""
     if not is_field_data(path := label_file(labels)):
@@ -44,10 +39,10 @@ def about_columns(answers: Choice, labels: list[Path], known: LabelOptions) -> L
         explanation = "The one that says what is really there."
         usual = known["class_column"] if known.get("class_column") in columns else usual
         classes = controls.select(
-            answer(answers, "class", layer), "Class column", columns, usual, help=explanation
+            answers.part("class", layer), "Class column", columns, usual, help=explanation
         )
         weights = controls.select(
-            answer(answers, "weight", layer),
+            answers.part("weight", layer),
             "Weight column",
             {"": "None"} | {each: each for each in columns},
             known["weight_column"] if known.get("weight_column") in columns else "",
@@ -63,7 +58,7 @@ def about_layer(
 ) -> str | None:
     explanation = "The file has several."
     return controls.select(
-        answer(answers, "layer"),
+        answers.part("layer"),
         "Layer",
         question.layers,
         known if known in question.layers else None,
@@ -77,7 +72,7 @@ def about_value(
     """None while there is no answer."""
     value = question.value
     meaning = controls.radio(
-        answer(answers, "value", value),
+        answers.part("value", value),
         session.literal(f"{question.finding} What is it?"),
         (_EMPTY, _CLASS),
         None,
@@ -101,13 +96,13 @@ def about_classes(answers: Choice, scene: Scene | ScoredMap, options: LabelOptio
     with layout.row():
         if names:
             explanation = "Those that mean “unknown”. They play no part in any score."
-            choice = answer(answers, "ignore")
+            choice = answers.part("ignore")
             ignored = controls.multiselect(
                 choice, "Classes to leave out", names, [], placeholder="None", help=explanation
             )
         if fills := assumed_fills(scene.notes):
             explanation = "These values were taken to mean “no data”."
-            choice = answer(answers, "is-class")
+            choice = answers.part("is-class")
             classes = controls.multiselect(
                 choice, "Values that are classes", fills, [], placeholder="None", help=explanation
             )
@@ -133,7 +128,7 @@ def about_legends(answers: Choice, mismatch: LegendsDifferError) -> Sequence[str
         "classes. Give those that mean the same thing the same name. "
         "The suggestions only show which classes overlap most, so check them."
     )
-    same = answer(answers, "same")
+    same = answers.part("same")
     if controls.toggle(same, "No, equal values do mean the same class", help="Score it as it is."):
         return [SAME]
     reference, columns = mismatch.reference, st.columns(2 + len(rivals))
@@ -203,7 +198,7 @@ def _rename(
     for entry, share, suggestion in zip(
         legend.classes, pixels / max(pixels.sum(), 1), suggested, strict=True
     ):
-        choice = answer(answers, side, entry.value)
+        choice = answers.part(side, entry.value)
         # What a person chose stays as it is, whatever becomes of the suggestions.
         options = dict.fromkeys([suggestion, choice.get(suggestion), *chosen, *offered, _UNSCORED])
         label = f"In the {side}, {entry.name} (value {entry.value}, {share:.1%}) counts as"

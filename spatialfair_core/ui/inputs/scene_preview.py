@@ -42,7 +42,7 @@ def review(
     )
     with questions, session.showing_errors():
         try:
-            if _is_cancelled(cancelled := ask.answer(answers, "cancelled")):
+            if _is_cancelled(cancelled := answers.part("cancelled")):
                 raise UnansweredError
             with widgets.cancellable("Reading and aligning", lambda: cancelled.set(True)):
                 stored, scene = _read(folder, stage(), answers)
@@ -129,8 +129,8 @@ def _read(
         )
     )
     if columns:  # classes from another column, or numbered by another legend, are other classes
-        answers = ask.answer(
-            answers, columns["layer"], columns["class_column"], stored.source.options.get("legend")
+        answers = answers.part(
+            columns["layer"], columns["class_column"], stored.source.options.get("legend")
         )
     asked_about_classes = False
     while True:
@@ -152,7 +152,7 @@ def _read(
 def _keep_form(answers: Choice, suggested: str) -> str | None:
     """The scene's name, once it is to be kept."""
     with layout.row():
-        choice, explanation = ask.answer(answers, "name"), "What the sidebar will call it."
+        choice, explanation = answers.part("name"), "What the sidebar will call it."
         name = controls.text(
             choice, "Name", suggested, max_chars=MAX_TITLE_LENGTH, help=explanation
         )
